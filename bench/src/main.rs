@@ -1,0 +1,3 @@
+//! oxcl beside hand-written OpenCL C and libraries.
+
+fn main() {}

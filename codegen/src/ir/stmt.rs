@@ -1,0 +1,162 @@
+use super::{Address, Expr, Image, Label, Location, Memory, Operand, Site, Value, Var};
+
+/// Statements that run in order. Nothing follows one that always leaves the block.
+pub type Block = Vec<Statement>;
+
+/// A statement and the Rust that it came from.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Statement {
+    /// What it does.
+    pub kind: Stmt,
+    /// Where it was written.
+    pub at: Location,
+}
+
+/// One step of a work-item.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Stmt {
+    /// Defines a value.
+    Let(Value, Expr),
+    /// Writes a variable.
+    Set(Var, Operand),
+    /// Writes a memory.
+    Store(Address, Operand),
+    /// Runs the first block if the condition is true, else the second.
+    If(Operand, Block, Block),
+    /// Repeats the block until something leaves it.
+    Loop(Label, Block),
+    /// A counted loop.
+    For(ForLoop),
+    /// A block that `Break` can leave.
+    Scope(Label, Block),
+    /// Leaves a loop or scope.
+    Break(Label),
+    /// Starts the next turn of a loop.
+    Continue(Label),
+    /// Ends the work-item.
+    Return,
+    /// Panics unless the condition is true. The scalars are the words of the site's message. A plain panic is a check of
+    /// the constant `false`.
+    Check(Operand, Site, Vec<Operand>),
+    /// Sends these scalars to the host, which prints the site's message.
+    Print(Site, Vec<Operand>),
+    /// Waits for the whole group, and publishes writes to local memory and atomics.
+    Barrier,
+    /// The whole group zeroes a local memory together, as if between two barriers.
+    Clear(Memory),
+    /// Writes four channels to the pixel at an `I32` position inside the image.
+    WriteImage(Image, [Operand; 2], Operand),
+}
+
+/// A loop whose bounds are read once, and whose counter never wraps.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ForLoop {
+    /// What `Break` and `Continue` call it.
+    pub label: Label,
+    /// An integer of the bounds' type, visible in the body.
+    pub counter: Value,
+    /// The lower bound.
+    pub start: Operand,
+    /// The upper bound.
+    pub end: Operand,
+    /// How the counter moves.
+    pub walk: Walk,
+    /// How many turns the driver is asked to unroll.
+    pub unroll: Option<u32>,
+    /// One turn.
+    pub body: Block,
+}
+
+/// The values that a counter takes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Walk {
+    /// `start..end`
+    Up,
+    /// `start..=end`, where `end` may be the greatest value of its type.
+    UpInclusive,
+    /// `(start..end).rev()`
+    Down,
+    /// `(start..end).step_by(step)`
+    Step {
+        /// Positive, and of the counter's type.
+        step: Operand,
+        /// Whether `counter + step` is known to fit that type.
+        fits: bool,
+    },
+}
+
+/// One list of the operands of each statement other than `Let`, for both kinds of borrow.
+macro_rules! operands {
+    ($stmt:expr, $visit:ident) => {
+        match $stmt {
+            Stmt::Set(_, a) | Stmt::If(a, ..) => $visit(a),
+            Stmt::Store(Address { index, .. }, a) => [index, a].into_iter().for_each($visit),
+            Stmt::For(ForLoop { start, end, walk: Walk::Step { step, .. }, .. }) => {
+                [start, end, step].into_iter().for_each($visit)
+            }
+            Stmt::For(ForLoop { start, end, .. }) => [start, end].into_iter().for_each($visit),
+            Stmt::Check(holds, _, words) => [holds].into_iter().chain(words).for_each($visit),
+            Stmt::Print(_, words) => words.into_iter().for_each($visit),
+            Stmt::WriteImage(_, [x, y], pixel) => [x, y, pixel].into_iter().for_each($visit),
+            Stmt::Let(..) | Stmt::Loop(..) | Stmt::Scope(..) | Stmt::Break(_) | Stmt::Continue(_) => {}
+            Stmt::Return | Stmt::Barrier | Stmt::Clear(_) => {}
+        }
+    };
+}
+
+macro_rules! blocks {
+    ($stmt:expr) => {
+        match $stmt {
+            Stmt::If(_, then, otherwise) => [Some(then), Some(otherwise)],
+            Stmt::Loop(_, body) | Stmt::Scope(_, body) | Stmt::For(ForLoop { body, .. }) => [Some(body), None],
+            _ => [None, None],
+        }
+        .into_iter()
+        .flatten()
+    };
+}
+
+impl Stmt {
+    /// Calls `visit` on each of its own operands, but not on those of nested statements.
+    pub fn each_operand(&self, mut visit: impl FnMut(Operand)) {
+        if let Self::Let(_, expr) = self {
+            return expr.each_operand(visit);
+        }
+        let mut visit = |operand: &Operand| visit(*operand);
+        operands!(self, visit);
+    }
+
+    /// Calls `visit` on each of its own operands, to change it.
+    pub fn each_operand_mut(&mut self, mut visit: impl FnMut(&mut Operand)) {
+        if let Self::Let(_, expr) = self {
+            return expr.each_operand_mut(visit);
+        }
+        operands!(self, visit);
+    }
+
+    /// The blocks directly inside it.
+    pub fn blocks(&self) -> impl Iterator<Item = &Block> {
+        blocks!(self)
+    }
+
+    /// The blocks directly inside it, to change them.
+    pub fn blocks_mut(&mut self) -> impl Iterator<Item = &mut Block> {
+        blocks!(self)
+    }
+}
+
+/// Calls `visit` on every statement at any depth, each before those inside it.
+pub fn walk<'a>(block: &'a [Statement], visit: &mut impl FnMut(&'a Statement)) {
+    for statement in block {
+        visit(statement);
+        statement.kind.blocks().for_each(|inner| walk(inner, visit));
+    }
+}
+
+/// Like [`walk`], to change the statements.
+pub fn walk_mut(block: &mut [Statement], visit: &mut impl FnMut(&mut Statement)) {
+    for statement in block {
+        visit(statement);
+        statement.kind.blocks_mut().for_each(|inner| walk_mut(inner, visit));
+    }
+}

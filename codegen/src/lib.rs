@@ -1,0 +1,13 @@
+//! The compiler behind oxcl: syntax tree → typed IR → passes → OpenCL C. It is pure, and knows no device.
+//!
+//! This crate is a detail of `oxcl` and makes no promise of its own.
+#![forbid(unsafe_code)]
+
+pub mod c;
+mod error;
+pub mod ir;
+pub mod passes;
+pub mod proof;
+pub mod tiling;
+
+pub use error::CompileError;

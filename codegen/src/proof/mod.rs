@@ -1,0 +1,1 @@
+//! Removes checks by proof, under a precondition that the launch evaluates.

@@ -1,0 +1,1 @@
+//! Gives one hardware thread a tile of work-items.

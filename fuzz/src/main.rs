@@ -1,0 +1,3 @@
+//! Random programs that compare a device with rustc.
+
+fn main() {}

@@ -1,0 +1,26 @@
+//! The macros of oxcl. Use them through the `oxcl` crate.
+
+mod compute;
+mod kernel;
+mod opencl_c;
+mod root;
+
+use proc_macro::TokenStream;
+
+#[doc = include_str!("kernel/README.md")]
+#[proc_macro_attribute]
+pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
+    kernel::expand(options.into(), item.into()).into()
+}
+
+#[doc = include_str!("compute/README.md")]
+#[proc_macro]
+pub fn compute(closure: TokenStream) -> TokenStream {
+    compute::expand(closure.into()).into()
+}
+
+#[doc = include_str!("opencl_c/README.md")]
+#[proc_macro]
+pub fn include_opencl(input: TokenStream) -> TokenStream {
+    opencl_c::expand(input.into()).into()
+}

@@ -1,0 +1,1 @@
+//! Fast algorithms on buffers, written as kernels.

@@ -1,0 +1,7 @@
+//! See `lib.rs`.
+
+pub(crate) mod api {}
+
+pub(crate) mod prelude {}
+
+pub(crate) mod private {}

@@ -1,0 +1,34 @@
+//! The types that oxcl moves between host and device, and their layouts. Use them through the `oxcl` crate.
+
+mod builtin;
+pub mod layout;
+
+use layout::Layout;
+
+/// A type whose bytes mean the same on a device: a number, `bool`, `char`, a vector, a `#[device]` struct or enum, or
+/// an array, tuple, `Option` or `Result` of these. It can be a kernel's argument or the element of a buffer.
+///
+/// # Safety
+///
+/// Only `#[device]` implements this. The layout must be the type's own, and the type must own nothing but its bytes.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be sent to a device",
+    note = "use numbers, arrays, tuples and slices, or mark a struct or enum of these with `#[device]`"
+)]
+pub unsafe trait DeviceType: Sized + Send + Sync + 'static {
+    /// Whether any mixture of the fields of valid values is valid, as a race between work-items may leave.
+    #[doc(hidden)]
+    const SURVIVES_RACES: bool;
+
+    /// Whether zeroed memory is a valid value.
+    #[doc(hidden)]
+    const ZERO_IS_VALID: bool;
+
+    /// Where its numbers are.
+    #[doc(hidden)]
+    fn layout() -> Layout;
+
+    /// Some valid value, from which to measure the enums that hold this type.
+    #[doc(hidden)]
+    fn sample() -> Self;
+}
