@@ -1,7 +1,24 @@
-//! See `lib.rs`.
+//! What kernels call, as the host device runs it. The compiler has a twin of each for every other device.
 
-pub(crate) mod api {}
+mod atomic;
+mod grid;
+mod group;
+mod local;
+pub(crate) mod work_item;
 
-pub(crate) mod prelude {}
+pub(crate) mod api {
+    pub use super::group::GroupValue;
+    pub use super::prelude::*;
+}
+
+pub(crate) mod prelude {
+    pub use super::atomic::AtomicF32;
+    pub use super::grid::{global_id, global_size, group_count, group_id, group_size, local_id};
+    pub use super::group::{
+        barrier, group_all, group_any, group_broadcast, group_exclusive_sum, group_inclusive_sum, group_max, group_min,
+        group_sum,
+    };
+    pub use super::local::Local;
+}
 
 pub(crate) mod private {}
