@@ -31,6 +31,14 @@ pub enum CompileError {
         /// The condition that differs between work-items.
         branch: Location,
     },
+    /// This device cannot run the kernel, though others can.
+    #[error("{at}: this device lacks {feature}")]
+    DeviceLacks {
+        /// The first code that needs the feature.
+        at: Location,
+        /// What is missing, and what to do instead.
+        feature: String,
+    },
     /// The kernel is past one of the compiler's stated limits.
     #[error("{at}: the kernel needs more than {limit} {what}; split it, or turn repeated calls into a loop")]
     TooLarge {

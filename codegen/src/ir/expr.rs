@@ -1,6 +1,6 @@
 use std::sync::atomic::Ordering;
 
-use super::{Const, Image, Input, Memory, Value, Var};
+use super::{Const, Image, Input, Memory, Scalar, Type, Value, Var};
 
 /// What an expression or statement reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -115,6 +115,18 @@ pub enum BinaryOp {
     Shr,
 }
 
+impl BinaryOp {
+    /// Itself, if its operands may change places.
+    pub fn commuted(self) -> Option<Self> {
+        matches!(self, Self::Add | Self::Mul | Self::And | Self::Or | Self::Xor).then_some(self)
+    }
+
+    /// How Rust and C write it.
+    pub fn symbol(self) -> &'static str {
+        ["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>"][self as usize]
+    }
+}
+
 /// A comparison. With a NaN, only `Ne` holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[allow(missing_docs)]
@@ -125,6 +137,23 @@ pub enum CompareOp {
     Le,
     Gt,
     Ge,
+}
+
+impl CompareOp {
+    /// The same test with its operands changed round.
+    pub fn swapped(self) -> Self {
+        [Self::Eq, Self::Ne, Self::Gt, Self::Ge, Self::Lt, Self::Le][self as usize]
+    }
+
+    /// The opposite test, for operands that are not NaN.
+    pub fn negated(self) -> Self {
+        [Self::Ne, Self::Eq, Self::Ge, Self::Gt, Self::Le, Self::Lt][self as usize]
+    }
+
+    /// How Rust and C write it.
+    pub fn symbol(self) -> &'static str {
+        ["==", "!=", "<", "<=", ">", ">="][self as usize]
+    }
 }
 
 /// A question about the grid. `GlobalSize` is only asked of the hardware: the grid's own size is an input.
@@ -155,7 +184,8 @@ pub enum AtomicOp {
     Max,
 }
 
-/// A collective over the work-items of a group, in the order of their linear local ids.
+/// A collective over the work-items of a group, in the order of their linear local ids. See
+/// [`fold::group`](super::fold::group) for how floats are associated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum GroupOp {
     /// The combination of all operands.
@@ -164,7 +194,8 @@ pub enum GroupOp {
     InclusiveScan(Combine),
     /// The combination of the operands before this work-item's; the identity for the first.
     ExclusiveScan(Combine),
-    /// The first operand of the work-item whose linear local id is the second: a `U64` below the group's size.
+    /// The first operand of the work-item whose linear local id is the second: a uniform `U64` below the
+    /// group's size.
     Broadcast,
 }
 
@@ -177,6 +208,19 @@ pub enum Combine {
     Max,
     And,
     Or,
+}
+
+impl Combine {
+    /// The expression that combines `a` and `b`.
+    pub fn apply(self, a: Operand, b: Operand) -> Expr {
+        match self {
+            Self::Add => Expr::Binary(BinaryOp::Add, a, b),
+            Self::And => Expr::Binary(BinaryOp::And, a, b),
+            Self::Or => Expr::Binary(BinaryOp::Or, a, b),
+            Self::Min => Expr::Call(Intrinsic::Min, vec![a, b]),
+            Self::Max => Expr::Call(Intrinsic::Max, vec![a, b]),
+        }
+    }
 }
 
 macro_rules! intrinsics {
@@ -220,6 +264,34 @@ intrinsics! {
     Sin "sin" 1, Cos "cos" 1, Tan "tan" 1, Asin "asin" 1, Acos "acos" 1, Atan "atan" 1, Atan2 "atan2" 2,
     Sinh "sinh" 1, Cosh "cosh" 1, Tanh "tanh" 1, Asinh "asinh" 1, Acosh "acosh" 1, Atanh "atanh" 1,
     HalfToF32 "half_to_f32" 1, F32ToHalf "f32_to_half" 1,
+}
+
+impl Intrinsic {
+    /// Whether every device gives the same bits. The others are only bound by OpenCL's stated error.
+    pub fn is_exact(self) -> bool {
+        !(Self::Exp..=Self::Atanh).contains(&self)
+    }
+
+    /// The type of its result when its first operand has type `first`.
+    pub fn result(self, first: Type) -> Type {
+        let scalar = match self {
+            Self::CountOnes | Self::LeadingZeros | Self::TrailingZeros => Scalar::U32,
+            Self::IsNan | Self::IsInfinite | Self::IsFinite => Scalar::Bool,
+            Self::HalfToF32 => Scalar::F32,
+            Self::F32ToHalf => Scalar::U16,
+            _ => first.scalar,
+        };
+        Type { scalar, ..first }
+    }
+
+    /// The type of its later operands when its first has type `first`.
+    pub fn later_operand(self, first: Type) -> Type {
+        match self {
+            Self::RotateLeft | Self::RotateRight => Scalar::U32.into(),
+            Self::Powi => Scalar::I32.into(),
+            _ => first,
+        }
+    }
 }
 
 /// One list of the operands of each expression, for both kinds of borrow.

@@ -107,6 +107,27 @@ pub struct MemoryInfo {
     pub space: Space,
 }
 
+impl MemoryInfo {
+    /// Whether nothing writes it during a launch.
+    pub fn is_read_only(&self) -> bool {
+        matches!(self.space, Space::Global { access: Access::Read, .. } | Space::Constant(_))
+    }
+
+    /// Whether only this work-item writes what it reads there.
+    pub fn is_exclusive(&self) -> bool {
+        matches!(self.space, Space::Global { access: Access::Own, .. } | Space::Private(_))
+    }
+
+    /// Its size, unless it is an argument.
+    pub fn bytes(&self) -> Option<usize> {
+        match &self.space {
+            Space::Global { .. } => None,
+            Space::Local(count) | Space::Private(count) => Some(count.saturating_mul(self.ty.bytes())),
+            Space::Constant(table) => Some(table.len() * self.ty.scalar.bytes()),
+        }
+    }
+}
+
 /// The home of a memory.
 #[derive(Clone, Debug)]
 pub enum Space {
@@ -186,6 +207,13 @@ pub struct ImageInfo {
     pub channel: Scalar,
     /// An image is either only read or only written.
     pub written: bool,
+}
+
+impl SiteKind {
+    /// Whether it prints rather than panics.
+    pub fn prints(self) -> bool {
+        matches!(self, Self::Stdout | Self::Stderr)
+    }
 }
 
 /// What a [`Site`] tells the user.

@@ -30,16 +30,27 @@
 //!
 //! A lowered kernel runs once for each work-item of the grid that was asked for, and asks about it with
 //! [`Expr::Grid`]. Before it is written as C it is *bound*: a pass says which hardware thread runs which work-items,
-//! by replacing each `Grid` with arithmetic on [`Expr::Thread`] and inputs, and guarding against padding.
+//! by replacing each `Grid` with arithmetic on [`Expr::Thread`] and inputs, and guarding against padding. In a bound
+//! kernel the first [`Kernel::rank`] words of each check are the id of its work-item, and a failed check ends the thread.
 
 mod arena;
 mod expr;
+pub mod fold;
+#[cfg(test)]
+pub mod interpret;
 mod kernel;
+#[cfg(test)]
+mod parse;
 mod stmt;
+mod text;
 mod types;
+mod verify;
 
 pub use arena::{Arena, Handle};
 pub use expr::*;
 pub use kernel::*;
+#[cfg(test)]
+pub use parse::parse;
 pub use stmt::*;
 pub use types::*;
+pub use verify::verify;

@@ -1,4 +1,4 @@
-use super::{Address, Expr, Image, Label, Location, Memory, Operand, Site, Value, Var};
+use super::{Address, Const, Expr, Image, Label, Location, Memory, Operand, Site, Value, Var};
 
 /// Statements that run in order. Nothing follows one that always leaves the block.
 pub type Block = Vec<Statement>;
@@ -38,7 +38,8 @@ pub enum Stmt {
     /// Panics unless the condition is true. The scalars are the words of the site's message. A plain panic is a check of
     /// the constant `false`.
     Check(Operand, Site, Vec<Operand>),
-    /// Sends these scalars to the host, which prints the site's message.
+    /// Sends these scalars to the host, which prints the site's message. Once a kernel has been prepared for C, the
+    /// site may be a panic's, which is then reported like a failed check, but ends nothing.
     Print(Site, Vec<Operand>),
     /// Waits for the whole group, and publishes writes to local memory and atomics.
     Barrier,
@@ -132,6 +133,37 @@ impl Stmt {
             return expr.each_operand_mut(visit);
         }
         operands!(self, visit);
+    }
+
+    /// Whether it is a `Break`, `Continue`, `Return` or plain panic.
+    pub fn is_jump(&self) -> bool {
+        match self {
+            Self::Check(holds, ..) => *holds == Const::bool(false).into(),
+            _ => matches!(self, Self::Break(_) | Self::Continue(_) | Self::Return),
+        }
+    }
+
+    /// Whether the whole group must reach it together.
+    pub fn is_collective(&self) -> bool {
+        matches!(self, Self::Barrier | Self::Clear(_) | Self::Let(_, Expr::Group(..)))
+    }
+
+    /// The label of a loop or scope.
+    pub fn label(&self) -> Option<Label> {
+        match self {
+            Self::Loop(label, _) | Self::Scope(label, _) | Self::For(ForLoop { label, .. }) => Some(*label),
+            _ => None,
+        }
+    }
+
+    /// The place that it loads, stores or updates atomically.
+    pub fn address(&self) -> Option<Address> {
+        match self {
+            Self::Let(_, Expr::Load(address) | Expr::Atomic(_, address, ..)) | Self::Store(address, _) => {
+                Some(*address)
+            }
+            _ => None,
+        }
     }
 
     /// The blocks directly inside it.

@@ -76,6 +76,11 @@ impl Scalar {
             _ => (1 << (self.bits() - self.is_signed() as u32)) - 1,
         }
     }
+
+    /// Whether an integer or `Bool` can have this value.
+    pub const fn holds(self, value: i128) -> bool {
+        self.min_value() <= value && value <= self.max_value()
+    }
 }
 
 /// A scalar, or one of OpenCL's vectors. There are no vectors of `Bool`.
@@ -85,6 +90,13 @@ pub struct Type {
     pub scalar: Scalar,
     /// 1, 2, 3, 4, 8 or 16.
     pub lanes: u8,
+}
+
+impl Type {
+    /// The size as an element of a C array, where three lanes take the room of four.
+    pub const fn bytes(self) -> usize {
+        self.scalar.bytes() * (self.lanes as usize).next_power_of_two()
+    }
 }
 
 impl From<Scalar> for Type {
@@ -117,6 +129,11 @@ impl Const {
     /// `true` or `false`.
     pub const fn bool(value: bool) -> Self {
         Self { scalar: Scalar::Bool, bits: value as u64 }
+    }
+
+    /// The integer with every bit set, or `true`.
+    pub const fn ones(scalar: Scalar) -> Self {
+        if matches!(scalar, Scalar::Bool) { Self::bool(true) } else { Self::int(scalar, -1) }
     }
 
     /// The value of an integer or `Bool`.
