@@ -1,0 +1,112 @@
+//! Panics that wait to be reported.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use smallvec::SmallVec;
+
+use super::lane::Stamp;
+use crate::{Error, Result};
+
+/// The most earlier panics that an outcome carries, so that a long run of failing launches takes linear time.
+const MOST_INHERITED: usize = 16;
+
+/// The outcomes that a command depends on.
+pub(super) type Causes = SmallVec<[Arc<Outcome>; 2]>;
+
+/// One launch's panic.
+struct Failure {
+    error: Error,
+    /// Smaller than that of every failure that depends on it.
+    order: u64,
+    /// The failures that its launch depended on, which may well have caused it.
+    follows: Vec<u64>,
+    reported: AtomicBool,
+}
+
+impl Failure {
+    fn is_open(&self) -> bool {
+        !self.reported.load(Ordering::Acquire)
+    }
+
+    /// Whether this call was the one to report it.
+    fn close(&self) -> bool {
+        !self.reported.swap(true, Ordering::AcqRel)
+    }
+}
+
+impl Drop for Failure {
+    fn drop(&mut self) {
+        if self.is_open() {
+            log::error!("nothing waited for this launch or read what it wrote: {}", self.error);
+        }
+    }
+}
+
+/// Whether a command, or one that it depends on, panicked.
+pub(super) struct Outcome {
+    /// The command, unless it was over when this was made.
+    pub stamp: Option<Stamp>,
+    /// The first comes first. Set once the command has run.
+    failures: OnceLock<Vec<Arc<Failure>>>,
+}
+
+impl Outcome {
+    pub fn pending(stamp: Stamp) -> Arc<Self> {
+        Arc::new(Self { stamp: Some(stamp), failures: OnceLock::new() })
+    }
+
+    /// The outcome of something that is over, as are its causes. `None` if there is nothing to report.
+    pub fn settled(causes: &[Arc<Self>], error: Option<Error>) -> Option<Arc<Self>> {
+        let failures = gather(causes, error);
+        (!failures.is_empty()).then(|| Arc::new(Self { stamp: None, failures: failures.into() }))
+    }
+
+    /// Records the command's own `error`, once its causes are settled.
+    pub fn settle(&self, causes: &[Arc<Self>], error: Option<Error>) {
+        self.failures.get_or_init(|| gather(causes, error));
+    }
+
+    pub fn is_settled(&self) -> bool {
+        self.failures.get().is_some()
+    }
+
+    /// Whether it has nothing to report, now or later.
+    pub fn is_clear(&self) -> bool {
+        self.failures.get().is_some_and(|failures| !failures.iter().any(|failure| failure.is_open()))
+    }
+
+    /// The first panic that has not been reported. It stands for those that followed from it.
+    pub fn report(&self) -> Result<()> {
+        let failures = self.failures.get().expect("an outcome is settled before it is reported");
+        let Some(first) = failures.iter().find(|failure| failure.close()) else { return Ok(()) };
+        for later in failures.iter().filter(|later| later.follows.contains(&first.order) && later.close()) {
+            log::warn!("after an earlier panic that it depended on, {}", later.error);
+        }
+        Err(first.error.clone())
+    }
+}
+
+fn gather(causes: &[Arc<Outcome>], error: Option<Error>) -> Vec<Arc<Failure>> {
+    static NEXT_ORDER: AtomicU64 = AtomicU64::new(0);
+    let inherited = causes.iter().flat_map(|cause| cause.failures.get().expect("causes are settled first"));
+    let mut failures: Vec<_> = inherited.filter(|failure| failure.is_open()).cloned().collect();
+    failures.sort_unstable_by_key(|failure| failure.order);
+    failures.dedup_by_key(|failure| failure.order);
+    // The latest stays too: it is the one that no earlier wait can have reported.
+    if failures.len() > MOST_INHERITED {
+        failures.drain(MOST_INHERITED - 1..failures.len() - 1);
+    }
+    if let Some(error) = error {
+        let (order, follows) = (NEXT_ORDER.fetch_add(1, Ordering::Relaxed), failures.iter().map(|f| f.order).collect());
+        failures.push(Arc::new(Failure { error, order, follows, reported: false.into() }));
+    }
+    failures
+}
+
+/// Adds a cause, unless it is there already or can report nothing.
+pub(super) fn add_cause(causes: &mut Causes, cause: &Arc<Outcome>) {
+    if !cause.is_clear() && !causes.iter().any(|known| Arc::ptr_eq(known, cause)) {
+        causes.push(cause.clone());
+    }
+}
