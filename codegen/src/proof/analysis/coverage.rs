@@ -1,0 +1,205 @@
+//! Which bytes of the arguments are touched: all that a part of the grid might, and those that are certainly written.
+
+use std::collections::{BTreeMap, HashSet};
+use std::ops::Range;
+
+use super::loops::Bounds;
+use super::{Analysis, Launches, Touch};
+use crate::ir::{Access, Address, AtomicOp, Expr, Memory, Space, Statement, Stmt, Value};
+use crate::proof::solver::{Atom, Claim, Function, INFINITY, Meaning, Needs, Origin, Poly, ends};
+
+/// Bytes that a work-item has written.
+#[derive(Clone)]
+pub struct Stored {
+    memory: Memory,
+    start: Poly,
+    bytes: i128,
+    /// For each enclosing loop, the distance between one turn's bytes and the next's, and how many turns there are.
+    repeats: Vec<(Poly, Poly)>,
+    needs: Needs,
+}
+
+#[derive(Default)]
+pub struct Coverage {
+    /// What every work-item that has ended so far has written.
+    by_all: Option<Vec<Stored>>,
+    /// The memories whose old contents may be read.
+    read: HashSet<Memory>,
+    /// What it takes for each load from another memory to follow a store.
+    loads: Vec<(Memory, Needs)>,
+}
+
+impl Analysis<'_> {
+    pub(super) fn note_access(&mut self, statement: &Statement) {
+        let Some(address) = statement.kind.address() else { return };
+        let Space::Global { access, .. } = self.kernel.memories[address.memory].space else { return };
+        let (ty, reads, writes) = match &statement.kind {
+            Stmt::Store(_, stored) => (self.kernel.type_of(*stored), false, true),
+            Stmt::Let(value, expr) => {
+                (self.kernel.values[*value].ty, true, matches!(expr, Expr::Atomic(op, ..) if *op != AtomicOp::Load))
+            }
+            _ => return,
+        };
+        let unit = ty.scalar.bytes() as i128;
+        let bytes = unit * i128::from(ty.lanes);
+        match self.launches {
+            Launches::Part(..) => {
+                let index = self.exact(address.index).poly;
+                let [least, greatest] = [self.solver.least(&index), self.solver.greatest(&index)]
+                    .map(|bound| bound.and_then(|bound| bound.poly.as_const()?.checked_mul(unit)));
+                let bytes = least.unwrap_or(0)..greatest.map_or(INFINITY, |last| last.saturating_add(bytes));
+                let indirect = self.solver.atoms.origin(&index) == Origin::Memory;
+                self.findings.touches.push(Touch { memory: address.memory, bytes, writes, indirect, at: statement.at });
+            }
+            Launches::Like(_) if matches!(access, Access::Write | Access::Own) && !self.coverage.read.contains(&address.memory) => {
+                let place = self.place_of(address, unit, bytes);
+                if !reads {
+                    self.state.stored.extend(place);
+                } else if let Some(needs) = place.and_then(|place| self.was_stored(&place)) {
+                    self.coverage.loads.push((address.memory, needs));
+                } else {
+                    self.coverage.read.insert(address.memory);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn place_of(&mut self, address: Address, unit: i128, bytes: i128) -> Option<Stored> {
+        let Claim { poly, needs } = self.exact(address.index);
+        Some(Stored { memory: address.memory, start: poly.times(&unit.into())?, bytes, repeats: Vec::new(), needs })
+    }
+
+    fn was_stored(&mut self, place: &Stored) -> Option<Needs> {
+        let earlier: Vec<Stored> = ends(&self.state.stored, 16).filter(|stored| stored.memory == place.memory).cloned().collect();
+        earlier.iter().rev().find_map(|stored| {
+            let length = match &stored.repeats[..] {
+                [] => stored.bytes.into(),
+                [(stride, count)] if stride.as_const() == Some(stored.bytes) => stride.times(count)?,
+                _ => return None,
+            };
+            let inset = place.start.minus(&stored.start)?;
+            let inside = [self.solver.prove(&inset)?, self.solver.prove(&length.minus(&inset)?.offset(-place.bytes)?)?];
+            Some(self.solver.ledger.all(inside.into_iter().chain([place.needs, stored.needs])))
+        })
+    }
+
+    pub(super) fn stored_on_all<'s>(&mut self, mut paths: impl Iterator<Item = &'s [Stored]>) -> Vec<Stored> {
+        let mut common = paths.next().unwrap_or_default().to_vec();
+        for path in paths {
+            common.retain_mut(|a| {
+                let same = |b: &&Stored| (a.memory, &a.start, a.bytes, &a.repeats) == (b.memory, &b.start, b.bytes, &b.repeats);
+                path.iter().find(same).map(|b| a.needs = self.solver.ledger.both(a.needs, b.needs)).is_some()
+            });
+        }
+        common
+    }
+
+    pub(super) fn end_work_item(&mut self) {
+        let now: Vec<Stored> = ends(&self.state.stored, 64).cloned().collect();
+        let before = self.coverage.by_all.take();
+        self.coverage.by_all = Some(self.stored_on_all(before.as_deref().into_iter().chain([&now[..]])));
+    }
+
+    /// Records what a finished loop wrote, given what each turn did.
+    pub(super) fn repeat_stores(&mut self, each_turn: Vec<Stored>, counter: Value, bounds: &Bounds, first_inside: Atom) {
+        let Some(counter) = self.state.number(counter.into()).poly.as_atom() else { return };
+        let Some(count) = bounds.end.minus(&bounds.start).filter(Poly::is_uniform) else { return };
+        for mut stored in each_turn {
+            let stride = stored.start.split(counter).0;
+            let first = stored.start.substitute(counter, &bounds.start);
+            if let Some(start) = first.filter(|first| stride.is_uniform() && first.lead().is_none_or(|lead| lead < first_inside)) {
+                stored.repeats.push((stride, count.clone()));
+                let needs = self.both(stored.needs, bounds.needs);
+                self.state.stored.push(Stored { start, needs, ..stored });
+            }
+        }
+    }
+
+    pub(super) fn find_overwritten(&mut self) {
+        let by_all = self.coverage.by_all.take().filter(|_| self.findings.remaining.is_empty()).unwrap_or_default();
+        for (memory, info) in self.kernel.memories.iter() {
+            let Space::Global { argument, .. } = info.space else { continue };
+            let is_alias = |(other, info): (Memory, &crate::ir::MemoryInfo)| {
+                other != memory && matches!(info.space, Space::Global { argument: same, .. } if same == argument)
+            };
+            if self.coverage.read.contains(&memory) || self.kernel.memories.iter().any(is_alias) {
+                continue;
+            }
+            if let Some(needs) = self.covers(memory, &by_all) {
+                let loads = self.coverage.loads.iter().filter(|load| load.0 == memory).map(|load| load.1);
+                self.findings.needs.extend(loads.chain([needs]));
+                self.findings.overwritten.push(argument);
+            }
+        }
+    }
+
+    /// Proves that all work-items together write every byte of `memory`.
+    fn covers(&mut self, memory: Memory, by_all: &[Stored]) -> Option<Needs> {
+        // Fields of one element differ only in a constant.
+        let mut patterns: BTreeMap<_, Vec<(Range<i128>, Needs)>> = BTreeMap::new();
+        for stored in by_all.iter().filter(|stored| stored.memory == memory) {
+            self.refuel();
+            if let Some(Stored { start, bytes, repeats, needs, .. }) = self.over_grid(stored.clone()) {
+                let bytes = start.constant()..start.constant().saturating_add(bytes);
+                patterns.entry((start.variable_part(), repeats)).or_default().push((bytes, needs));
+            }
+        }
+        patterns.into_iter().find_map(|((base, repeats), mut pieces)| {
+            self.refuel();
+            pieces.sort_by_key(|piece| piece.0.start);
+            let (mut run, mut needs) = pieces[0].clone();
+            for (piece, piece_needs) in pieces {
+                if piece.start <= run.end {
+                    (run.end, needs) = (run.end.max(piece.end), self.both(needs, piece_needs));
+                }
+            }
+            let proof = self.tiles(memory, base.offset(run.start)?, run.end.checked_sub(run.start)?.into(), repeats)?;
+            Some(self.both(needs, proof))
+        })
+    }
+
+    /// Turns the ids in `stored.start` into repeats.
+    fn over_grid(&mut self, mut stored: Stored) -> Option<Stored> {
+        while let Some(lead) = stored.start.lead().filter(|lead| !lead.is_uniform()) {
+            self.solver.spend()?;
+            let atom = Poly::from(lead);
+            let is_local = |(local, _): &&(Poly, Poly)| *local == atom;
+            let equal = if let Some(axis) = self.grid.iter().find(|axis| axis.global == atom) {
+                stored.repeats.push((Some(stored.start.split(lead).0).filter(Poly::is_uniform)?, axis.size.clone()));
+                Poly::default()
+            } else if let Some(axis) = self.grid.iter().position(|axis| axis.in_group.as_ref().filter(is_local).is_some()) {
+                let width = i128::from(self.kernel.group_size?[axis]);
+                self.grid[axis].global.minus(&self.grid[axis].in_group.as_ref()?.1.times(&width.into())?)?
+            } else if let Meaning::Apply(Function::Rem, a, b) = self.solver.atoms[lead].meaning.clone() {
+                let positive = self.solver.prove(&b.offset(-1)?)?;
+                stored.needs = self.both(stored.needs, positive);
+                self.solver.remainder(&a, &b)?
+            } else {
+                return None;
+            };
+            stored.start = stored.start.substitute(lead, &equal)?;
+        }
+        stored.repeats.sort();
+        Some(stored)
+    }
+
+    /// Proves that `length` bytes from `start`, so repeated, leave no gap in `memory`.
+    fn tiles(&mut self, memory: Memory, mut start: Poly, mut length: Poly, mut repeats: Vec<(Poly, Poly)>) -> Option<Needs> {
+        let mut conditions = Vec::new();
+        repeats.sort_by_key(|(stride, _)| self.solver.atoms.witness(stride).map(i128::unsigned_abs));
+        for (mut stride, count) in repeats {
+            let more = count.offset(-1)?;
+            if self.solver.atoms.witness(&stride)? < 0 {
+                start = start.plus(&stride.times(&more)?)?;
+                stride = stride.negated();
+            }
+            conditions.push(length.minus(&stride)?);
+            length = length.plus(&stride.times(&more)?)?;
+            conditions.extend([stride, more]);
+        }
+        conditions.extend([start.negated(), start.plus(&length)?.minus(&self.bytes_of(memory)?)?]);
+        let proofs: Vec<Needs> = conditions.iter().map(|condition| self.solver.prove(condition)).collect::<Option<_>>()?;
+        Some(self.solver.ledger.all(proofs))
+    }
+}

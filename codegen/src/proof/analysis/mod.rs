@@ -1,0 +1,141 @@
+//! Walks a kernel once, giving each integer a polynomial and asking the solver about each check.
+//!
+//! An integer is *congruent* to its polynomial modulo `2^bits`, which wrapping arithmetic keeps true for free. Where the
+//! number itself matters (a comparison, a division, a widening cast), the polynomial is proved to lie in the type's
+//! range at that place, or else is reduced into it.
+
+mod conditions;
+mod coverage;
+mod flow;
+mod loops;
+mod state;
+mod values;
+mod widths;
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+pub use widths::Widths;
+
+use super::Remaining;
+use super::solver::{Needs, Poly, Solver};
+use crate::ir::{InputSource, Kernel, Label, Location, Memory, Statement, Var};
+
+/// The bits of each input of a launch, extended with zeros.
+pub type Inputs<'a> = &'a dyn Fn(InputSource) -> u64;
+
+/// Which launches the findings are for.
+#[derive(Clone, Copy)]
+pub enum Launches<'a> {
+    /// Every launch.
+    All,
+    /// This launch, and all others that meet what the findings need.
+    Like(Inputs<'a>),
+    /// This box of this launch's grid alone.
+    Part(Inputs<'a>, &'a [Range<u64>; 3]),
+}
+
+/// Identifies a statement of the kernel that was analysed, for as long as that is borrowed.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Place(usize);
+
+impl Place {
+    pub fn of(statement: &Statement) -> Self {
+        Self(std::ptr::from_ref(statement).addr())
+    }
+}
+
+/// An access to an argument by a part of the grid.
+pub struct Touch {
+    pub memory: Memory,
+    pub bytes: Range<i128>,
+    pub writes: bool,
+    /// Whether the index was read from memory.
+    pub indirect: bool,
+    pub at: Location,
+}
+
+/// What the analysis found.
+#[derive(Default)]
+pub struct Findings {
+    /// The checks and branches whose condition always has this value.
+    pub settled: HashMap<Place, bool>,
+    /// What `settled` and `overwritten` need.
+    pub needs: Vec<Needs>,
+    pub remaining: Vec<Remaining>,
+    /// The arguments whose old contents cannot matter.
+    pub overwritten: Vec<usize>,
+    pub widths: Widths,
+    /// Only for [`Launches::Part`].
+    pub touches: Vec<Touch>,
+}
+
+/// What is known of an integer or boolean.
+#[derive(Clone, Debug, Default, PartialEq)]
+struct Number {
+    poly: Poly,
+    needs: Needs,
+    /// Whether the number equals `poly`, and is not only congruent to it.
+    exact: bool,
+}
+
+impl Number {
+    fn exactly(poly: impl Into<Poly>) -> Self {
+        Self { poly: poly.into(), needs: Needs::NOTHING, exact: true }
+    }
+}
+
+/// The steps that all questions about one statement may take together.
+const STATEMENT_FUEL: u32 = 4000;
+
+struct Analysis<'a> {
+    kernel: &'a Kernel,
+    launches: Launches<'a>,
+    narrow: bool,
+    solver: Solver,
+    state: state::State,
+    grid: Vec<values::Axis>,
+    targets: Vec<flow::Target>,
+    /// The integer variables that each loop sets.
+    carried: HashMap<Label, Vec<Var>>,
+    /// How many enclosing loops are being walked only to find their invariants.
+    rehearsals: u32,
+    coverage: coverage::Coverage,
+    findings: Findings,
+}
+
+/// Analyses an unbound kernel. The solver can tell what the findings need.
+pub fn analyse(kernel: &Kernel, launches: Launches, narrow: bool) -> (Findings, Solver) {
+    let mut analysis = Analysis {
+        kernel,
+        launches,
+        narrow,
+        solver: Solver::default(),
+        state: state::State::new(kernel),
+        grid: Vec::new(),
+        targets: Vec::new(),
+        carried: HashMap::new(),
+        rehearsals: 0,
+        coverage: coverage::Coverage::default(),
+        findings: Findings::default(),
+    };
+    analysis.describe_grid();
+    analysis.measure_arguments();
+    let start = analysis.mark();
+    if analysis.block(&kernel.body) {
+        analysis.end_work_item();
+    }
+    analysis.roll_back(start);
+    analysis.find_overwritten();
+    (analysis.findings, analysis.solver)
+}
+
+impl Analysis<'_> {
+    fn refuel(&mut self) {
+        self.solver.fuel = STATEMENT_FUEL;
+    }
+
+    fn both(&mut self, a: Needs, b: Needs) -> Needs {
+        self.solver.ledger.both(a, b)
+    }
+}

@@ -1,0 +1,183 @@
+//! Checks a loop's counter once, before the loop, where its bounds are only known on the device.
+//!
+//! An index that never shrinks as the counter grows passes in every turn if it passes in the last. If it does, a copy
+//! of the loop without the check runs. If not, the original runs, and panics in the same turn as it always did.
+
+use std::collections::HashMap;
+
+use crate::ir::*;
+
+/// Larger loops are not worth a copy.
+const MAX_STATEMENTS: usize = 400;
+
+/// Versions the innermost loops, and gives the sites of the checks that left a fast copy.
+pub fn hoist_checks(kernel: &mut Kernel) -> Vec<Site> {
+    let (mut body, mut hoisted) = (std::mem::take(&mut kernel.body), Vec::new());
+    block(kernel, &mut body, &mut hoisted);
+    kernel.body = body;
+    hoisted
+}
+
+fn block(kernel: &mut Kernel, statements: &mut Block, hoisted: &mut Vec<Site>) {
+    for mut statement in std::mem::take(statements) {
+        statement.kind.blocks_mut().for_each(|inner| block(kernel, inner, hoisted));
+        match version(kernel, &statement, hoisted) {
+            Some(versions) => statements.extend(versions),
+            None => statements.push(statement),
+        }
+    }
+}
+
+fn version(kernel: &mut Kernel, statement: &Statement, hoisted: &mut Vec<Site>) -> Option<Block> {
+    let Stmt::For(counted) = &statement.kind else { return None };
+    let (mut size, mut suitable, mut definitions, mut checks) = (0, true, HashMap::new(), Vec::new());
+    walk(&counted.body, &mut |inner| {
+        size += 1;
+        suitable &= !inner.kind.is_collective() && !matches!(inner.kind, Stmt::Loop(..) | Stmt::For(_));
+        match &inner.kind {
+            Stmt::Let(value, expr) => _ = definitions.insert(*value, expr),
+            Stmt::Check(Operand::Value(holds), site, _) => checks.push((*holds, *site)),
+            _ => {}
+        }
+    });
+    if !suitable || size > MAX_STATEMENTS {
+        return None;
+    }
+    let mut guard = Guard { kernel, counted, definitions, at: statement.at, code: Vec::new(), conditions: Vec::new() };
+    checks.retain(|&(holds, _)| {
+        let (code, conditions) = (guard.code.len(), guard.conditions.len());
+        guard.cover(holds).is_some() || {
+            guard.code.truncate(code);
+            guard.conditions.truncate(conditions);
+            false
+        }
+    });
+    let conditions = std::mem::take(&mut guard.conditions).into_iter();
+    let safe = conditions.reduce(|a, b| guard.define(Scalar::Bool, Expr::Binary(BinaryOp::And, a, b)))?;
+    let mut code = guard.code;
+    hoisted.extend(checks.iter().map(|check| check.1));
+
+    let mut fast = vec![statement.clone()];
+    walk_mut(&mut fast, &mut |inner| match &mut inner.kind {
+        Stmt::Check(holds, ..) if checks.iter().any(|check| *holds == check.0.into()) => *holds = Const::bool(true).into(),
+        _ => {}
+    });
+    rename(kernel, &mut fast);
+    code.push(Statement { kind: Stmt::If(safe, fast, vec![statement.clone()]), at: statement.at });
+    Some(code)
+}
+
+/// Gives a copy of some code its own values and labels.
+fn rename(kernel: &mut Kernel, code: &mut Block) {
+    let (mut values, mut labels) = (HashMap::new(), HashMap::new());
+    walk_mut(code, &mut |statement| {
+        statement.kind.each_operand_mut(|operand| {
+            *operand = operand.as_value().and_then(|value| values.get(&value)).map_or(*operand, |&new| Operand::Value(new));
+        });
+        if let Stmt::Let(value, _) | Stmt::For(ForLoop { counter: value, .. }) = &mut statement.kind {
+            *value = *values.entry(*value).or_insert(kernel.values.add(kernel.values[*value].clone()));
+        }
+        match &mut statement.kind {
+            Stmt::Scope(label, _) | Stmt::For(ForLoop { label, .. }) => {
+                *label = *labels.entry(*label).or_insert(kernel.labels.add(kernel.labels[*label].clone()));
+            }
+            Stmt::Break(label) | Stmt::Continue(label) => *label = labels.get(label).copied().unwrap_or(*label),
+            _ => {}
+        }
+    });
+}
+
+/// The code before a loop that decides whether its checks can fail.
+struct Guard<'a> {
+    kernel: &'a mut Kernel,
+    counted: &'a ForLoop,
+    /// The values that the loop defines.
+    definitions: HashMap<Value, &'a Expr>,
+    at: Location,
+    code: Block,
+    conditions: Vec<Operand>,
+}
+
+/// How far an index is followed back to the counter.
+const MAX_DEPTH: u32 = 6;
+
+impl Guard<'_> {
+    fn define(&mut self, ty: impl Into<Type>, expr: Expr) -> Operand {
+        let value = self.kernel.temporary(ty);
+        self.code.push(Statement { kind: Stmt::Let(value, expr), at: self.at });
+        value.into()
+    }
+
+    fn require(&mut self, test: Expr) {
+        let condition = self.define(Scalar::Bool, test);
+        self.conditions.push(condition);
+    }
+
+    /// Adds conditions under which `holds` is true in every turn.
+    fn cover(&mut self, holds: Value) -> Option<()> {
+        match **self.definitions.get(&holds)? {
+            Expr::Compare(op @ (CompareOp::Lt | CompareOp::Le), index, limit) => self.cover_limit(op, index, limit),
+            Expr::Compare(op @ (CompareOp::Gt | CompareOp::Ge), limit, index) => self.cover_limit(op.swapped(), index, limit),
+            Expr::Fits(op, a, b) => self.greatest_result(op, a, b, MAX_DEPTH).map(drop),
+            _ => None,
+        }
+    }
+
+    fn cover_limit(&mut self, op: CompareOp, index: Operand, limit: Operand) -> Option<()> {
+        let (greatest, limit) = (self.greatest(index, MAX_DEPTH)?, self.invariant(limit, MAX_DEPTH)?);
+        self.require(Expr::Compare(op, greatest, limit));
+        Some(())
+    }
+
+    /// An operand that is the same in every turn, computed before the loop.
+    fn invariant(&mut self, operand: Operand, depth: u32) -> Option<Operand> {
+        let Some(&expr) = operand.as_value().and_then(|value| self.definitions.get(&value)) else {
+            return (operand != self.counted.counter.into()).then_some(operand);
+        };
+        let depth = depth.checked_sub(1)?;
+        let copy = match *expr {
+            Expr::Input(_) | Expr::Grid(..) => expr.clone(),
+            Expr::Cast(a) => Expr::Cast(self.invariant(a, depth)?),
+            Expr::Binary(op @ (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul), a, b) => {
+                Expr::Binary(op, self.invariant(a, depth)?, self.invariant(b, depth)?)
+            }
+            _ => return None,
+        };
+        Some(self.define(self.kernel.type_of(operand), copy))
+    }
+
+    /// A number that `operand` never exceeds. The conditions also ensure that it is never negative.
+    fn greatest(&mut self, operand: Operand, depth: u32) -> Option<Operand> {
+        let ty = Some(self.kernel.type_of(operand)).filter(|ty| ty.lanes == 1 && ty.scalar.is_integer())?;
+        let (least, greatest) = if operand == self.counted.counter.into() {
+            // This wraps only for an empty loop, which either copy may run.
+            let before_end = Expr::Binary(BinaryOp::Sub, self.counted.end, Const::int(ty.scalar, 1).into());
+            let inclusive = self.counted.walk == Walk::UpInclusive;
+            (self.counted.start, if inclusive { self.counted.end } else { self.define(ty, before_end) })
+        } else if let Some(same) = self.invariant(operand, depth) {
+            (same, same)
+        } else {
+            return match **self.definitions.get(&operand.as_value()?)? {
+                Expr::Cast(a) if self.kernel.type_of(a).scalar.max_value() <= ty.scalar.max_value() => {
+                    let narrow = self.greatest(a, depth.checked_sub(1)?)?;
+                    Some(self.define(ty, Expr::Cast(narrow)))
+                }
+                Expr::Binary(op, a, b) => self.greatest_result(op, a, b, depth.checked_sub(1)?),
+                _ => None,
+            };
+        };
+        if ty.scalar.is_signed() {
+            self.require(Expr::Compare(CompareOp::Ge, least, Const::int(ty.scalar, 0).into()));
+        }
+        Some(greatest)
+    }
+
+    fn greatest_result(&mut self, op: BinaryOp, a: Operand, b: Operand, depth: u32) -> Option<Operand> {
+        if !matches!(op, BinaryOp::Add | BinaryOp::Mul) {
+            return None;
+        }
+        let (a, b) = (self.greatest(a, depth)?, self.greatest(b, depth)?);
+        self.require(Expr::Fits(op, a, b));
+        Some(self.define(self.kernel.type_of(a), Expr::Binary(op, a, b)))
+    }
+}
