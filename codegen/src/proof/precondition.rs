@@ -74,7 +74,7 @@ impl Precondition {
     }
 
     fn try_fit(&self, inputs: Inputs) -> Option<Fit> {
-        let mut results = SmallVec::<[i128; 48]>::new();
+        let mut results = SmallVec::<[i128; 32]>::new();
         for step in &self.steps {
             results.push(match step {
                 Step::Input(source, scalar) => Const::int(*scalar, inputs(*source).into()).as_int(),
