@@ -110,7 +110,8 @@ pub fn footprint(kernel: &Kernel, inputs: &dyn Fn(InputSource) -> u64, part: &[R
     if part.iter().any(Range::is_empty) {
         return Footprint::default();
     }
-    let Some(axis) = (0..kernel.rank).find(|&axis| part[usize::from(axis)] != (0..inputs(InputSource::GridSize(axis)))) else {
+    let Some(axis) = (0..kernel.rank).find(|&axis| part[usize::from(axis)] != (0..inputs(InputSource::GridSize(axis))))
+    else {
         return bound(kernel, inputs, part);
     };
     tighten(kernel, inputs, part, axis.into(), bound(kernel, inputs, part), &mut { MAX_CUTS })
@@ -118,7 +119,14 @@ pub fn footprint(kernel: &Kernel, inputs: &dyn Fn(InputSource) -> u64, part: &[R
 
 /// An index that wraps around, such as `(y + height - 1) % height`, is bounded by the whole array in any box that holds
 /// the row where it wraps. Halving the box again and again confines that to the row itself.
-fn tighten(kernel: &Kernel, inputs: Inputs, part: &[Range<u64>; 3], axis: usize, whole: Footprint, cuts: &mut u32) -> Footprint {
+fn tighten(
+    kernel: &Kernel,
+    inputs: Inputs,
+    part: &[Range<u64>; 3],
+    axis: usize,
+    whole: Footprint,
+    cuts: &mut u32,
+) -> Footprint {
     let Range { start, end } = part[axis];
     if end - start < 2 || *cuts == 0 {
         return whole;
@@ -129,14 +137,20 @@ fn tighten(kernel: &Kernel, inputs: Inputs, part: &[Range<u64>; 3], axis: usize,
         half[axis] = ids;
         (bound(kernel, inputs, &half), half)
     });
-    let is_large = |half: &Footprint, argument| half.touched(argument).count() > whole.touched(argument).count() / 4 * 3;
-    let lopsided = |half: usize| whole.0.keys().any(|&arg| is_large(&halves[half].0, arg) && !is_large(&halves[1 - half].0, arg));
+    let is_large =
+        |half: &Footprint, argument| half.touched(argument).count() > whole.touched(argument).count() / 4 * 3;
+    let lopsided =
+        |half: usize| whole.0.keys().any(|&arg| is_large(&halves[half].0, arg) && !is_large(&halves[1 - half].0, arg));
     let lopsided = [0, 1].map(lopsided);
     let tightened = halves.into_iter().zip(lopsided).map(|((footprint, half), lopsided)| {
         if lopsided { tighten(kernel, inputs, &half, axis, footprint, cuts) } else { footprint }
     });
     // Halves that only interleave would leave gaps that are not worth a transfer of their own.
-    if lopsided.contains(&true) || end - start == 2 { tightened.fold(Footprint::default(), Footprint::add) } else { whole }
+    if lopsided.contains(&true) || end - start == 2 {
+        tightened.fold(Footprint::default(), Footprint::add)
+    } else {
+        whole
+    }
 }
 
 fn bound(kernel: &Kernel, inputs: Inputs, part: &[Range<u64>; 3]) -> Footprint {
@@ -144,7 +158,8 @@ fn bound(kernel: &Kernel, inputs: Inputs, part: &[Range<u64>; 3]) -> Footprint {
     for touch in analyse(kernel, Launches::Part(inputs, part), false).0.touches {
         let Space::Global { argument, element_bytes, .. } = kernel.memories[touch.memory].space else { continue };
         let (size, len) = (element_bytes.max(1) as i128, i128::from(inputs(InputSource::Len(argument))));
-        let [first, end] = [touch.bytes.start, touch.bytes.end.saturating_add(size - 1)].map(|byte| (byte / size).clamp(0, len) as u64);
+        let [first, end] = [touch.bytes.start, touch.bytes.end.saturating_add(size - 1)]
+            .map(|byte| (byte / size).clamp(0, len) as u64);
         let access = Access { elements: first..end, writes: touch.writes, indirect: touch.indirect, at: touch.at };
         footprint.0.entry(argument).or_default().push(access);
     }
@@ -170,17 +185,32 @@ pub struct Conflict {
 
 /// Finds elements that one part may write and another may touch, two writes by preference.
 pub fn conflict(parts: &[Footprint]) -> Option<Conflict> {
-    let pairs = || parts.iter().enumerate().flat_map(|(n, a)| parts.iter().enumerate().filter(move |b| b.0 != n).map(move |b| (a, b.1)));
-    [true, false].into_iter().find_map(|both_write| pairs().find_map(|(writer, other)| clash(writer, other, both_write)))
+    let pairs = || {
+        parts
+            .iter()
+            .enumerate()
+            .flat_map(|(n, a)| parts.iter().enumerate().filter(move |b| b.0 != n).map(move |b| (a, b.1)))
+    };
+    [true, false]
+        .into_iter()
+        .find_map(|both_write| pairs().find_map(|(writer, other)| clash(writer, other, both_write)))
 }
 
 fn clash(writer: &Footprint, other: &Footprint, both_write: bool) -> Option<Conflict> {
     writer.0.iter().find_map(|(&argument, accesses)| {
         accesses.iter().filter(|access| access.writes).find_map(|write| {
             other.0.get(&argument)?.iter().filter(|touch| touch.writes == both_write).find_map(|touch| {
-                let elements = write.elements.start.max(touch.elements.start)..write.elements.end.min(touch.elements.end);
+                let elements =
+                    write.elements.start.max(touch.elements.start)..write.elements.end.min(touch.elements.end);
                 let (written_at, touched_at, indirect) = (write.at, touch.at, write.indirect || touch.indirect);
-                (!elements.is_empty()).then_some(Conflict { argument, written_at, touched_at, both_write, indirect, elements })
+                (!elements.is_empty()).then_some(Conflict {
+                    argument,
+                    written_at,
+                    touched_at,
+                    both_write,
+                    indirect,
+                    elements,
+                })
             })
         })
     })

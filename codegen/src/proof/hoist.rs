@@ -59,7 +59,9 @@ fn version(kernel: &mut Kernel, statement: &Statement, hoisted: &mut Vec<Site>) 
 
     let mut fast = vec![statement.clone()];
     walk_mut(&mut fast, &mut |inner| match &mut inner.kind {
-        Stmt::Check(holds, ..) if checks.iter().any(|check| *holds == check.0.into()) => *holds = Const::bool(true).into(),
+        Stmt::Check(holds, ..) if checks.iter().any(|check| *holds == check.0.into()) => {
+            *holds = Const::bool(true).into()
+        }
         _ => {}
     });
     rename(kernel, &mut fast);
@@ -72,7 +74,8 @@ fn rename(kernel: &mut Kernel, code: &mut Block) {
     let (mut values, mut labels) = (HashMap::new(), HashMap::new());
     walk_mut(code, &mut |statement| {
         statement.kind.each_operand_mut(|operand| {
-            *operand = operand.as_value().and_then(|value| values.get(&value)).map_or(*operand, |&new| Operand::Value(new));
+            *operand =
+                operand.as_value().and_then(|value| values.get(&value)).map_or(*operand, |&new| Operand::Value(new));
         });
         if let Stmt::Let(value, _) | Stmt::For(ForLoop { counter: value, .. }) = &mut statement.kind {
             *value = *values.entry(*value).or_insert(kernel.values.add(kernel.values[*value].clone()));
@@ -117,7 +120,9 @@ impl Guard<'_> {
     fn cover(&mut self, holds: Value) -> Option<()> {
         match **self.definitions.get(&holds)? {
             Expr::Compare(op @ (CompareOp::Lt | CompareOp::Le), index, limit) => self.cover_limit(op, index, limit),
-            Expr::Compare(op @ (CompareOp::Gt | CompareOp::Ge), limit, index) => self.cover_limit(op.swapped(), index, limit),
+            Expr::Compare(op @ (CompareOp::Gt | CompareOp::Ge), limit, index) => {
+                self.cover_limit(op.swapped(), index, limit)
+            }
             Expr::Fits(op, a, b) => self.greatest_result(op, a, b, MAX_DEPTH).map(drop),
             _ => None,
         }

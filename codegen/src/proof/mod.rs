@@ -24,6 +24,8 @@ mod prover;
 mod report;
 mod rewrite;
 mod solver;
+#[cfg(test)]
+mod tests;
 
 pub use footprint::{Conflict, Elements, Footprint, conflict, footprint};
 pub use prover::{Options, Prover, Variant, without_needless_checks};

@@ -47,7 +47,9 @@ fn product(a: i128, b: i128) -> Option<i128> {
 
 impl Sum {
     fn evaluate(&self, results: &[i128]) -> Option<i128> {
-        self.1.iter().try_fold(self.0, |sum, &(step, coefficient)| sum.checked_add(product(results[step], coefficient)?))
+        self.1
+            .iter()
+            .try_fold(self.0, |sum, &(step, coefficient)| sum.checked_add(product(results[step], coefficient)?))
     }
 }
 
@@ -58,7 +60,8 @@ impl Precondition {
         let required = strongest(atoms, required).iter().map(|poly| builder.sum(poly)).collect();
         // One miss that holds is enough, so the weakest matter: those whose complements are the strongest.
         let unmissed = strongest(atoms, missed.iter().filter_map(Poly::complement).collect());
-        let missed = unmissed.iter().take(MAX_MISSES).filter_map(Poly::complement).map(|poly| builder.sum(&poly)).collect();
+        let missed =
+            unmissed.iter().take(MAX_MISSES).filter_map(Poly::complement).map(|poly| builder.sum(&poly)).collect();
         Self { steps: builder.steps, required, missed }
     }
 
@@ -99,7 +102,8 @@ fn strongest(atoms: &Atoms, all: Vec<Poly>) -> Vec<Poly> {
     if tightest.len() > MAX_PRUNED {
         return tightest.into_values().collect();
     }
-    let implies = |strong: &Poly, weak: &Poly| weak.minus(strong).is_some_and(|margin| atoms.interval(&margin).low >= 0);
+    let implies =
+        |strong: &Poly, weak: &Poly| weak.minus(strong).is_some_and(|margin| atoms.interval(&margin).low >= 0);
     let mut kept: Vec<Poly> = Vec::new();
     for poly in tightest.into_values() {
         if !kept.iter().any(|strong| implies(strong, &poly)) {
@@ -118,7 +122,8 @@ struct Builder<'a> {
 
 impl Builder<'_> {
     fn sum(&mut self, poly: &Poly) -> Sum {
-        let terms = poly.variable_part().terms().iter().map(|&(monomial, factor)| (self.monomial(monomial), factor)).collect();
+        let terms =
+            poly.variable_part().terms().iter().map(|&(monomial, factor)| (self.monomial(monomial), factor)).collect();
         Sum(poly.constant(), terms)
     }
 

@@ -78,7 +78,9 @@ impl Prover {
         for (precondition, variant) in self.entries.iter().map_while(OnceLock::get).map(|entry| &**entry) {
             match precondition.fit(inputs) {
                 Fit::Ideal => return Some(variant),
-                Fit::Valid if best.is_none_or(|best| variant.remaining.len() < best.remaining.len()) => best = Some(variant),
+                Fit::Valid if best.is_none_or(|best| variant.remaining.len() < best.remaining.len()) => {
+                    best = Some(variant)
+                }
                 _ => {}
             }
         }
@@ -132,7 +134,8 @@ fn same_code(a: &Kernel, b: &Kernel) -> bool {
     let types = |kernel: &Kernel| -> Vec<_> {
         kernel.values.iter().map(|(_, value)| value.ty).chain(kernel.vars.iter().map(|(_, var)| var.ty)).collect()
     };
-    let inputs = |kernel: &Kernel| -> Vec<_> { kernel.inputs.iter().map(|(_, input)| (input.source, input.ty)).collect() };
+    let inputs =
+        |kernel: &Kernel| -> Vec<_> { kernel.inputs.iter().map(|(_, input)| (input.source, input.ty)).collect() };
     a.body == b.body && types(a) == types(b) && inputs(a) == inputs(b)
 }
 

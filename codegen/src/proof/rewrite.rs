@@ -41,7 +41,8 @@ struct Rewriter<'a> {
 /// The improved kernel, and what it needs of a launch.
 pub fn rewrite(old: &Kernel, findings: &Findings, narrow: bool) -> (Kernel, Vec<Needs>) {
     let (values, vars) = (vec![Demand::Nothing; old.values.len()], vec![Demand::Nothing; old.vars.len()]);
-    let mut rewriter = Rewriter { old, findings, narrow, values, vars, new: old.clone(), needs: findings.needs.clone() };
+    let mut rewriter =
+        Rewriter { old, findings, narrow, values, vars, new: old.clone(), needs: findings.needs.clone() };
     rewriter.spread_demand();
     for (var, info) in old.vars.iter() {
         if is_wide(info.ty) && rewriter.vars[var.index()] == Demand::LowerHalf {
@@ -80,7 +81,9 @@ impl<'a> Rewriter<'a> {
             (Stmt::Let(_, Expr::Binary(Shl, ..)), Some((_, needs))) => Narrowing::Wrapping(needs),
             (_, Some((half, needs))) => Narrowing::Exact(half, needs),
             (Stmt::Let(value, expr), None) if is_wide(self.old.values[*value].ty) => match *expr {
-                Expr::Copy(_) | Expr::Neg(_) | Expr::Not(_) | Expr::Select(..) | Expr::Get(_) => Narrowing::Wrapping(Needs::NOTHING),
+                Expr::Copy(_) | Expr::Neg(_) | Expr::Not(_) | Expr::Select(..) | Expr::Get(_) => {
+                    Narrowing::Wrapping(Needs::NOTHING)
+                }
                 Expr::Binary(Add | Sub | Mul | And | Or | Xor, ..) => Narrowing::Wrapping(Needs::NOTHING),
                 Expr::Cast(a) | Expr::Bitcast(a) if is_wide(self.old.type_of(a)) => Narrowing::Wrapping(Needs::NOTHING),
                 Expr::Cast(a) if !self.old.type_of(a).scalar.is_float() => {
@@ -220,7 +223,9 @@ impl<'a> Rewriter<'a> {
                 let roomy = self.findings.widths.roomy_loops.get(&Place::of(statement));
                 self.needs.extend(roomy);
                 match &mut counted.walk {
-                    Walk::Step { fits, .. } => *fits = roomy.is_some() || (*fits && ty == self.old.values[counted.counter].ty),
+                    Walk::Step { fits, .. } => {
+                        *fits = roomy.is_some() || (*fits && ty == self.old.values[counted.counter].ty)
+                    }
                     Walk::UpInclusive if roomy.is_some() => {
                         let past = Expr::Binary(BinaryOp::Add, counted.end, Const::int(ty.scalar, 1).into());
                         (counted.end, counted.walk) = (self.define(ty, past, at, out), Walk::Up);

@@ -69,7 +69,9 @@ impl Analysis<'_> {
                 self.assume_truth(a, truth, needs, depth);
                 self.assume_truth(b, truth, needs, depth)
             }
-            Expr::Compare(op, a, b) => self.assume_comparison(if truth { op } else { op.negated() }, a, b, needs, depth),
+            Expr::Compare(op, a, b) => {
+                self.assume_comparison(if truth { op } else { op.negated() }, a, b, needs, depth)
+            }
             Expr::Fits(op, a, b) => {
                 let scalar = self.kernel.type_of(a).scalar;
                 let result = self.exact_result(op, a, b)?;

@@ -51,7 +51,9 @@ impl Analysis<'_> {
                 let indirect = self.solver.atoms.origin(&index) == Origin::Memory;
                 self.findings.touches.push(Touch { memory: address.memory, bytes, writes, indirect, at: statement.at });
             }
-            Launches::Like(_) if matches!(access, Access::Write | Access::Own) && !self.coverage.read.contains(&address.memory) => {
+            Launches::Like(_)
+                if matches!(access, Access::Write | Access::Own) && !self.coverage.read.contains(&address.memory) =>
+            {
                 let place = self.place_of(address, unit, bytes);
                 if !reads {
                     self.state.stored.extend(place);
@@ -71,7 +73,8 @@ impl Analysis<'_> {
     }
 
     fn was_stored(&mut self, place: &Stored) -> Option<Needs> {
-        let earlier: Vec<Stored> = ends(&self.state.stored, 16).filter(|stored| stored.memory == place.memory).cloned().collect();
+        let earlier: Vec<Stored> =
+            ends(&self.state.stored, 16).filter(|stored| stored.memory == place.memory).cloned().collect();
         earlier.iter().rev().find_map(|stored| {
             let length = match &stored.repeats[..] {
                 [] => stored.bytes.into(),
@@ -88,7 +91,9 @@ impl Analysis<'_> {
         let mut common = paths.next().unwrap_or_default().to_vec();
         for path in paths {
             common.retain_mut(|a| {
-                let same = |b: &&Stored| (a.memory, &a.start, a.bytes, &a.repeats) == (b.memory, &b.start, b.bytes, &b.repeats);
+                let same = |b: &&Stored| {
+                    (a.memory, &a.start, a.bytes, &a.repeats) == (b.memory, &b.start, b.bytes, &b.repeats)
+                };
                 path.iter().find(same).map(|b| a.needs = self.solver.ledger.both(a.needs, b.needs)).is_some()
             });
         }
@@ -102,13 +107,21 @@ impl Analysis<'_> {
     }
 
     /// Records what a finished loop wrote, given what each turn did.
-    pub(super) fn repeat_stores(&mut self, each_turn: Vec<Stored>, counter: Value, bounds: &Bounds, first_inside: Atom) {
+    pub(super) fn repeat_stores(
+        &mut self,
+        each_turn: Vec<Stored>,
+        counter: Value,
+        bounds: &Bounds,
+        first_inside: Atom,
+    ) {
         let Some(counter) = self.state.number(counter.into()).poly.as_atom() else { return };
         let Some(count) = bounds.end.minus(&bounds.start).filter(Poly::is_uniform) else { return };
         for mut stored in each_turn {
             let stride = stored.start.split(counter).0;
             let first = stored.start.substitute(counter, &bounds.start);
-            if let Some(start) = first.filter(|first| stride.is_uniform() && first.lead().is_none_or(|lead| lead < first_inside)) {
+            if let Some(start) =
+                first.filter(|first| stride.is_uniform() && first.lead().is_none_or(|lead| lead < first_inside))
+            {
                 stored.repeats.push((stride, count.clone()));
                 let needs = self.both(stored.needs, bounds.needs);
                 self.state.stored.push(Stored { start, needs, ..stored });
@@ -168,7 +181,9 @@ impl Analysis<'_> {
             let equal = if let Some(axis) = self.grid.iter().find(|axis| axis.global == atom) {
                 stored.repeats.push((Some(stored.start.split(lead).0).filter(Poly::is_uniform)?, axis.size.clone()));
                 Poly::default()
-            } else if let Some(axis) = self.grid.iter().position(|axis| axis.in_group.as_ref().filter(is_local).is_some()) {
+            } else if let Some(axis) =
+                self.grid.iter().position(|axis| axis.in_group.as_ref().filter(is_local).is_some())
+            {
                 let width = i128::from(self.kernel.group_size?[axis]);
                 self.grid[axis].global.minus(&self.grid[axis].in_group.as_ref()?.1.times(&width.into())?)?
             } else if let Meaning::Apply(Function::Rem, a, b) = self.solver.atoms[lead].meaning.clone() {
@@ -185,7 +200,13 @@ impl Analysis<'_> {
     }
 
     /// Proves that `length` bytes from `start`, so repeated, leave no gap in `memory`.
-    fn tiles(&mut self, memory: Memory, mut start: Poly, mut length: Poly, mut repeats: Vec<(Poly, Poly)>) -> Option<Needs> {
+    fn tiles(
+        &mut self,
+        memory: Memory,
+        mut start: Poly,
+        mut length: Poly,
+        mut repeats: Vec<(Poly, Poly)>,
+    ) -> Option<Needs> {
         let mut conditions = Vec::new();
         repeats.sort_by_key(|(stride, _)| self.solver.atoms.witness(stride).map(i128::unsigned_abs));
         for (mut stride, count) in repeats {
@@ -199,7 +220,8 @@ impl Analysis<'_> {
             conditions.extend([stride, more]);
         }
         conditions.extend([start.negated(), start.plus(&length)?.minus(&self.bytes_of(memory)?)?]);
-        let proofs: Vec<Needs> = conditions.iter().map(|condition| self.solver.prove(condition)).collect::<Option<_>>()?;
+        let proofs: Vec<Needs> =
+            conditions.iter().map(|condition| self.solver.prove(condition)).collect::<Option<_>>()?;
         Some(self.solver.ledger.all(proofs))
     }
 }

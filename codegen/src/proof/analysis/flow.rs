@@ -124,7 +124,8 @@ impl Analysis<'_> {
     /// The sides of a branch that are worth proving dead: a panic, or the idle side of a guard. Specialising on any
     /// other would multiply the variants to be built.
     fn suspects(&self, condition: Operand, sides: [&Block; 2]) -> [bool; 2] {
-        let panics = sides.map(|side| side.last().is_some_and(|last| matches!(last.kind, Stmt::Check(..)) && last.kind.is_jump()));
+        let panics = sides
+            .map(|side| side.last().is_some_and(|last| matches!(last.kind, Stmt::Check(..)) && last.kind.is_jump()));
         let leaves = sides.map(|side| matches!(&side[..], [only] if only.kind.is_jump()));
         match self.launches {
             _ if self.rehearsals > 0 => [false; 2],

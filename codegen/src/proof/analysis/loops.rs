@@ -77,7 +77,8 @@ impl Analysis<'_> {
     fn bounds(&mut self, counted: &ForLoop) -> Option<Bounds> {
         let (start, end) = (self.exact(counted.start), self.exact(counted.end));
         let step = if let Walk::Step { step, .. } = counted.walk { Some(self.exact(step)) } else { None };
-        let needs = self.solver.ledger.all([start.needs, end.needs].into_iter().chain(step.as_ref().map(|step| step.needs)));
+        let needs =
+            self.solver.ledger.all([start.needs, end.needs].into_iter().chain(step.as_ref().map(|step| step.needs)));
         let end = end.poly.offset((counted.walk == Walk::UpInclusive).into())?;
         Some(Bounds { start: start.poly, end, step: step.map(|step| step.poly), needs })
     }
@@ -103,7 +104,8 @@ impl Analysis<'_> {
         }
         let counter = self.solver.atoms.bounded(&lower, &upper, Interval::of(scalar), Origin::Grid);
         self.state.define(counted.counter, Number { poly: counter.clone(), needs, exact: true });
-        let poly = steps.or_else(|| if counted.walk == Walk::Down { last.minus(&counter) } else { counter.minus(start) })?;
+        let poly =
+            steps.or_else(|| if counted.walk == Walk::Down { last.minus(&counter) } else { counter.minus(start) })?;
         Some(Claim { poly, needs })
     }
 
@@ -133,8 +135,10 @@ impl Analysis<'_> {
 
     fn rehearse(&mut self, label: Label, body: &Block, enter: impl FnOnce(&mut Self)) -> Carried {
         let vars = self.carried_by(label, body);
-        let mut carried: Carried = vars.iter().map(|&var| (var, self.state.var(var).clone(), Change::default())).collect();
-        if self.rehearsals == MAX_REHEARSALS || vars.iter().all(|&var| self.kernel.vars[var].ty.scalar == Scalar::Bool) {
+        let mut carried: Carried =
+            vars.iter().map(|&var| (var, self.state.var(var).clone(), Change::default())).collect();
+        if self.rehearsals == MAX_REHEARSALS || vars.iter().all(|&var| self.kernel.vars[var].ty.scalar == Scalar::Bool)
+        {
             return carried;
         }
         let (outside, first_inside): (Mark, Atom) = (self.mark(), self.solver.atoms.next());
@@ -191,7 +195,8 @@ impl Analysis<'_> {
             return Some(None);
         }
         let choice = next.as_atom().filter(|&atom| matches!(self.solver.atoms[atom].meaning, Meaning::Choice(..)));
-        let Some((cases, mut needs)) = choice.filter(|_| depth > 0).and_then(|atom| self.solver.cases(atom, lower)) else {
+        let Some((cases, mut needs)) = choice.filter(|_| depth > 0).and_then(|atom| self.solver.cases(atom, lower))
+        else {
             return self.extreme(next, lower).map(Some);
         };
         let mut reach: Option<Poly> = None;
@@ -228,7 +233,14 @@ impl Analysis<'_> {
         }
     }
 
-    fn after(&mut self, turns: &Claim, counted: bool, initial: &Number, change: &Change, scalar: Scalar) -> Option<Number> {
+    fn after(
+        &mut self,
+        turns: &Claim,
+        counted: bool,
+        initial: &Number,
+        change: &Change,
+        scalar: Scalar,
+    ) -> Option<Number> {
         let exact = change.exact.is_some();
         if !exact && !(counted && change.drift.iter().all(Option::is_some)) {
             return None;

@@ -27,7 +27,8 @@ pub struct State {
 
 impl State {
     pub fn new(kernel: &Kernel) -> Self {
-        let (vars, values) = (vec![Number::exactly(0); kernel.vars.len()], vec![Number::default(); kernel.values.len()]);
+        let (vars, values) =
+            (vec![Number::exactly(0); kernel.vars.len()], vec![Number::default(); kernel.values.len()]);
         Self { vars, values, undo: Vec::new(), stored: Vec::new() }
     }
 
@@ -119,7 +120,8 @@ impl Analysis<'_> {
 
     fn merge_vars(&mut self, paths: &[Path], common: &[Known]) {
         let slots = paths.iter().flat_map(|path| path.changes.keys());
-        let mut vars: Vec<Var> = slots.filter_map(|slot| if let Slot::Var(var) = slot { Some(*var) } else { None }).collect();
+        let mut vars: Vec<Var> =
+            slots.filter_map(|slot| if let Slot::Var(var) = slot { Some(*var) } else { None }).collect();
         vars.sort_unstable();
         vars.dedup();
         let mut merge = None;

@@ -35,7 +35,8 @@ impl Analysis<'_> {
                 self.grid.push(Axis { global, size, in_group: None });
                 continue;
             };
-            let [first_group, last_group] = [&first, &last].map(|id| atoms.apply(Function::Div, id.clone(), width.into()));
+            let [first_group, last_group] =
+                [&first, &last].map(|id| atoms.apply(Function::Div, id.clone(), width.into()));
             let group = atoms.bounded(&[first_group], &[last_group], ids, Origin::Grid);
             let base = group.times(&width.into()).expect("one term");
             let top = base.offset(width - 1).expect("two terms");
@@ -118,7 +119,9 @@ impl Analysis<'_> {
             if matches!(expr, Expr::Load(_) | Expr::Atomic(..) | Expr::ReadImage(..)) {
                 origin = Origin::Memory;
             }
-            expr.each_operand(|operand| origin = origin.max(self.solver.atoms.origin(&self.state.number(operand).poly)));
+            expr.each_operand(|operand| {
+                origin = origin.max(self.solver.atoms.origin(&self.state.number(operand).poly))
+            });
             self.unknown(scalar, origin)
         })
     }
@@ -227,7 +230,8 @@ impl Analysis<'_> {
             BinaryOp::Rem => self.divide(Function::Rem, a, b, scalar),
             BinaryOp::Shl | BinaryOp::Shr => {
                 let amount = self.state.number(b);
-                let power = self.solver.atoms.apply(Function::PowerOfTwo, amount.poly, i128::from(scalar.bits()).into());
+                let power =
+                    self.solver.atoms.apply(Function::PowerOfTwo, amount.poly, i128::from(scalar.bits()).into());
                 let shifted = match op {
                     BinaryOp::Shl => self.wrapping(scalar, a, a, |a, _| a.times(&power)),
                     _ => self.exactly(a, a, |this, a, _| Some(this.solver.atoms.apply(Function::Div, a, power))),
@@ -249,7 +253,11 @@ impl Analysis<'_> {
         };
         if let Some(modulus) = modulus(mask) {
             let number = self.state.number(a);
-            return Some(Number { poly: self.solver.atoms.apply(Function::Rem, number.poly, modulus), exact: true, ..number });
+            return Some(Number {
+                poly: self.solver.atoms.apply(Function::Rem, number.poly, modulus),
+                exact: true,
+                ..number
+            });
         }
         let modulus = modulus(Const::int(mask.scalar, !mask.as_int()))?;
         self.exactly(a, a, |this, a, _| this.solver.atoms.apply(Function::Div, a, modulus.clone()).times(&modulus))
@@ -273,7 +281,11 @@ impl Analysis<'_> {
             _ => (b.poly.negated().offset(1)?, b.poly.offset(-1)?),
         };
         let origin = self.solver.atoms.origin(&a.poly).max(Origin::Grid);
-        Some(Number { poly: self.solver.atoms.bounded(&[lower], &[upper], Interval::of(scalar), origin), needs, exact: true })
+        Some(Number {
+            poly: self.solver.atoms.bounded(&[lower], &[upper], Interval::of(scalar), origin),
+            needs,
+            exact: true,
+        })
     }
 
     fn call(&mut self, intrinsic: Intrinsic, operands: &[Operand], scalar: Scalar) -> Option<Number> {
@@ -281,7 +293,8 @@ impl Analysis<'_> {
             (Intrinsic::Min, &[a, b]) => self.applied(Function::Min, a, b),
             (Intrinsic::Max, &[a, b]) => self.applied(Function::Max, a, b),
             (Intrinsic::Abs, &[a]) => {
-                let size = self.exactly(a, a, |this, a, _| Some(this.solver.atoms.apply(Function::Max, a.negated(), a)))?;
+                let size =
+                    self.exactly(a, a, |this, a, _| Some(this.solver.atoms.apply(Function::Max, a.negated(), a)))?;
                 Some(Number { exact: false, ..size })
             }
             (Intrinsic::SaturatingAdd | Intrinsic::SaturatingSub, &[a, b]) => self.exactly(a, b, |this, a, b| {

@@ -35,11 +35,15 @@ impl Analysis<'_> {
         for (memory, info) in self.kernel.memories.iter() {
             self.refuel();
             let smallest = if info.mixed { 1 } else { info.ty.scalar.bytes() as i128 };
-            if let Some(needs) = self.bytes_of(memory).and_then(|bytes| self.solver.prove_between(&bytes, 0, smallest << 32)) {
+            if let Some(needs) =
+                self.bytes_of(memory).and_then(|bytes| self.solver.prove_between(&bytes, 0, smallest << 32))
+            {
                 self.findings.widths.memories.insert(memory, needs);
             }
         }
-        for (input, info) in self.kernel.inputs.iter().filter(|(_, info)| followed(info.ty).is_some_and(|ty| ty.bits() == 64)) {
+        for (input, info) in
+            self.kernel.inputs.iter().filter(|(_, info)| followed(info.ty).is_some_and(|ty| ty.bits() == 64))
+        {
             self.refuel();
             let poly = self.input(info.source, Scalar::U64);
             if let Some(needs) = self.solver.prove_between(&poly, 0, u32::MAX.into()) {
@@ -92,9 +96,9 @@ impl Analysis<'_> {
         let signed = self.kernel.type_of(first.filter(|&first| self.is_wide(first))?).scalar.is_signed();
         match *expr {
             // Extending the sign keeps the order of unsigned numbers too, so `index as usize < len` needs no more bits.
-            Expr::Compare(_, a, b) => {
-                self.half_for(&[a, b]).or_else(|| Some((Scalar::U32, self.fit(&[a, b], Scalar::I32).filter(|_| !signed)?)))
-            }
+            Expr::Compare(_, a, b) => self
+                .half_for(&[a, b])
+                .or_else(|| Some((Scalar::U32, self.fit(&[a, b], Scalar::I32).filter(|_| !signed)?))),
             Expr::Cast(a) if to_float => self.half_for(&[a]),
             Expr::Binary(BinaryOp::Div | BinaryOp::Rem, a, b) => Some((Scalar::U32, self.fit(&[a, b], Scalar::U32)?)),
             Expr::Binary(BinaryOp::Shl, _, amount) => Some((Scalar::U32, self.short_shift(amount)?)),

@@ -138,7 +138,9 @@ impl Atoms {
                 let bounded = low.abs().max(high.abs()) < super::INFINITY;
                 let quotient = match a.variable_part().divided_by(b) {
                     Some(quotient) => quotient.offset(a.constant().div_euclid(divisor))?,
-                    None if bounded && low.div_euclid(divisor) == high.div_euclid(divisor) => low.div_euclid(divisor).into(),
+                    None if bounded && low.div_euclid(divisor) == high.div_euclid(divisor) => {
+                        low.div_euclid(divisor).into()
+                    }
                     None => return None,
                 };
                 if function == Function::Div { Some(quotient) } else { a.minus(&quotient.times(b)?) }
@@ -146,7 +148,8 @@ impl Atoms {
             Function::Min | Function::Max => {
                 let gap = self.interval(&b.minus(a)?);
                 let a_is_less = gap.low >= 0;
-                (a_is_less || gap.high <= 0).then(|| if a_is_less == (function == Function::Min) { a } else { b }.clone())
+                (a_is_less || gap.high <= 0)
+                    .then(|| if a_is_less == (function == Function::Min) { a } else { b }.clone())
             }
             _ => None,
         }
@@ -154,7 +157,9 @@ impl Atoms {
 
     pub fn interval(&self, poly: &Poly) -> Interval {
         poly.terms().iter().fold(Interval::point(0), |sum, &(monomial, coefficient)| {
-            sum.plus(monomial.atoms().fold(Interval::point(coefficient), |product, atom| product.times(self[atom].interval)))
+            sum.plus(
+                monomial.atoms().fold(Interval::point(coefficient), |product, atom| product.times(self[atom].interval)),
+            )
         })
     }
 

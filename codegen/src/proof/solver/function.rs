@@ -61,7 +61,11 @@ impl Function {
             }
             Self::And | Self::Or | Self::Xor => {
                 let high = Self::Ones.apply(a.high, b.high);
-                let low = if a.low >= 0 && b.low >= 0 { 0 } else { (!Self::Ones.apply(high, !a.low.min(b.low))).max(-INFINITY) };
+                let low = if a.low >= 0 && b.low >= 0 {
+                    0
+                } else {
+                    (!Self::Ones.apply(high, !a.low.min(b.low))).max(-INFINITY)
+                };
                 Interval::new(low, high)
             }
         }

@@ -60,7 +60,10 @@ impl Solver {
                 let signs = [self.holds(a)?, self.holds(b)?];
                 let needs = self.ledger.all(signs);
                 if lower {
-                    return under(needs, if function == Function::Or { vec![x.minus(a)?, x.minus(b)?] } else { vec![x.clone()] });
+                    return under(
+                        needs,
+                        if function == Function::Or { vec![x.minus(a)?, x.minus(b)?] } else { vec![x.clone()] },
+                    );
                 }
                 let mut laws = under(needs, vec![a.plus(b)?.minus(x)?])?;
                 if let Some((a, b)) = self.upper_bound(a).zip(self.upper_bound(b)) {
@@ -90,13 +93,19 @@ impl Solver {
             Meaning::Choice(merge, values) => {
                 let (mask, needs) = self.possible_paths(*merge);
                 let possible = values.iter().enumerate().filter(|(path, _)| mask & 1 << path != 0);
-                let case = |(path, value): (usize, &Poly)| Case { value: value.clone(), condition: Condition::Path(*merge, path) };
+                let case = |(path, value): (usize, &Poly)| Case {
+                    value: value.clone(),
+                    condition: Condition::Path(*merge, path),
+                };
                 Some((possible.map(case).collect(), needs))
             }
             Meaning::Apply(function, a, b) if *function == if lower { Function::Min } else { Function::Max } => {
                 let margin = if lower { b.minus(a)? } else { a.minus(b)? };
                 let second = Case { value: b.clone(), condition: Condition::AtLeastZero(margin.complement()?) };
-                Some((vec![Case { value: a.clone(), condition: Condition::AtLeastZero(margin) }, second], Needs::NOTHING))
+                Some((
+                    vec![Case { value: a.clone(), condition: Condition::AtLeastZero(margin) }, second],
+                    Needs::NOTHING,
+                ))
             }
             _ => None,
         }

@@ -86,7 +86,9 @@ impl Solver {
     pub fn roll_back(&mut self, mark: usize) {
         for known in self.trail.drain(mark..) {
             match known {
-                Known::Fact(fact) => subjects(&fact.poly).for_each(|atom| _ = self.about.entry(atom).or_default().pop()),
+                Known::Fact(fact) => {
+                    subjects(&fact.poly).for_each(|atom| _ = self.about.entry(atom).or_default().pop())
+                }
                 Known::Paths(merge, ..) => _ = self.merges[merge].possible.pop(),
             }
         }
@@ -139,7 +141,8 @@ impl Solver {
 
     /// A number that is `cases[n]` when path `n` led to `merge`.
     pub fn choice(&mut self, merge: usize, cases: Vec<Poly>) -> Poly {
-        let interval = cases.iter().map(|case| self.atoms.interval(case)).reduce(Interval::hull).unwrap_or(Interval::ALL);
+        let interval =
+            cases.iter().map(|case| self.atoms.interval(case)).reduce(Interval::hull).unwrap_or(Interval::ALL);
         let origin = cases.iter().map(|case| self.atoms.origin(case)).fold(Origin::Grid, Origin::max);
         self.atoms.fresh(Meaning::Choice(merge, cases), interval, origin).into()
     }

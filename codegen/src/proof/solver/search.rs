@@ -73,7 +73,8 @@ impl Solver {
             _ => {}
         }
         self.eliminate(poly, poly.lead()?, goal).or_else(|| {
-            (goal == Goal::Best && interval.low != -INFINITY).then(|| Claim { poly: interval.low.into(), needs: Needs::NOTHING })
+            (goal == Goal::Best && interval.low != -INFINITY)
+                .then(|| Claim { poly: interval.low.into(), needs: Needs::NOTHING })
         })
     }
 
@@ -140,21 +141,23 @@ impl Solver {
         let mut attempt = |solver: &mut Self, way: &mut dyn FnMut(&mut Self) -> Option<Claim>| {
             // A hopeless way must leave something for the others.
             let found = solver.within(solver.fuel - solver.fuel / 4, way);
-            let worth = |bound: &Claim| solver.atoms.witness(&bound.poly).unwrap_or(solver.atoms.interval(&bound.poly).low);
+            let worth =
+                |bound: &Claim| solver.atoms.witness(&bound.poly).unwrap_or(solver.atoms.interval(&bound.poly).low);
             if found.as_ref().map(worth) > best.as_ref().map(worth) {
                 best = found;
             }
             goal == Goal::Zero && best.is_some()
         };
         let facts: Vec<Claim> = self.facts_about(atom).cloned().collect();
-        let _ = facts.iter().any(|fact| attempt(self, &mut |solver| solver.by_inequality(poly, atom, lower, fact, goal)))
-            || attempt(self, &mut |solver| {
-                let (cases, needs) = solver.cases(atom, lower)?;
-                let bound = solver.by_cases(poly, atom, &cases, goal)?;
-                Some(solver.needing(bound, needs))
-            })
-            || (self.laws(atom, lower).iter())
-                .any(|law| attempt(self, &mut |solver| solver.by_inequality(poly, atom, lower, law, goal)));
+        let _ =
+            facts.iter().any(|fact| attempt(self, &mut |solver| solver.by_inequality(poly, atom, lower, fact, goal)))
+                || attempt(self, &mut |solver| {
+                    let (cases, needs) = solver.cases(atom, lower)?;
+                    let bound = solver.by_cases(poly, atom, &cases, goal)?;
+                    Some(solver.needing(bound, needs))
+                })
+                || (self.laws(atom, lower).iter())
+                    .any(|law| attempt(self, &mut |solver| solver.by_inequality(poly, atom, lower, law, goal)));
         best
     }
 
@@ -215,7 +218,9 @@ impl Solver {
             if impossible.is_none() {
                 match self.in_case(condition, &poly.substitute(atom, value)?, goal) {
                     Some(bound) => worst = Some(self.worse(worst, bound)),
-                    None if goal == Goal::Zero => impossible = Some(self.within(self.fuel / 4, |s| s.rule_out(condition))?),
+                    None if goal == Goal::Zero => {
+                        impossible = Some(self.within(self.fuel / 4, |s| s.rule_out(condition))?)
+                    }
                     None => return None,
                 }
             }
