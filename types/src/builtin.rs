@@ -67,3 +67,15 @@ tuples! {
     (A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9) (A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10)
     (A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11)
 }
+
+macro_rules! atomics {
+    ($($atomic:ident $primitive:ident)*) => {$(
+        impl crate::Shareable for std::sync::atomic::$atomic {
+            fn shared_layout() -> Option<Layout> {
+                Some(Layout::of::<Self>(Form::Primitive(Primitive::$primitive)))
+            }
+        }
+    )*};
+}
+
+atomics!(AtomicI32 I32 AtomicU32 U32 AtomicI64 I64 AtomicU64 U64 AtomicIsize Isize AtomicUsize Usize);

@@ -3,6 +3,8 @@
 use std::any::TypeId;
 use std::sync::Arc;
 
+use crate::{Adt, DeviceType};
+
 /// One of Rust's own scalar types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
@@ -21,6 +23,46 @@ pub enum Primitive {
     Usize,
     F32,
     F64,
+}
+
+impl Primitive {
+    /// Every primitive.
+    pub const ALL: [Self; 14] = {
+        use Primitive::*;
+        [Bool, Char, I8, I16, I32, I64, Isize, U8, U16, U32, U64, Usize, F32, F64]
+    };
+
+    /// Its name in Rust.
+    pub const fn name(self) -> &'static str {
+        ["bool", "char", "i8", "i16", "i32", "i64", "isize", "u8", "u16", "u32", "u64", "usize", "f32", "f64"]
+            [self as usize]
+    }
+
+    /// The primitive of this name. Only a primitive's `type_name` is without a path.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|primitive| primitive.name() == name)
+    }
+
+    /// Its layout.
+    pub fn layout(self) -> Layout {
+        let layouts = [
+            bool::layout,
+            char::layout,
+            i8::layout,
+            i16::layout,
+            i32::layout,
+            i64::layout,
+            isize::layout,
+            u8::layout,
+            u16::layout,
+            u32::layout,
+            u64::layout,
+            usize::layout,
+            f32::layout,
+            f64::layout,
+        ];
+        layouts[self as usize]()
+    }
 }
 
 /// A type, as far as its bytes go.
@@ -43,6 +85,16 @@ impl Layout {
     pub fn of<T>(form: Form) -> Self {
         let (id, name) = (typeid::of::<T>(), std::any::type_name::<T>());
         Self { id, name, size: size_of::<T>(), align: align_of::<T>(), form }
+    }
+
+    /// The layout of a struct with these fields.
+    pub fn of_struct<T: Adt>(fields: Vec<Field>) -> Self {
+        const { assert!(!std::mem::needs_drop::<T>(), "a type with a destructor cannot be sent to a device") };
+        Self::of::<T>(Form::Adt(Arc::new(AdtLayout {
+            definition: T::DEFINITION,
+            variants: vec![fields],
+            tag: Tag::None,
+        })))
     }
 }
 
@@ -70,6 +122,13 @@ pub struct Field {
     pub layout: Layout,
 }
 
+impl Field {
+    /// The field of `whole` that `part` refers to.
+    pub fn within<W, P: DeviceType>(whole: &W, part: &P) -> Self {
+        Self { offset: std::ptr::from_ref(part).addr() - std::ptr::from_ref(whole).addr(), layout: P::layout() }
+    }
+}
+
 /// The layout of a struct or enum.
 #[derive(Debug)]
 pub struct AdtLayout {
@@ -90,8 +149,10 @@ pub enum Tag {
     At {
         /// Where it starts.
         offset: usize,
-        /// Its size.
+        /// How many of its bytes tell the variants apart.
         bytes: usize,
+        /// How many bytes to write, before the fields. Those past the tag's true size are padding.
+        written: usize,
         /// Its value for each variant. `None` is the variant whose own field is there, and stands for any other value.
         values: Vec<Option<u64>>,
     },
@@ -121,6 +182,8 @@ pub enum Origin {
     User,
     /// std or a supported crate, whose methods oxcl's library has under the type's name.
     Library,
+    /// A struct of lanes that is one of OpenCL's vectors on a device.
+    Vector,
 }
 
 /// One variant of an enum, or a struct's only one.

@@ -1,9 +1,31 @@
 //! The types that oxcl moves between host and device, and their layouts. Use them through the `oxcl` crate.
 
+pub mod adt;
 mod builtin;
 pub mod layout;
+mod tag;
+pub mod vector;
 
+pub use adt::Adt;
 use layout::Layout;
+pub use tag::measure_enum;
+
+/// What `Local` may hold: a [`DeviceType`] or an atomic.
+#[doc(hidden)]
+#[diagnostic::on_unimplemented(
+    message = "`Local` cannot hold `{Self}`",
+    note = "use numbers, atomics or `#[device]` types"
+)]
+pub trait Shareable {
+    /// Its layout, unless a race or zeroing could make it invalid.
+    fn shared_layout() -> Option<Layout>;
+}
+
+impl<T: DeviceType> Shareable for T {
+    fn shared_layout() -> Option<Layout> {
+        (T::SURVIVES_RACES && T::ZERO_IS_VALID).then(T::layout)
+    }
+}
 
 /// A type whose bytes mean the same on a device: a number, `bool`, `char`, a vector, a `#[device]` struct or enum, or
 /// an array, tuple, `Option` or `Result` of these. It can be a kernel's argument or the element of a buffer.
