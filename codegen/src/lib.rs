@@ -5,9 +5,12 @@
 
 pub mod c;
 mod error;
+pub mod facts;
 pub mod ir;
+pub mod lower;
 pub mod passes;
 pub mod proof;
+pub mod syntax;
 pub mod tiling;
 
 pub use error::CompileError;

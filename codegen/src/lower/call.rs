@@ -1,0 +1,318 @@
+//! Inlines calls of functions and closures.
+
+use std::any::TypeId;
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::choice::Exit;
+use super::loops::Jumps;
+use super::place::{Kind, Place};
+use super::value::{ClosureCode, Opaque, Value};
+use super::{Flow, Lowering, MAX_CALL_DEPTH};
+use crate::CompileError;
+use crate::facts::{AdtType, Callee, Fact, Facts, Given, LibraryCall, TypeFact, base_name};
+use crate::syntax::{Closure, Expr, ExprKind, FactId, Function, LabelId, LibraryFunction, LocalId, Pat, Receiver};
+
+/// One call of a function or closure.
+pub(super) struct Frame {
+    pub function: &'static Function,
+    /// `None` in the library.
+    pub facts: Option<Rc<Facts>>,
+    /// The types at the user's call, in a library function that the user called.
+    pub types: Option<Rc<LibraryCall>>,
+    pub exit: Rc<Exit>,
+    locals: RefCell<HashMap<LocalId, Place>>,
+    labels: RefCell<HashMap<LabelId, Jumps>>,
+}
+
+/// A call that has not returned.
+pub(super) struct ActiveCall {
+    /// The function at its generic arguments, if it is the user's.
+    id: Option<TypeId>,
+    name: &'static str,
+    /// Whether an argument points to memory that other work-items write.
+    pub borrows_from_group: bool,
+}
+
+/// A function, ready to be called.
+#[derive(Clone)]
+pub(super) enum Callable {
+    Function(TypeId, Rc<Facts>),
+    Library(&'static LibraryFunction, Option<Rc<LibraryCall>>),
+    Intrinsic(&'static str),
+    Constructor(AdtType, usize),
+}
+
+impl Frame {
+    pub fn new(
+        function: &'static Function,
+        facts: Option<Rc<Facts>>,
+        types: Option<Rc<LibraryCall>>,
+        exit: Rc<Exit>,
+    ) -> Rc<Self> {
+        Rc::new(Self { function, facts, types, exit, locals: RefCell::default(), labels: RefCell::default() })
+    }
+
+    pub fn local_name(&self, local: LocalId) -> &'static str {
+        self.function.locals[local as usize]
+    }
+
+    pub fn set_local(&self, local: LocalId, place: Place) {
+        self.locals.borrow_mut().insert(local, place);
+    }
+
+    pub fn set_jumps(&self, label: LabelId, jumps: Jumps) {
+        self.labels.borrow_mut().insert(label, jumps);
+    }
+
+    pub fn jumps(&self, label: LabelId) -> Option<Jumps> {
+        self.labels.borrow().get(&label).cloned()
+    }
+
+    /// Drops the variables, since a closure among them refers back to its frame.
+    pub fn clear(&self) {
+        self.locals.take();
+    }
+}
+
+impl Lowering<'_> {
+    pub(super) fn local(&mut self, local: LocalId) -> Flow<Place> {
+        let Some(place) = self.frame.locals.borrow().get(&local).cloned() else { return self.unreachable() };
+        // The host renews the kernel's own `&mut [T]` parameters after a barrier, so each use is a new borrow.
+        if self.frame.exit.label.is_none()
+            && self.frame.function.parameters.iter().any(|parameter| binds(parameter, local))
+            && let Place::Value(value) = &place
+            && let Value::Ref(Place::Sequence(elements)) = &**value
+        {
+            return Ok(Place::of(Value::Ref(Place::Sequence(self.borrow_now(elements)))));
+        }
+        Ok(place)
+    }
+
+    pub(super) fn in_frame<T>(&mut self, frame: Rc<Frame>, lower: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
+        let checked = std::mem::replace(&mut self.checked, frame.facts.is_some());
+        let outer = std::mem::replace(&mut self.frame, frame);
+        let result = lower(self);
+        (self.frame, self.checked) = (outer, checked);
+        result
+    }
+
+    pub(super) fn callable(&mut self, name: &'static str, fact: Option<FactId>) -> Flow<Callable> {
+        match fact {
+            Some(fact) => self.fact(fact).and_then(|fact| self.linked(name, &fact)),
+            None => Ok(self
+                .library
+                .find("free", name)
+                .map_or(Callable::Intrinsic(name), |found| Callable::Library(found, None))),
+        }
+    }
+
+    /// What the fact of a call stands for.
+    pub(super) fn linked(&mut self, name: &'static str, fact: &Fact) -> Flow<Callable> {
+        let &Fact::Call(id, describe) = fact else { return self.unreachable() };
+        match self.callees.entry(id).or_insert_with(|| describe(self.book)).clone() {
+            Callee::Function(facts) => Ok(Callable::Function(id, facts)),
+            Callee::Library(ref call) if let Given::Refused(reason) = &call.given => self.refuse(reason),
+            Callee::Library(call) => match self.library.find(call.section, name) {
+                Some(function) => Ok(Callable::Library(function, Some(call))),
+                None => self.refuse(format!("`{name}` is not supported on a device")),
+            },
+            Callee::Refused(reason) => self.refuse(reason),
+        }
+    }
+
+    pub(super) fn call_expr(&mut self, callee: &'static Expr, arguments: &'static [Expr]) -> Flow<Value> {
+        if let (ExprKind::Callee("checked", None), [inner]) = (&callee.2, arguments) {
+            let outer = std::mem::replace(&mut self.checked, true);
+            let result = self.eval(inner);
+            self.checked = outer;
+            return result;
+        }
+        let (callee, arguments) = (self.place(callee, false)?, self.eval_all(arguments)?);
+        self.call_value(&callee, arguments)
+    }
+
+    /// Calls the function or closure there.
+    pub(super) fn call_value(&mut self, callee: &Place, mut arguments: Vec<Value>) -> Flow<Value> {
+        let (callee, _) = self.innermost(callee)?;
+        match &self.kind(&callee) {
+            Kind::Closure(code) => self.call_closure(code, callee, arguments),
+            Kind::Opaque(opaque) if let Opaque::Function(function) = &**opaque => self.call(function, arguments),
+            Kind::Opaque(opaque) if let (Opaque::Body(body), Some(item)) = (&**opaque, arguments.pop()) => {
+                self.run_turn(body, item)
+            }
+            _ => self.refuse(
+                "a device has no function pointers; take `impl Fn` and pass a closure or a `#[device]` function",
+            ),
+        }
+    }
+
+    pub(super) fn call(&mut self, callee: &Callable, arguments: Vec<Value>) -> Flow<Value> {
+        match callee {
+            Callable::Function(id, facts) => {
+                self.inline(Some(*id), facts.function, Some(facts.clone()), None, arguments)
+            }
+            Callable::Library(function, types) => {
+                match (self.overriding(function, types.as_deref(), &arguments)?, &function.code) {
+                    (Some(own), _) => self.call(&own, arguments),
+                    (None, Some(code)) => self.inline(None, code, None, types.clone(), arguments),
+                    (None, None) => self.intrinsic(function.name, types.clone(), arguments),
+                }
+            }
+            Callable::Intrinsic(name) => self.intrinsic(name, self.frame.types.clone(), arguments),
+            Callable::Constructor(ty, variant) => Ok(Value::variant(*ty, *variant, arguments)),
+        }
+    }
+
+    fn inline(
+        &mut self,
+        id: Option<TypeId>,
+        function: &'static Function,
+        facts: Option<Rc<Facts>>,
+        types: Option<Rc<LibraryCall>>,
+        arguments: Vec<Value>,
+    ) -> Flow<Value> {
+        if let Some(first) = self.calls.iter().position(|active| id.is_some() && active.id == id) {
+            let users = self.calls[first..].iter().filter(|active| active.id.is_some());
+            let cycle = users.map(|active| active.name).chain([function.name]).map(str::to_owned).collect();
+            return Err(CompileError::Recursion { at: self.at, cycle }.into());
+        }
+        self.scope(Some(function.name), |this, exit| {
+            let frame = Frame::new(function, facts, types, exit.clone());
+            this.run(id, frame, function.parameters, arguments, &function.body)
+        })
+    }
+
+    fn run(
+        &mut self,
+        id: Option<TypeId>,
+        frame: Rc<Frame>,
+        parameters: &'static [Pat],
+        arguments: Vec<Value>,
+        body: &'static Expr,
+    ) -> Flow<Value> {
+        if self.calls.len() >= MAX_CALL_DEPTH {
+            return Err(CompileError::TooLarge { at: self.at, what: "nested calls", limit: MAX_CALL_DEPTH }.into());
+        }
+        let arguments: Vec<_> = arguments.into_iter().map(Place::of).collect();
+        let borrows_from_group = arguments.iter().any(Place::is_borrowed_from_group);
+        self.calls.push(ActiveCall { id, name: frame.function.name, borrows_from_group });
+        let result = self.in_frame(frame.clone(), |this| {
+            parameters
+                .iter()
+                .zip(&arguments)
+                .try_for_each(|(parameter, argument)| this.bind(parameter, argument, false))?;
+            this.eval(body)
+        });
+        self.calls.pop();
+        frame.clear();
+        result
+    }
+
+    pub(super) fn closure(&mut self, syntax: &'static Closure) -> Flow<Value> {
+        let (mut captures, mut has_state) = (Vec::new(), false);
+        for &local in syntax.captures {
+            let place = self.local(local)?;
+            has_state |= syntax.moves && !matches!(place, Place::Value(_));
+            captures.push(if syntax.moves { self.read(&place, true)? } else { Value::Ref(place) });
+        }
+        Ok(Value::Closure(ClosureCode { syntax, home: self.frame.clone(), has_state }, captures.into()))
+    }
+
+    fn call_closure(&mut self, code: &ClosureCode, mut closure: Place, arguments: Vec<Value>) -> Flow<Value> {
+        if let (Place::Value(temporary), true) = (&closure, code.has_state) {
+            closure = self.variable(None, &temporary.clone())?;
+        }
+        self.scope(None, |this, exit| {
+            let frame = Frame::new(code.home.function, code.home.facts.clone(), code.home.types.clone(), exit.clone());
+            for (at, &local) in code.syntax.captures.iter().enumerate() {
+                let capture = this.part(&closure, 0, at)?;
+                frame.set_local(local, if code.syntax.moves { capture } else { this.follow(&capture)? });
+            }
+            this.run(None, frame, code.syntax.parameters, arguments, &code.syntax.body)
+        })
+    }
+
+    pub(super) fn method_call(
+        &mut self,
+        name: &'static str,
+        fact: Option<FactId>,
+        arguments: &'static [Expr],
+    ) -> Flow<Value> {
+        let [receiver, rest @ ..] = arguments else { return self.unreachable() };
+        if fact.is_none() {
+            let (place, rest) = (self.place(receiver, false)?, self.eval_all(rest)?);
+            return self.call_by_name(name, place, rest);
+        }
+        let callee = self.callable(name, fact)?;
+        let (ty, added, mutable) = match &callee {
+            Callable::Function(_, facts) if let Some(ty) = facts.receiver => (ty, 0, ty.name.starts_with("&mut ")),
+            Callable::Library(function, Some(call)) => match function.receiver {
+                Receiver::Shared => (call.this, 1, false),
+                Receiver::Mutable => (call.this, 1, true),
+                Receiver::Drained if receiver.is_place() => (call.this, 1, true),
+                Receiver::Drained => {
+                    let all = self.eval_all(arguments)?;
+                    return self.call(&callee, all);
+                }
+                _ => (call.this, 0, call.this.name.starts_with("&mut ")),
+            },
+            _ => return self.unreachable(),
+        };
+        let place = self.base(receiver, mutable)?;
+        let mut all = vec![self.adjust(&place, ty, added)?];
+        all.extend(self.eval_all(rest)?);
+        self.call(&callee, all)
+    }
+
+    /// What Rust's automatic `*` and `&` make of a place, to get a `ty` behind `added` more references.
+    fn adjust(&mut self, place: &Place, ty: TypeFact, added: usize) -> Flow<Value> {
+        let (depth, name) = ty.peeled();
+        let (mut target, held) = self.innermost(place)?;
+        match self.kind(&target) {
+            Kind::Opaque(opaque) if matches!(*opaque, Opaque::Local(_)) && name.starts_with('[') => {
+                target = self.follow(&target)?
+            }
+            // A string stands for its own reference.
+            Kind::Opaque(opaque) if matches!(*opaque, Opaque::Text(_)) => return self.read(&target, false),
+            Kind::Adt(own)
+                if own.library_name().is_none()
+                    && own.ty.is_some_and(|own| base_name(own.name) != base_name(name))
+                    && !name.starts_with("core::iter::") =>
+            {
+                return self.refuse(format!(
+                    "a device does not follow `Deref` from `{}`; name the field",
+                    own.definition.name
+                ));
+            }
+            _ => {
+                // Keep the references that are there, since a mutable one among them may be written through.
+                let wanted = depth + added;
+                if wanted > held {
+                    return self.borrow(place);
+                }
+                target = (wanted..held).try_fold(place.clone(), |outer, _| self.follow(&outer))?;
+                return self.read(&target, true);
+            }
+        }
+        if depth + added == 0 { self.read(&target, true) } else { self.borrow(&target) }
+    }
+
+    /// Drops the levels of reference that rustc dropped to make `value` a `ty`.
+    pub(super) fn coerce(&mut self, value: Value, ty: TypeFact) -> Flow<Value> {
+        if matches!(value, Value::Ref(_)) && ty.peeled().0 > 0 {
+            self.adjust(&Place::of(value), ty, 0)
+        } else {
+            Ok(value)
+        }
+    }
+}
+
+fn binds(parameter: &Pat, local: LocalId) -> bool {
+    match *parameter {
+        Pat::Bind(bound, ..) => bound == local,
+        Pat::Typed(inner, _) => binds(inner, local),
+        _ => false,
+    }
+}

@@ -1,0 +1,193 @@
+//! `if`, `match`, `let … else`, `?` and jumps.
+
+use super::loops::{Jumps, NextTurn};
+use super::place::{Kind, Place};
+use super::value::{Value, tag};
+use super::{Flow, Lowering};
+use crate::ir::{CompareOp, Operand, Stmt};
+use crate::syntax::{Arm, Expr, ExprKind, FactId, LabelId, Pat};
+
+/// Whether a condition binds names.
+fn has_let(condition: &Expr) -> bool {
+    match condition.2 {
+        ExprKind::Let(..) => true,
+        ExprKind::And(left, right) => has_let(left) || has_let(right),
+        _ => false,
+    }
+}
+
+/// What a condition binds once it holds.
+type Bindings = Option<(&'static Pat, Place)>;
+
+impl Lowering<'_> {
+    fn condition(&mut self, condition: &'static Expr) -> Flow<(Operand, Bindings)> {
+        if let ExprKind::Let(pattern, value) = condition.2 {
+            let place = self.scrutinee(value, pattern)?;
+            return Ok((self.matches(pattern, &place)?, Some((pattern, place))));
+        }
+        let value = self.eval(condition)?;
+        Ok((self.operand(value)?, None))
+    }
+
+    fn bind_all(&mut self, bindings: Bindings) -> Flow<()> {
+        bindings.map_or(Ok(()), |(pattern, place)| self.declare(pattern, &place))
+    }
+
+    /// Goes on where the condition holds, with its names bound. `otherwise` must jump away.
+    pub(super) fn assume(
+        &mut self,
+        condition: &'static Expr,
+        otherwise: &mut dyn FnMut(&mut Self) -> Flow<Value>,
+    ) -> Flow<()> {
+        if let (ExprKind::And(left, right), true) = (&condition.2, has_let(condition)) {
+            self.assume(left, otherwise)?;
+            return self.assume(right, otherwise);
+        }
+        let (holds, bindings) = self.condition(condition)?;
+        self.at_expr(condition, |this| this.branch(holds, |_| Ok(Value::unit()), otherwise))?;
+        self.bind_all(bindings)
+    }
+
+    /// An `if` and each `else if` after it.
+    pub(super) fn if_chain(&mut self, first: &'static Expr) -> Flow<Value> {
+        self.choose(|this, cases| {
+            let mut next = Some(first);
+            while let Some(Expr(_, _, ExprKind::If(condition, then, otherwise))) = next {
+                if matches!(condition.2, ExprKind::And(..)) && has_let(condition) {
+                    return this.let_chain(condition, then, *otherwise);
+                }
+                let (holds, bindings) = this.condition(condition)?;
+                let arm = |this: &mut Self| this.bind_all(bindings).and_then(|()| this.eval(then));
+                if let Some(value) = this.at_expr(condition, |this| this.case(cases, holds, arm))? {
+                    return Ok(value);
+                }
+                next = *otherwise;
+            }
+            this.eval_or_unit(next)
+        })
+    }
+
+    fn let_chain(
+        &mut self,
+        condition: &'static Expr,
+        then: &'static Expr,
+        otherwise: Option<&'static Expr>,
+    ) -> Flow<Value> {
+        self.scope(None, |this, done| {
+            this.scope(None, |this, failed| {
+                this.assume(condition, &mut |this| this.leave(failed, &Value::unit()))?;
+                let value = this.eval(then)?;
+                this.leave(done, &value)
+            })?;
+            this.eval_or_unit(otherwise)
+        })
+    }
+
+    pub(super) fn match_arms(&mut self, scrutinee: &'static Expr, arms: &'static [Arm]) -> Flow<Value> {
+        let mutable = arms.iter().any(|Arm(pattern, ..)| pattern.borrows_mutably());
+        let place = self.place(scrutinee, mutable)?;
+        self.choose(|this, cases| {
+            for (number, Arm(pattern, guard, body)) in arms.iter().enumerate() {
+                // A guard is tried for each alternative that matches, with that one's bindings.
+                let alternatives = match pattern {
+                    Pat::Either(alternatives) if guard.is_some() => alternatives,
+                    _ => std::slice::from_ref(pattern),
+                };
+                for pattern in alternatives {
+                    let arm = |this: &mut Self| this.declare(pattern, &place).and_then(|()| this.eval(body));
+                    if guard.is_none() && number + 1 == arms.len() {
+                        return arm(this);
+                    }
+                    let mut holds = this.matches(pattern, &place)?;
+                    if let Some(guard) = guard {
+                        holds = this.and_then(holds, |this| {
+                            this.declare(pattern, &place)?;
+                            this.condition(guard).map(|(holds, _)| holds)
+                        })?;
+                    }
+                    if let Some(value) = this.case(cases, holds, arm)? {
+                        return Ok(value);
+                    }
+                }
+            }
+            this.unreachable()
+        })
+    }
+
+    /// The statement `let`.
+    pub(super) fn let_statement(
+        &mut self,
+        pattern: &'static Pat,
+        value: Option<&'static Expr>,
+        otherwise: Option<&'static Expr>,
+    ) -> Flow<()> {
+        let Some(value) = value else { return self.declare_unset(pattern) };
+        let place = self.scrutinee(value, pattern)?;
+        if let Some(otherwise) = otherwise {
+            let holds = self.matches(pattern, &place)?;
+            self.branch(holds, |_| Ok(Value::unit()), |this| this.eval(otherwise))?;
+        }
+        self.declare(pattern, &place)
+    }
+
+    fn scrutinee(&mut self, value: &'static Expr, pattern: &Pat) -> Flow<Place> {
+        self.place(value, pattern.borrows_mutably())
+    }
+
+    /// `value?`
+    pub(super) fn propagate(&mut self, value: Value, error_type: Option<FactId>) -> Flow<Value> {
+        let place = Place::of(value);
+        let Kind::Adt(ty) = self.kind(&place) else { return self.refuse("`?` works on `Option` and `Result`") };
+        let (good, bad) = if ty.definition.name == "Option" { (1, 0) } else { (0, 1) };
+        let held = self.tag_at(&place)?;
+        let is_good = self.is_variant(&place, held, good);
+        let fail = |this: &mut Self| {
+            let mut fields = Vec::new();
+            if let Some(error) = this.field(&place, bad, 0)? {
+                let error = this.read(&error, true)?;
+                fields.push(match error_type.map(|fact| this.type_fact(fact)).transpose()? {
+                    Some(target) => this.convert_into(error, target)?,
+                    None => error,
+                });
+            }
+            this.return_value(&Value::library(ty.definition, bad, fields))
+        };
+        self.branch(is_good, |this| this.part(&place, good, 0).and_then(|part| this.read(&part, true)), fail)
+    }
+
+    /// Whether `held`, the tag there, is that of `variant`.
+    pub(super) fn is_variant(&mut self, place: &Place, held: Operand, variant: usize) -> Operand {
+        if self.may_hold(place, variant) {
+            self.test(CompareOp::Eq, held, tag(variant))
+        } else {
+            super::value::truth(false)
+        }
+    }
+
+    pub(super) fn labelled(&mut self, label: LabelId, body: &'static Expr) -> Flow<Value> {
+        self.scope(None, |this, exit| {
+            this.frame.set_jumps(label, Jumps { exit: exit.clone(), next: None });
+            this.eval(body)
+        })
+    }
+
+    pub(super) fn break_to(&mut self, label: LabelId, value: &Value) -> Flow<Value> {
+        match self.frame.jumps(label) {
+            Some(jumps) => self.leave(&jumps.exit, value),
+            None => self.unreachable(),
+        }
+    }
+
+    pub(super) fn continue_to(&mut self, label: LabelId) -> Flow<Value> {
+        match self.frame.jumps(label).and_then(|jumps| jumps.next) {
+            Some(NextTurn::Continue(label)) => self.jump(Stmt::Continue(label)),
+            Some(NextTurn::Leave(turn)) => self.leave(&turn, &Value::unit()),
+            None => self.unreachable(),
+        }
+    }
+
+    pub(super) fn return_value(&mut self, value: &Value) -> Flow<Value> {
+        let exit = self.frame.exit.clone();
+        self.leave(&exit, value)
+    }
+}

@@ -1,0 +1,94 @@
+//! Lowers a kernel's syntax to the IR by running it at compile time.
+//!
+//! Each expression is evaluated to a [`Value`](value::Value) whose structure is known and whose numbers are IR operands.
+//! Calls are inlined, so closures, references and iterator adapters exist only here, and dissolve. rustc has already
+//! accepted the program, so nothing is type-checked again: types come from the values, or from the probe's facts.
+
+mod array;
+mod builtin;
+mod call;
+mod cell;
+mod choice;
+mod compare;
+mod control;
+mod dispatch;
+mod emit;
+mod entry;
+mod expr;
+mod intrinsic;
+mod loops;
+mod memory;
+mod number;
+mod pattern;
+mod place;
+mod report;
+mod value;
+
+use std::any::TypeId;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+pub use dispatch::Library;
+pub use entry::{Entry, Parameter, lower};
+
+use crate::CompileError;
+use crate::facts::{Book, Callee};
+use crate::ir::{Block, Kernel, Location};
+
+/// The most expressions that a kernel may have once its calls are inlined.
+pub const MAX_EXPRESSIONS: usize = 1_000_000;
+/// The deepest that calls may nest, the library's own included.
+pub const MAX_CALL_DEPTH: usize = 500;
+
+/// Why evaluation has no value to give.
+enum Stop {
+    /// Control never gets here: a jump or a panic has been emitted.
+    Diverged,
+    Refused(Box<CompileError>),
+}
+
+impl From<CompileError> for Stop {
+    fn from(error: CompileError) -> Self {
+        Self::Refused(Box::new(error))
+    }
+}
+
+type Flow<T> = Result<T, Stop>;
+
+/// A count that only grows, to tell what happened before what in the order of lowering.
+type Tick = u32;
+
+/// The state of one kernel's lowering.
+struct Lowering<'a> {
+    entry: &'a Entry,
+    book: &'a mut Book,
+    library: &'a Library,
+    kernel: Kernel,
+    /// Where statements go.
+    block: Block,
+    /// The user's code that is being lowered. The library has no positions of its own.
+    at: Location,
+    frame: Rc<call::Frame>,
+    calls: Vec<call::ActiveCall>,
+    loops: Vec<loops::ActiveLoop>,
+    callees: HashMap<TypeId, Callee>,
+    tables: array::Tables,
+    /// Whether operators and indices panic as the user's do. In the library they do not, unless it asks.
+    checked: bool,
+    tick: Tick,
+    last_barrier: Option<(Tick, Location)>,
+    expressions: usize,
+    /// How many axes the body has asked about.
+    axes_used: u8,
+}
+
+impl Lowering<'_> {
+    fn refuse<T>(&self, reason: impl Into<String>) -> Flow<T> {
+        Err(CompileError::Unsupported { at: self.at, reason: reason.into() }.into())
+    }
+
+    fn next_tick(&mut self) -> Tick {
+        self.tick += 1;
+        self.tick
+    }
+}

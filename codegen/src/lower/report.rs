@@ -1,0 +1,158 @@
+//! Panics and prints. A device sends only numbers; the host puts them back into shape and formats them.
+
+use oxcl_types::layout::{Origin, Primitive, Variant};
+
+use super::place::{Kind, Place};
+use super::value::{Array, Opaque, Value, index, known, truth};
+use super::{Flow, Lowering};
+use crate::facts::Shown;
+use crate::ir::{Message, Operand, SiteInfo, SiteKind, Stmt};
+use crate::syntax::{Channel, Format};
+
+/// The longest array that a message shows.
+const LONGEST_SHOWN: usize = 64;
+
+/// How to read a value from the words of a message.
+enum Template {
+    Scalar(Primitive),
+    Text(&'static str),
+    Elided(&'static str),
+    List(Vec<Template>),
+    Tuple(Vec<Template>),
+    /// A tag, then the fields of every variant that it may name.
+    Adt(Vec<Option<(&'static Variant, Vec<Template>)>>),
+}
+
+impl Template {
+    fn read(&self, words: &mut std::slice::Iter<'_, u64>) -> Shown {
+        let all = |parts: &[Self], words: &mut _| parts.iter().map(|part| part.read(words)).collect();
+        match self {
+            Self::Scalar(primitive) => Shown::scalar(*primitive, words.next().copied().unwrap_or_default()),
+            Self::Text(text) => Shown::text(text),
+            Self::Elided(text) => Shown::elided(text),
+            Self::List(parts) => Shown::list(all(parts, words)),
+            Self::Tuple(parts) => Shown::tuple(all(parts, words)),
+            Self::Adt(variants) => {
+                let tag = if variants.len() > 1 { words.next().copied().unwrap_or_default() as usize } else { 0 };
+                let read = variants
+                    .iter()
+                    .map(|known| known.as_ref().map(|(variant, fields)| Shown::variant(variant, all(fields, words))));
+                read.collect::<Vec<_>>().into_iter().nth(tag).flatten().unwrap_or(Shown::elided(".."))
+            }
+        }
+    }
+}
+
+impl Lowering<'_> {
+    pub(super) fn report(&mut self, channel: Channel, format: &'static Format) -> Flow<()> {
+        let (mut templates, mut words) = (Vec::new(), Vec::new());
+        for (argument, only_debug) in format.arguments {
+            let place = self.place(argument, false)?;
+            // A panic with an inexact message is better than a refusal, but printed text must be Rust's.
+            let exact = channel != Channel::Panic;
+            let value = self.at_expr(argument, |this| this.detach(&place, exact, *only_debug))?;
+            templates.push(self.template(&value, &mut words));
+        }
+        let render = format.render;
+        let message = Message::new(move |words| {
+            let words = &mut words.iter();
+            render(&templates.iter().map(|template| template.read(words)).collect::<Vec<_>>())
+        });
+        let kind = match channel {
+            Channel::Panic if self.frame.function.name == "index_into" => SiteKind::Bounds,
+            Channel::Panic => SiteKind::Assertion,
+            Channel::Stdout => SiteKind::Stdout,
+            Channel::Stderr => SiteKind::Stderr,
+        };
+        if channel == Channel::Panic {
+            return self.check(truth(false), kind, message, words);
+        }
+        let site = self.kernel.sites.add(SiteInfo { at: self.at, kind, message });
+        self.push(Stmt::Print(site, words));
+        Ok(())
+    }
+
+    /// A copy of the value there without references, in which what cannot be shown is left out.
+    fn detach(&mut self, place: &Place, exact: bool, only_debug: bool) -> Flow<Value> {
+        let (place, _) = self.innermost(place)?;
+        let fields = |this: &mut Self, variant, count| -> Flow<Vec<Value>> {
+            (0..count)
+                .map(|at| this.part(&place, variant, at).and_then(|part| this.detach(&part, exact, true)))
+                .collect()
+        };
+        let advice = match self.kind(&place) {
+            Kind::Number(_, 1) => return self.read(&place, true),
+            Kind::Number(primitive, lanes) => {
+                let ty =
+                    crate::facts::AdtType { definition: oxcl_types::vector::definition(primitive, lanes), ty: None };
+                return Ok(Value::variant(ty, 0, fields(self, 0, lanes.into())?));
+            }
+            Kind::Opaque(opaque) if matches!(*opaque, Opaque::Text(_)) => return self.read(&place, true),
+            Kind::Tuple(count) => return Ok(Value::Tuple(fields(self, 0, count)?.into())),
+            Kind::Sequence => match known(self.len(&place)?) {
+                Some(len @ ..=LONGEST_SHOWN) => {
+                    let elements = (0..len)
+                        .map(|at| self.element(&place, index(at)).and_then(|part| self.detach(&part, exact, true)));
+                    return Ok(Value::Tuple(
+                        [Opaque::Text(LIST).into()].into_iter().map(Ok).chain(elements).collect::<Flow<_>>()?,
+                    ));
+                }
+                _ => format!(
+                    "only arrays of up to {LONGEST_SHOWN} elements can be printed from a device; print the elements in a loop"
+                ),
+            },
+            Kind::Adt(ty)
+                if !exact
+                    || (only_debug
+                        && (ty.definition.origin == Origin::Library || ty.definition.derives.contains(&"Debug"))) =>
+            {
+                return self.for_variant(&place, &mut |this, variant| {
+                    Ok(Value::variant(
+                        ty,
+                        variant,
+                        fields(this, variant, ty.definition.variants[variant].fields.len())?,
+                    ))
+                });
+            }
+            _ => format!(
+                "`{}` can be printed from a device only with `{{:?}}` and `#[derive(Debug)]`; print its fields",
+                self.describe(&place)
+            ),
+        };
+        if exact { self.refuse(advice) } else { Ok(Value::Array(Array::Listed([].into()))) }
+    }
+
+    fn template(&mut self, value: &Value, words: &mut Vec<Operand>) -> Template {
+        let all = |this: &mut Self, parts: &[Value], words: &mut _| {
+            parts.iter().map(|part| this.template(part, words)).collect()
+        };
+        match value {
+            Value::Number(number) => {
+                words.push(number.operand);
+                Template::Scalar(number.primitive)
+            }
+            Value::Opaque(opaque) if let Opaque::Text(text) = **opaque => Template::Text(text),
+            Value::Tuple(parts) => match &parts[..] {
+                [Value::Opaque(mark), elements @ ..] if matches!(**mark, Opaque::Text(LIST)) => {
+                    Template::List(all(self, elements, words))
+                }
+                _ => Template::Tuple(all(self, parts, words)),
+            },
+            Value::Adt(adt) => {
+                if adt.variants.len() > 1 {
+                    words.push(adt.tag);
+                }
+                let declared = adt.variants.iter().zip(adt.ty.definition.variants);
+                Template::Adt(
+                    declared
+                        .map(|(fields, variant)| fields.as_ref().map(|fields| (variant, all(self, fields, words))))
+                        .collect(),
+                )
+            }
+            _ => Template::Elided(".."),
+        }
+    }
+}
+
+/// Marks a tuple that stands for an array. A real array would be put in memory when it leaves a branch.
+const LIST: &str = "\0list";
