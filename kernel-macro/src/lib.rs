@@ -1,7 +1,10 @@
 //! The macros of oxcl. Use them through the `oxcl` crate.
 
+mod body;
 mod compute;
+mod device;
 mod kernel;
+mod library;
 mod opencl_c;
 mod root;
 
@@ -23,4 +26,17 @@ pub fn compute(closure: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn include_opencl(input: TokenStream) -> TokenStream {
     opencl_c::expand(input.into()).into()
+}
+
+#[doc = include_str!("device/README.md")]
+#[proc_macro_attribute]
+pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
+    device::expand(options.into(), item.into()).into()
+}
+
+/// Declares part of the library that devices run in place of std. Only `oxcl` itself uses it.
+#[doc(hidden)]
+#[proc_macro]
+pub fn library(sections: TokenStream) -> TokenStream {
+    library::expand(sections.into()).into()
 }

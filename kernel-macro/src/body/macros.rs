@@ -1,0 +1,189 @@
+//! The macros of std that a device runs. Any other arrives unexpanded, and is refused.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::parse::ParseStream;
+use syn::punctuated::Punctuated;
+use syn::{Expr, Macro, Pat, Token, parse_quote, parse_quote_spanned};
+
+use super::format::{Message, shown};
+use super::types::Known;
+use super::{Walked, Walker};
+
+impl Walker {
+    pub(super) fn macro_call(&mut self, call: &Macro) -> Walked {
+        self.try_macro(call).unwrap_or_else(|error| self.error(quote_spanned!(error.span()=> _), error))
+    }
+
+    fn try_macro(&mut self, call: &Macro) -> syn::Result<Walked> {
+        let Some((first, last)) = call.path.segments.first().zip(call.path.segments.last()) else {
+            return Ok(self.error(call, "a name is needed"));
+        };
+        let is_std = call.path.segments.len() == 1 || first.ident == "std" || first.ident == "core";
+        let (at, name) = (first.ident.span(), if is_std { last.ident.to_string() } else { String::new() });
+        let inputs = || call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated).map(Vec::from_iter);
+        Ok(match name.as_str() {
+            "panic" | "unreachable" | "todo" | "unimplemented" => {
+                let message = Message::parse(&inputs()?)?;
+                let standard = match name.as_str() {
+                    "panic" => "explicit panic",
+                    "unreachable" => "internal error: entered unreachable code",
+                    "todo" => "not yet implemented",
+                    _ => "not implemented",
+                };
+                let message = match message {
+                    Some(message) if name == "panic" => message,
+                    message => headed(quote!(#standard), message),
+                };
+                self.report(at, "Panic", message)
+            }
+            "print" | "println" | "eprint" | "eprintln" => {
+                let Message { arguments, text } = Message::parse(&inputs()?)?.unwrap_or(Message::fixed(quote!("")));
+                let end = if name.ends_with("ln") { "\n" } else { "" };
+                let message = Message { arguments, text: quote!(::std::format!("{}{}", #text, #end)) };
+                self.report(at, if name.starts_with('e') { "Stderr" } else { "Stdout" }, message)
+            }
+            "assert" | "assert_eq" | "assert_ne" => self.assertion(at, &name, call, &inputs()?)?,
+            "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
+                let Walked { tree, probe, .. } = self.assertion(at, &name["debug_".len()..], call, &inputs()?)?;
+                // `source()` asks for no such checks in any profile.
+                let asked =
+                    quote!(Expr(0, 0, ExprKind::Call(&Expr(0, 0, ExprKind::Callee("overflow_checks", None)), &[])));
+                let enabled = self.flag(at, quote!(::core::cfg!(debug_assertions))).tree;
+                self.walked(
+                    at,
+                    quote!(If(&Expr(0, 0, ExprKind::And(&#enabled, &#asked)), &#tree, None)),
+                    probe,
+                    Known::Other,
+                )
+            }
+            "dbg" => self.debug(at, &inputs()?),
+            "matches" => {
+                let (value, pattern, guard) = call.parse_body_with(matches_inputs)?;
+                self.expr(&parse_quote_spanned!(at=> match (#value) { #pattern #guard => true, _ => false }))
+            }
+            "cfg" => self.flag(at, call.to_token_stream()),
+            "line" | "column" | "file" | "stringify" | "concat" | "include_bytes" => {
+                self.constant(at, call.to_token_stream(), "bytes")
+            }
+            "vec" | "format" => {
+                self.error(&call.path, format!("a device has no heap, so `{name}!` is not supported; use an array"))
+            }
+            _ => self.error(
+                &call.path,
+                "a device cannot run this macro, which `#[device]` sees unexpanded; make it a `#[device]` function",
+            ),
+        })
+    }
+
+    /// A `bool` that rustc knows.
+    fn flag(&mut self, at: Span, value: TokenStream) -> Walked {
+        let kind = quote!(Literal(Literal::Int(#value as i128), LiteralType::Is(CastType::Named(Primitive::Bool))));
+        self.walked(at, kind, value, Known::Number)
+    }
+
+    fn report(&mut self, at: Span, channel: &str, message: Message) -> Walked {
+        let (trees, probes) = self.exprs(message.arguments.iter().map(|argument| &argument.value));
+        let only_debug = message.arguments.iter().map(|argument| argument.only_debug);
+        let (channel, shown, text) = (Ident::new(channel, Span::call_site()), shown(), message.text);
+        let render = quote!(|#shown| ::std::string::ToString::to_string(&#text));
+        let kind =
+            quote!(Report(Channel::#channel, &Format { arguments: &[#((#trees, #only_debug)),*], render: #render }));
+        let end = (channel == "Panic").then(|| quote!(loop {}));
+        self.walked(at, kind, quote!(({ let _ = (#(&#probes,)*); #end })), Known::Other)
+    }
+
+    /// `let name = value;` for a name that the user cannot write, and `rest` in its scope.
+    fn with_hidden(
+        &mut self,
+        at: Span,
+        name: &str,
+        value: &Expr,
+        rest: impl FnOnce(&mut Self, Expr) -> Walked,
+    ) -> Walked {
+        let (mark, name) = (self.scopes.mark(), Ident::new(name, Span::mixed_site()));
+        let Walked { tree: value, probe: init, .. } = self.expr(value);
+        let (pattern, _) = self.binding(&parse_quote!(#name), Known::Other);
+        let declaration = self.walked(at, quote!(Declare(&#pattern, Some(&#value), None)), quote!(), Known::Other).tree;
+        let Walked { tree, probe, .. } = rest(self, parse_quote!(#name));
+        self.scopes.release(mark);
+        self.walked(
+            at,
+            quote!(Block(&[#declaration], Some(&#tree))),
+            quote!(({ let #name = #init; #probe })),
+            Known::Other,
+        )
+    }
+
+    /// Panics with `message` unless `holds`.
+    fn unless(&mut self, at: Span, holds: &Expr, message: Message) -> Walked {
+        let Walked { tree: fails, probe: test, .. } = self.expr(&parse_quote_spanned!(at=> !(#holds)));
+        let Walked { tree, probe, .. } = self.report(at, "Panic", message);
+        self.walked(at, quote!(If(&#fails, &#tree, None)), quote!((if #test { #probe })), Known::Other)
+    }
+
+    fn assertion(&mut self, at: Span, name: &str, call: &Macro, inputs: &[Expr]) -> syn::Result<Walked> {
+        let (left, right, custom) = match (name, inputs) {
+            ("assert", [holds, custom @ ..]) => {
+                let written = written_condition(call);
+                let standard =
+                    Message::fixed(quote!(::core::concat!("assertion failed: ", ::core::stringify!(#written))));
+                return Ok(self.unless(at, holds, Message::parse(custom)?.unwrap_or(standard)));
+            }
+            ("assert_eq" | "assert_ne", [left, right, custom @ ..]) => (left, right, Message::parse(custom)?),
+            _ => return Err(syn::Error::new_spanned(call, "this assertion needs more arguments")),
+        };
+        let op = if name == "assert_eq" { quote!(==) } else { quote!(!=) };
+        let heading = format!("assertion `left {op} right` failed");
+        let mut message = headed(quote!(#heading), custom);
+        Ok(self.with_hidden(at, "__left", &parse_quote!(&(#left)), |this, left| {
+            this.with_hidden(at, "__right", &parse_quote!(&(#right)), |this, right| {
+                let holds = parse_quote_spanned!(at=> *#left #op *#right);
+                let (left, right, heading) = (message.show(left), message.show(right), &message.text);
+                message.text = quote!(::std::format!("{}\n  left: {:?}\n right: {:?}", #heading, #left, #right));
+                this.unless(at, &holds, message)
+            })
+        }))
+    }
+
+    fn debug(&mut self, at: Span, inputs: &[Expr]) -> Walked {
+        let position = quote_spanned!(at=> ::core::file!(), ::core::line!(), ::core::column!());
+        match inputs {
+            [] => self.report(at, "Stderr", Message::fixed(quote!(::std::format!("[{}:{}:{}]\n", #position)))),
+            [input] => self.with_hidden(at, "__value", input, |this, value| {
+                let mut message = Message::default();
+                let shown = message.show(value.clone());
+                message.text =
+                    quote!(::std::format!("[{}:{}:{}] {} = {:#?}\n", #position, ::core::stringify!(#input), #shown));
+                let (Walked { tree: print, probe: first, .. }, Walked { tree, probe, .. }) =
+                    (this.report(at, "Stderr", message), this.expr(&value));
+                this.walked(at, quote!(Block(&[#print], Some(&#tree))), quote!({ #first; #probe }), Known::Other)
+            }),
+            _ => self.expr(&parse_quote_spanned!(at=> (#(dbg!(#inputs),)*))),
+        }
+    }
+}
+
+/// `heading`, or `heading: message`.
+fn headed(heading: TokenStream, message: Option<Message>) -> Message {
+    match message {
+        Some(Message { arguments, text }) => {
+            Message { arguments, text: quote!(::std::format!("{}: {}", #heading, #text)) }
+        }
+        None => Message::fixed(heading),
+    }
+}
+
+/// The tokens of an `assert!` without a message, with their own spacing.
+fn written_condition(call: &Macro) -> TokenStream {
+    let mut tokens: Vec<_> = call.tokens.clone().into_iter().collect();
+    tokens.pop_if(|last| matches!(last, proc_macro2::TokenTree::Punct(comma) if comma.as_char() == ','));
+    tokens.into_iter().collect()
+}
+
+fn matches_inputs(input: ParseStream<'_>) -> syn::Result<(Expr, Pat, Option<TokenStream>)> {
+    let (value, _, pattern) = (input.parse()?, input.parse::<Token![,]>()?, Pat::parse_multi_with_leading_vert(input)?);
+    let guard = input.parse::<Option<Token![if]>>()?.map(|_| input.parse::<Expr>()).transpose()?;
+    input.parse::<Option<Token![,]>>()?;
+    Ok((value, pattern, guard.map(|guard| quote!(if #guard))))
+}

@@ -1,0 +1,239 @@
+//! Turns a function's body into the two things that the compiler needs.
+//!
+//! One walk makes both. The *tree* is the body's syntax as a `static` (see `oxcl_codegen::syntax`). The *probe* is the
+//! body once more as dead code, in which everything that only rustc knows passes through a typed slot (see the `probe`
+//! module of `oxcl`). Each slot that the tree mentions becomes a numbered fact.
+
+mod call;
+mod control;
+mod expr;
+mod format;
+mod macros;
+mod pattern;
+mod scope;
+pub(crate) mod types;
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::{Block, Expr, FnArg, Pat, ReceiverKind, ReturnType, Signature, Type};
+
+pub(crate) use call::{free_function_key, is_capitalised, twin_name};
+use scope::Scopes;
+pub(crate) use scope::spelling;
+use types::Known;
+
+use crate::root;
+
+/// An expression, twice.
+struct Walked {
+    tree: TokenStream,
+    probe: TokenStream,
+    known: Known,
+}
+
+#[derive(Default)]
+struct Walker {
+    /// The library has no probe, and so no facts.
+    in_library: bool,
+    /// The function, if a call of its bare name is a call of itself.
+    free_function: Option<Ident>,
+    /// The method, if it implements a trait for a primitive, whose own method of that name it may call.
+    primitive_method: Option<Ident>,
+    const_generics: Vec<Ident>,
+    scopes: Scopes,
+    slots: Vec<Ident>,
+    facts: Vec<TokenStream>,
+    /// Statements that enter generic impls and layouts in the book.
+    offers: Vec<TokenStream>,
+    /// Statements of the probe that go before the current one.
+    hoisted: Vec<TokenStream>,
+    errors: Option<syn::Error>,
+}
+
+/// Where a function stands, as far as its body cares.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Owner<'a> {
+    /// The generics of the impl or trait.
+    pub generics: Option<&'a syn::Generics>,
+    /// Whether it is in an impl or trait.
+    pub is_associated: bool,
+    /// Whether it is in a trait impl for a primitive.
+    pub is_on_primitive: bool,
+}
+
+/// The name of a twin's parameter.
+pub(crate) fn argument_name(position: usize) -> Ident {
+    format_ident!("__argument{position}", span = Span::mixed_site())
+}
+
+/// The slot that names the type of an `impl Trait` parameter, which a twin defines before its probe.
+pub(crate) fn argument_slot(position: usize) -> Ident {
+    format_ident!("__type{position}", span = Span::mixed_site())
+}
+
+/// What generated code may trip, and users cannot mend.
+pub(crate) fn allow_lints() -> TokenStream {
+    quote! {
+        #[allow(warnings, unused, nonstandard_style, missing_docs, unreachable_pub, overflowing_literals)]
+        #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+    }
+}
+
+/// A closure that gathers the facts of a kernel's body, wherever its generics are in scope.
+pub(crate) fn link(signature: &Signature, block: &Block) -> syn::Result<TokenStream> {
+    describe(signature, block, Owner::default())
+}
+
+/// A closure that gathers the facts of a function. It captures only the slots of its `impl Trait` parameters.
+pub(crate) fn describe(signature: &Signature, block: &Block, owner: Owner<'_>) -> syn::Result<TokenStream> {
+    let generics = owner.generics.into_iter().chain([&signature.generics]);
+    let mut walker = Walker {
+        free_function: (!owner.is_associated).then(|| signature.ident.clone()),
+        primitive_method: owner.is_on_primitive.then(|| signature.ident.clone()),
+        const_generics: generics
+            .flat_map(|generics| generics.const_params())
+            .map(|param| param.ident.clone())
+            .collect(),
+        ..Walker::default()
+    };
+    walker.check_signature(signature);
+    let parameters: Vec<_> =
+        signature.inputs.iter().enumerate().map(|(at, input)| walker.parameter(at, input)).collect();
+    let receiver = signature.receiver().map(receiver_type);
+    let body = walker.block(block, None);
+    walker.finish(&signature.ident, &parameters, receiver, &signature.output, &body)
+}
+
+/// A `Describe` for a body whose parameters have the types of these expressions, which never run.
+pub(crate) fn link_inferred(name: &str, parameters: &[(Pat, TokenStream)], body: &Expr) -> syn::Result<TokenStream> {
+    let mut walker = Walker::default();
+    let parameters: Vec<_> = parameters
+        .iter()
+        .map(|(pattern, value)| {
+            let (tree, pattern) = walker.binding(pattern, Known::Other);
+            (tree, quote!(let #pattern = #value;))
+        })
+        .collect();
+    let name = Ident::new(name, expr::start_of(body));
+    let body = walker.expr(body);
+    let closure = walker.finish(&name, &parameters, None, &ReturnType::Default, &body)?;
+    let oxcl = root::oxcl();
+    Ok(quote!(#oxcl::__private::probe::describer(#closure)))
+}
+
+/// The `Function` of a library function, whose parameters need no types.
+pub(crate) fn library_tree(signature: &Signature, block: &Block) -> syn::Result<TokenStream> {
+    let mut walker = Walker { in_library: true, ..Walker::default() };
+    let parameters: Vec<_> =
+        signature.inputs.iter().enumerate().map(|(at, input)| walker.parameter(at, input)).collect();
+    let body = walker.block(block, None);
+    walker.errors.take().map_or_else(|| Ok(walker.function_tree(&signature.ident, &parameters, &body)), Err)
+}
+
+fn receiver_type(receiver: &syn::Receiver) -> Type {
+    match &receiver.kind {
+        ReceiverKind::Reference(_, lifetime, mutability) => syn::parse_quote!(&#lifetime #mutability Self),
+        ReceiverKind::Typed(_, ty) => (**ty).clone(),
+        _ => syn::parse_quote!(Self),
+    }
+}
+
+impl Walker {
+    fn error(&mut self, tokens: impl ToTokens, message: impl std::fmt::Display) -> Walked {
+        let error = syn::Error::new_spanned(tokens, message);
+        match &mut self.errors {
+            Some(errors) => errors.combine(error),
+            None => self.errors = Some(error),
+        }
+        Walked { tree: quote!(), probe: quote!(()), known: Known::Other }
+    }
+
+    fn slot(&mut self) -> Ident {
+        let slot = format_ident!("__slot{}", self.slots.len(), span = Span::mixed_site());
+        self.slots.push(slot.clone());
+        slot
+    }
+
+    /// The number of the fact that this expression gives.
+    fn fact(&mut self, answer: TokenStream) -> u32 {
+        self.facts.push(answer);
+        self.facts.len() as u32 - 1
+    }
+
+    /// `Some(fact)` as tokens, or in the library `None`.
+    fn optional_fact(&mut self, answer: TokenStream) -> TokenStream {
+        if self.in_library {
+            return quote!(None);
+        }
+        let fact = self.fact(answer);
+        quote!(Some(#fact))
+    }
+
+    /// A parameter's pattern, and the statement that binds it in the probe.
+    fn parameter(&mut self, position: usize, input: &FnArg) -> (TokenStream, TokenStream) {
+        let ((tree, pattern), ty) = match input {
+            FnArg::Receiver(receiver) => (self.self_binding(receiver), receiver_type(receiver)),
+            FnArg::Typed(typed) => (self.binding(&typed.pat, Known::of_type(&typed.ty)), (*typed.ty).clone()),
+        };
+        let slot = argument_slot(position);
+        let slot = if types::has_impl_trait(&ty) { quote!(#slot) } else { quote!(__probe::slot::<#ty>()) };
+        let statement = quote!(let #pattern = #slot.get(););
+        if self.in_library || !types::is_reference(&ty) {
+            return (tree, statement);
+        }
+        let fact = self.fact(quote!(#slot.ty()));
+        (quote!(Pat::Typed(&#tree, #fact)), statement)
+    }
+
+    fn function_tree(&self, name: &Ident, parameters: &[(TokenStream, TokenStream)], body: &Walked) -> TokenStream {
+        let (text, locals, body) = (scope::spelling(name), self.scopes.names(), &body.tree);
+        let parameters = parameters.iter().map(|(tree, _)| tree);
+        let file = quote_spanned!(name.span()=> ::core::file!());
+        quote!(Function { name: #text, file: #file, locals: &[#(#locals),*], parameters: &[#(#parameters),*], body: #body })
+    }
+
+    fn finish(
+        mut self,
+        name: &Ident,
+        parameters: &[(TokenStream, TokenStream)],
+        receiver: Option<Type>,
+        output: &ReturnType,
+        body: &Walked,
+    ) -> syn::Result<TokenStream> {
+        if let Some(errors) = self.errors.take() {
+            return Err(errors);
+        }
+        let (oxcl, allow, book) = (root::oxcl(), allow_lints(), book());
+        let tree = self.function_tree(name, parameters, body);
+        let Self { slots, facts, offers, hoisted, scopes, .. } = &self;
+        let (statements, body, proofs) =
+            (parameters.iter().map(|(_, statement)| statement), &body.probe, scopes.hygiene_proofs());
+        let probe = types::typed_closure(output, quote!({ loop {} #(#statements)* #(#hoisted)* #body }));
+        let new_slots = slots.iter().map(|_| quote!(__probe::slot()));
+        let receiver = receiver.map(|ty| quote!(.on(__probe::type_fact::<#ty>())));
+        Ok(quote! {
+            move |#book: &mut #oxcl::__private::probe::Book| {
+                #allow
+                let callee = {
+                    use #oxcl::__private::probe as __probe;
+                    use __probe::{NoOffer as _, twins::*};
+                    static __TREE: __probe::syntax::Function = {
+                        use __probe::syntax::*;
+                        #proofs
+                        #tree
+                    };
+                    let (#(#slots,)*) = (#(#new_slots,)*);
+                    #probe
+                    #(#offers;)*
+                    __probe::Answers::new(&__TREE) #receiver .are([#(#facts),*])
+                };
+                callee
+            }
+        })
+    }
+}
+
+/// The `&mut Book` in a closure that gathers facts.
+fn book() -> Ident {
+    Ident::new("__book", Span::mixed_site())
+}

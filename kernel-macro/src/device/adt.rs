@@ -1,0 +1,197 @@
+//! Structs and enums: their declaration for lowering, and their layout if they can cross to a device.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
+use syn::punctuated::Punctuated;
+use syn::{Attribute, Fields, Generics, ItemEnum, ItemStruct, Member, Meta, Token, parse_quote};
+
+use super::function::conditions;
+use super::{probe, std_traits};
+use crate::body::{allow_lints, spelling, types};
+
+/// What structs and enums have in common.
+struct Declaration<'a> {
+    attributes: &'a [Attribute],
+    name: &'a Ident,
+    generics: &'a Generics,
+    is_enum: bool,
+    variants: Vec<Variant<'a>>,
+}
+
+struct Variant<'a> {
+    name: &'a Ident,
+    /// `Self` or `Self::Name`.
+    path: TokenStream,
+    fields: &'a Fields,
+    discriminant: TokenStream,
+}
+
+/// The last name in each entry of every `#[list(..)]`.
+fn listed(attributes: &[Attribute], list: &str) -> Vec<Ident> {
+    let entries = attributes.iter().filter(|attribute| attribute.path().is_ident(list));
+    let entries =
+        entries.filter_map(|attribute| attribute.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated).ok());
+    entries.flatten().filter_map(|entry| entry.path().segments.last().map(|last| last.ident.clone())).collect()
+}
+
+pub(super) fn of_struct(item: &ItemStruct) -> syn::Result<TokenStream> {
+    let variant = Variant { name: &item.ident, path: quote!(Self), fields: &item.fields, discriminant: quote!(0) };
+    Declaration {
+        attributes: &item.attrs,
+        name: &item.ident,
+        generics: &item.generics,
+        is_enum: false,
+        variants: vec![variant],
+    }
+    .expand()
+}
+
+pub(super) fn of_enum(item: &ItemEnum) -> syn::Result<TokenStream> {
+    let repr =
+        listed(&item.attrs, "repr").into_iter().find(|entry| types::primitive_named(&entry.to_string()).is_some());
+    let (repr, ty) = (repr.unwrap_or_else(|| format_ident!("isize")), &item.ident);
+    let can_be_cast =
+        item.generics.params.is_empty() && item.variants.iter().all(|variant| matches!(variant.fields, Fields::Unit));
+    let (mut base, mut steps, mut variants) = (quote!(0), 0i128, Vec::new());
+    for syn::Variant { attrs, ident: name, fields, discriminant, .. } in &item.variants {
+        refuse_cfg(attrs)?;
+        if let Some((_, written)) = discriminant {
+            (base, steps) = (quote!({ let written: #repr = #written; written as i128 }), 0);
+        }
+        let discriminant = if can_be_cast { quote!(#ty::#name as i128) } else { quote!(#base + #steps) };
+        variants.push(Variant { name, path: quote!(Self::#name), fields, discriminant });
+        steps += 1;
+    }
+    Declaration { attributes: &item.attrs, name: &item.ident, generics: &item.generics, is_enum: true, variants }
+        .expand()
+}
+
+fn refuse_cfg(attributes: &[Attribute]) -> syn::Result<()> {
+    match attributes.iter().find(|attribute| attribute.path().is_ident("cfg")) {
+        Some(cfg) => Err(syn::Error::new_spanned(
+            cfg,
+            "`#[cfg]` is not supported inside a `#[device]` type; put it on the whole type",
+        )),
+        None => Ok(()),
+    }
+}
+
+impl Declaration<'_> {
+    fn fields(&self) -> impl Iterator<Item = &syn::Field> {
+        self.variants.iter().flat_map(|variant| variant.fields)
+    }
+
+    fn expand(&self) -> syn::Result<TokenStream> {
+        self.fields().try_for_each(|field| refuse_cfg(&field.attrs).and_then(|()| types::check(&field.ty)))?;
+        if let Some(packed) = listed(self.attributes, "repr").into_iter().find(|entry| entry == "packed") {
+            return Err(syn::Error::new_spanned(packed, "a device needs each field aligned; remove `packed`"));
+        }
+        let (cfg, allow, adt, derived) = (conditions(self.attributes), allow_lints(), self.adt(), self.derived());
+        let device_type =
+            (self.generics.lifetimes().next().is_none() && !self.variants.is_empty()).then(|| self.device_type());
+        Ok(quote!(#cfg #allow const _: () = { #adt #derived #device_type };))
+    }
+
+    fn adt(&self) -> TokenStream {
+        let (Self { name, is_enum, .. }, probe, text) = (self, probe(), spelling(self.name));
+        let (generics, arguments, where_clause) = self.generics.split_for_impl();
+        let derives = listed(self.attributes, "derive").into_iter().map(|name| name.to_string());
+        let variants = self.variants.iter().map(|Variant { name, fields, discriminant, .. }| {
+            let names = fields.members().map(|member| match member {
+                Member::Named(name) => spelling(&name),
+                Member::Unnamed(index) => index.index.to_string(),
+            });
+            let name = spelling(name);
+            quote!(#probe::syntax::Variant { name: #name, fields: &[#(#names),*], discriminant: #discriminant })
+        });
+        let arms =
+            self.variants.iter().enumerate().map(|(position, Variant { path, .. })| quote!(#path { .. } => #position));
+        quote! {
+            impl #generics #probe::Adt for #name #arguments #where_clause {
+                const DEFINITION: &'static #probe::syntax::Definition = &#probe::syntax::Definition {
+                    name: #text,
+                    origin: #probe::syntax::Origin::User,
+                    is_enum: #is_enum,
+                    variants: &[#(#variants),*],
+                    derives: &[#(#derives),*],
+                };
+
+                fn variant(&self) -> usize {
+                    match *self { #(#arms,)* }
+                }
+            }
+        }
+    }
+
+    /// Lowering does what a derive does by itself, so these impls have nothing to enter.
+    fn derived(&self) -> TokenStream {
+        let (name, probe, (generics, arguments, where_clause)) = (self.name, probe(), self.generics.split_for_impl());
+        let derives = listed(self.attributes, "derive");
+        let impls = derives.iter().filter(|derive| ["PartialEq", "PartialOrd", "Ord", "Default"].iter().any(|known| *derive == known)).map(|key| {
+            let other = std_traits::default_parameter(key, &parse_quote!(Self));
+            quote!(impl #generics #probe::Implements<#probe::key::#key, #other> for #name #arguments #where_clause {})
+        });
+        quote!(#(#impls)*)
+    }
+
+    fn device_type(&self) -> TokenStream {
+        let (name, probe, mut generics) = (self.name, probe(), self.generics.clone());
+        let types: Vec<_> = self.fields().map(|field| &field.ty).collect();
+        // `for<'any>` lets a bound be false without an error, so a type that cannot cross to a device still works on one.
+        let bounds = generics.make_where_clause();
+        bounds
+            .predicates
+            .extend(types.iter().map(|ty| -> syn::WherePredicate { parse_quote!(for<'any> #ty: #probe::DeviceType) }));
+        bounds.predicates.push(parse_quote!(for<'any> Self: ::core::marker::Send + ::core::marker::Sync));
+        bounds.predicates.extend(
+            self.generics
+                .type_params()
+                .map(|syn::TypeParam { ident, .. }| -> syn::WherePredicate { parse_quote!(#ident: 'static) }),
+        );
+        let (generics, arguments, where_clause) = generics.split_for_impl();
+
+        let samples: Vec<_> = self
+            .variants
+            .iter()
+            .map(|Variant { path, fields, .. }| {
+                let members = fields.members();
+                quote!(#path { #(#members: #probe::DeviceType::sample()),* })
+            })
+            .collect();
+        let (first, discriminants) = (&samples[0], self.variants.iter().map(|variant| &variant.discriminant));
+        let has_payloads = self.is_enum && !types.is_empty();
+        let has_zero = quote!(false #(|| (#discriminants) == 0)*);
+        let layout = if self.is_enum {
+            let arms = self.variants.iter().map(|Variant { path, fields, .. }| {
+                let (members, parts) =
+                    (fields.members(), (0..fields.len()).map(|at| format_ident!("part{at}")).collect::<Vec<_>>());
+                quote!(#path { #(#members: #parts),* } => ::std::vec![#(#probe::Field::within(whole, #parts)),*])
+            });
+            quote!(#probe::measure_enum(&[#(#samples),*], |whole| match whole { #(#arms,)* }))
+        } else {
+            let members = self.variants[0].fields.members();
+            quote!(#probe::Layout::of_struct::<Self>(::std::vec![
+                #(#probe::Field { offset: ::core::mem::offset_of!(Self, #members), layout: <#types as #probe::DeviceType>::layout() }),*
+            ]))
+        };
+        let registration = self.generics.params.is_empty().then(|| {
+            quote!(#probe::submit!(#probe::Registration(|book| { use #probe::NoOffer as _; #probe::slot::<#name>().remember(book) }));)
+        });
+        quote! {
+            // SAFETY: every field is a `DeviceType`, at the offset that rustc reports, and a destructor is refused.
+            unsafe impl #generics #probe::DeviceType for #name #arguments #where_clause {
+                const SURVIVES_RACES: bool = !#has_payloads #(&& <#types as #probe::DeviceType>::SURVIVES_RACES)*;
+                const ZERO_IS_VALID: bool = !#has_payloads && (#has_zero) #(&& <#types as #probe::DeviceType>::ZERO_IS_VALID)*;
+
+                fn layout() -> #probe::Layout {
+                    #layout
+                }
+
+                fn sample() -> Self {
+                    #first
+                }
+            }
+            #registration
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! The twin of a function: the same signature, returning the result together with a link to the function's facts.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{Attribute, Block, FnArg, GenericParam, ItemFn, ReturnType, Signature};
+
+use super::{Errors, probe, std_traits};
+use crate::body::{self, Owner, allow_lints, argument_name, argument_slot, is_capitalised, twin_name, types};
+
+/// A closure that gathers a function's facts. After an error it is a stub, so that one mistake gives one message.
+pub(super) fn describe(signature: &Signature, block: &Block, owner: Owner<'_>, errors: &mut Errors) -> TokenStream {
+    body::describe(signature, block, owner).unwrap_or_else(|error| {
+        errors.add(error);
+        refusal(&quote!("the function does not compile"))
+    })
+}
+
+/// A closure that refuses the call.
+pub(super) fn refusal(reason: &TokenStream) -> TokenStream {
+    let probe = probe();
+    quote!(|_: &mut #probe::Book| #probe::refused(#reason))
+}
+
+pub(super) fn conditions(attributes: &[Attribute]) -> TokenStream {
+    let cfgs = attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"));
+    quote!(#(#cfgs)*)
+}
+
+fn returns_impl_trait(signature: &Signature) -> bool {
+    matches!(&signature.output, ReturnType::Type(_, ty) if types::has_impl_trait(ty))
+}
+
+/// A twin's parameters, and the statements that name the types of those that are `impl Trait`.
+fn parameters(signature: &Signature) -> (TokenStream, TokenStream) {
+    let (probe, mut slots) = (probe(), TokenStream::new());
+    let parameters = signature.inputs.iter().enumerate().map(|(position, input)| match input {
+        FnArg::Receiver(receiver) => {
+            let receiver = syn::Receiver { mutability: None, attrs: Vec::new(), ..receiver.clone() };
+            quote!(#receiver)
+        }
+        FnArg::Typed(syn::PatType { ty, .. }) => {
+            let (name, slot) = (argument_name(position), argument_slot(position));
+            if types::has_impl_trait(ty) {
+                slots.extend(quote!(let #slot = #probe::slot_of(&#name);));
+            }
+            quote!(#name: #ty)
+        }
+    });
+    (quote!(#(#parameters),*), slots)
+}
+
+pub(super) fn free(function: &ItemFn, errors: &mut Errors) -> TokenStream {
+    let (ItemFn { attrs, vis, sig: signature, block, .. }, probe, allow) = (function, probe(), allow_lints());
+    let (name, generics, where_clause, cfg) =
+        (&signature.ident, &signature.generics, &signature.generics.where_clause, conditions(attrs));
+    let describe = describe(signature, block, Owner::default(), errors);
+    let (parameters, slots) = parameters(signature);
+    if is_capitalised(name) {
+        if generics.type_params().next().is_some() || generics.const_params().next().is_some() || !slots.is_empty() {
+            errors.add(syn::Error::new_spanned(
+                name,
+                "a generic `#[device]` function needs a name that starts in lower case",
+            ));
+            return TokenStream::new();
+        }
+        // A call of it looks like a constructor's, so it is found by the type of the function.
+        return quote! {
+            #cfg #probe::submit!(#probe::Registration({
+                fn enter #generics(book: &mut #probe::Book) #where_clause { #probe::enter_capitalised(book, #name, #describe) }
+                |book| enter(book)
+            }));
+        };
+    }
+    let result = match returns_impl_trait(signature) {
+        true => quote!(#probe::AnyResult),
+        false => {
+            let output = types::output_type(&signature.output, &probe);
+            quote!(#probe::SameResult<#output>)
+        }
+    };
+    let needs = std_traits::needs([generics]);
+    quote! {
+        #cfg #[doc(hidden)] #allow
+        #vis struct #name {}
+
+        #cfg #allow
+        const _: () = {
+            impl<const KEY: u64> #probe::Marked<KEY> for #name {
+                type Twin = Self;
+            }
+            impl #probe::Home for #name {}
+            impl #name {
+                pub fn call #generics(#parameters) -> #probe::Twin<(Self, #result), impl #probe::Link<Needs = #needs>> #where_clause {
+                    #slots
+                    #probe::twin(#describe)
+                }
+            }
+        };
+    }
+}
+
+/// What sets the twin of an inherent method apart from that of a trait's.
+pub(super) struct MethodTwin<'a> {
+    pub attributes: &'a [Attribute],
+    pub visibility: Option<&'a syn::Visibility>,
+    /// The type or trait in front of the method's name in a call of it.
+    pub path: TokenStream,
+    /// The impls that it asks its callers for. A trait's twins must agree with each other, so they ask for none.
+    pub needs: Option<TokenStream>,
+}
+
+impl MethodTwin<'_> {
+    pub fn of(&self, signature: &Signature, describe: &TokenStream) -> TokenStream {
+        let (Self { attributes, visibility, path, needs }, probe, allow) = (self, probe(), allow_lints());
+        let (name, twin, cfg, mut generics) =
+            (&signature.ident, twin_name(&signature.ident), conditions(attributes), signature.generics.clone());
+        if needs.is_none() {
+            // This keeps the trait usable as `dyn` on the host.
+            generics.make_where_clause().predicates.push(syn::parse_quote!(Self: Sized));
+        }
+        let (where_clause, needs, (parameters, slots)) =
+            (&generics.where_clause, needs.as_ref().map(|needs| quote!(<Needs = #needs>)), parameters(signature));
+        let output = types::output_type(&signature.output, &probe);
+        // Only the real method can say what its `impl Trait` is.
+        let result = returns_impl_trait(signature).then(|| {
+            let types = generics.params.iter().filter_map(|parameter| match parameter {
+                GenericParam::Type(syn::TypeParam { ident, .. })
+                | GenericParam::Const(syn::ConstParam { ident, .. }) => Some(ident),
+                GenericParam::Lifetime(_) => None,
+            });
+            let arguments = signature.inputs.iter().enumerate().map(|(position, input)| match input {
+                FnArg::Receiver(syn::Receiver { self_token, .. }) => quote!(#self_token),
+                FnArg::Typed(_) => argument_name(position).into_token_stream(),
+            });
+            quote!(.returning(#path::#name::<#(#types),*>(#(#arguments),*)))
+        });
+        quote! {
+            #cfg #[doc(hidden)] #allow
+            #visibility fn #twin #generics(#parameters) -> #probe::Twin<#output, impl #probe::Link #needs> #where_clause {
+                #slots
+                #probe::twin(#describe) #result
+            }
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! `#[device]`: the item as it was written, and beside it what lets a kernel use it.
+
+mod adt;
+mod function;
+pub(crate) mod std_traits;
+mod traits;
+
+use proc_macro2::{TokenStream, TokenTree};
+use quote::quote;
+use syn::Item;
+
+pub(crate) fn expand(options: TokenStream, written: TokenStream) -> TokenStream {
+    let Ok(item) = syn::parse2::<Item>(written.clone()) else { return written };
+    let mut errors = Errors::default();
+    if !options.is_empty() {
+        errors.add(syn::Error::new_spanned(
+            options,
+            "`#[device]` takes no options; `fast_math` and `group_size` go on `#[kernel]`",
+        ));
+    }
+    let expansion = match &item {
+        Item::Fn(function) => beside(written, function::free(function, &mut errors)),
+        Item::Struct(item) => beside(written, errors.or_empty(adt::of_struct(item))),
+        Item::Enum(item) => beside(written, errors.or_empty(adt::of_enum(item))),
+        Item::Trait(item) => inside(written, traits::declaration(item, &mut errors)),
+        Item::Impl(item) => match &item.trait_ {
+            None => beside(written, traits::inherent(item, &mut errors)),
+            Some((path, _)) => match path.segments.last().and_then(|last| std_traits::find(&last.ident)) {
+                Some(known) => beside(written, std_traits::implementation(item, path, known, &mut errors)),
+                None => inside(written, traits::implementation(item, path, &mut errors)),
+            },
+        },
+        // Any constant can be used as it is.
+        Item::Const(_) | Item::Type(_) | Item::Static(_) => written,
+        _ => {
+            errors.add(syn::Error::new_spanned(&item, "`#[device]` goes on a function, struct, enum, trait or impl"));
+            written
+        }
+    };
+    let errors = errors.0.map(syn::Error::into_compile_error);
+    quote!(#expansion #errors)
+}
+
+/// Every error in an item, so that they are reported together.
+#[derive(Default)]
+pub(crate) struct Errors(Option<syn::Error>);
+
+impl Errors {
+    fn add(&mut self, error: syn::Error) {
+        match &mut self.0 {
+            Some(errors) => errors.combine(error),
+            None => self.0 = Some(error),
+        }
+    }
+
+    fn or_empty(&mut self, result: syn::Result<TokenStream>) -> TokenStream {
+        result.map_err(|error| self.add(error)).unwrap_or_default()
+    }
+}
+
+fn beside(written: TokenStream, more: TokenStream) -> TokenStream {
+    quote!(#written #more)
+}
+
+/// Adds members to a trait or impl. Its own tokens are never rebuilt, which would lose the grouping of a `$e:expr`.
+fn inside(written: TokenStream, members: TokenStream) -> TokenStream {
+    let mut tokens: Vec<_> = written.into_iter().collect();
+    if let Some(TokenTree::Group(body)) = tokens.last_mut() {
+        let stream = match body.delimiter() {
+            proc_macro2::Delimiter::None => inside(body.stream(), members),
+            _ => beside(body.stream(), members),
+        };
+        let span = body.span();
+        *body = proc_macro2::Group::new(body.delimiter(), stream);
+        body.set_span(span);
+    }
+    tokens.into_iter().collect()
+}
+
+/// The path of what probes are made of.
+fn probe() -> TokenStream {
+    let oxcl = crate::root::oxcl();
+    quote!(#oxcl::__private::probe)
+}

@@ -1,0 +1,81 @@
+//! Inherent impls, the user's own traits, and their impls: a twin beside each method.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{ImplItem, ImplItemFn, ItemImpl, ItemTrait, TraitItem, Type};
+
+use super::function::{MethodTwin, describe, refusal};
+use super::{Errors, probe, std_traits};
+use crate::body::{Owner, allow_lints, spelling, types};
+
+pub(super) fn methods(item: &ItemImpl) -> impl Iterator<Item = &ImplItemFn> {
+    item.items.iter().filter_map(|member| if let ImplItem::Fn(method) = member { Some(method) } else { None })
+}
+
+pub(super) fn inherent(item: &ItemImpl, errors: &mut Errors) -> TokenStream {
+    let owner = Owner { generics: Some(&item.generics), is_associated: true, is_on_primitive: false };
+    let twins = methods(item).map(|ImplItemFn { attrs, vis, sig, block, .. }| {
+        let needs = Some(std_traits::needs([&item.generics, &sig.generics]));
+        MethodTwin { attributes: attrs, visibility: Some(vis), path: quote!(Self), needs }
+            .of(sig, &describe(sig, block, owner, errors))
+    });
+    let ((generics, _, where_clause), ty, allow) = (item.generics.split_for_impl(), &item.self_ty, allow_lints());
+    let cfg = super::function::conditions(&item.attrs);
+    quote!(#cfg #allow impl #generics #ty #where_clause { #(#twins)* })
+}
+
+/// The twins in a trait. An impl without `#[device]` inherits them all, and so is refused.
+pub(super) fn declaration(item: &ItemTrait, errors: &mut Errors) -> TokenStream {
+    let (name, (_, arguments, _), probe) = (&item.ident, item.generics.split_for_impl(), probe());
+    let (path, text) = (quote!(<Self as #name #arguments>), spelling(name));
+    let refuse = refusal(&quote!(#probe::unmarked_impl::<Self>(#text)));
+    let owner = Owner { generics: Some(&item.generics), is_associated: true, is_on_primitive: false };
+    let twins = item.items.iter().filter_map(|member| {
+        let TraitItem::Fn(syn::TraitItemFn { attrs, sig, default, .. }) = member else { return None };
+        let describe = default.as_ref().map_or(refuse.clone(), |block| {
+            let describe = describe(sig, block, owner, errors);
+            quote!(move |book: &mut #probe::Book| if #path::__is_marked_device() { (#describe)(book) } else { (#refuse)(book) })
+        });
+        Some(MethodTwin { attributes: attrs, visibility: None, path: path.clone(), needs: None }.of(sig, &describe))
+    });
+    quote! {
+        #(#twins)*
+        #[doc(hidden)]
+        fn __is_marked_device() -> bool where Self: Sized { false }
+    }
+}
+
+pub(super) fn implementation(item: &ItemImpl, path: &syn::Path, errors: &mut Errors) -> TokenStream {
+    match path.segments.last().map(|last| last.ident.to_string()).as_deref() {
+        // These have no use on a device, or no methods.
+        Some("Copy" | "Eq" | "Debug" | "Display" | "Hash" | "Error" | "FusedIterator") => return TokenStream::new(),
+        Some(name @ ("Drop" | "Deref" | "DerefMut" | "AsRef" | "AsMut" | "Borrow" | "FromIterator" | "Extend")) => {
+            errors.add(syn::Error::new_spanned(
+                path,
+                format!("a device does not run `{name}`; write a plain method, and call it"),
+            ));
+            return TokenStream::new();
+        }
+        _ if matches!(types::ungrouped(&item.self_ty), Type::Slice(_)) => {
+            errors.add(syn::Error::new_spanned(
+                &item.self_ty,
+                "a `#[device]` trait needs a sized type; implement it for `&[T]`",
+            ));
+            return TokenStream::new();
+        }
+        _ => {}
+    }
+    let owner = Owner {
+        generics: Some(&item.generics),
+        is_associated: true,
+        is_on_primitive: types::primitive(&item.self_ty).is_some(),
+    };
+    let twins = methods(item).map(|ImplItemFn { attrs, sig, block, .. }| {
+        let twin = MethodTwin { attributes: attrs, visibility: None, path: quote!(<Self as #path>), needs: None };
+        twin.of(sig, &describe(sig, block, owner, errors))
+    });
+    quote! {
+        #(#twins)*
+        fn __is_marked_device() -> bool { true }
+    }
+}

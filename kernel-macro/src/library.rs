@@ -1,0 +1,216 @@
+//! `library!`: one entry gives both the twin of a function of std and the code that devices run for it.
+//! The `twins` module of `oxcl` describes the syntax.
+
+use proc_macro2::{Group, Ident, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote};
+use syn::parse::{Parse, ParseStream};
+use syn::{Attribute, Block, FnArg, GenericParam, Generics, ReceiverKind, Signature, Token, Type, Visibility};
+
+use crate::body::{self, allow_lints, free_function_key, spelling, twin_name, types};
+
+/// `impl<G> Section for Type { .. }`, `impl Section { .. }` for one without twins, or a free function.
+struct Section {
+    attributes: Vec<Attribute>,
+    generics: Generics,
+    name: Ident,
+    ty: Option<Type>,
+    functions: Vec<Function>,
+}
+
+struct Function {
+    attributes: Vec<Attribute>,
+    has_twin: bool,
+    signature: Signature,
+    body: Option<Block>,
+}
+
+struct Library(Vec<Section>);
+
+impl Parse for Function {
+    fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
+        let (attributes, visibility, signature) = (input.call(Attribute::parse_outer)?, input.parse()?, input.parse()?);
+        let body = if input.parse::<Option<Token![;]>>()?.is_some() { None } else { Some(input.parse()?) };
+        Ok(Self { attributes, has_twin: matches!(visibility, Visibility::Public(_)), signature, body })
+    }
+}
+
+impl Parse for Section {
+    fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
+        let (attributes, _, mut generics) =
+            (input.call(Attribute::parse_outer)?, input.parse::<Token![impl]>()?, input.parse::<Generics>()?);
+        let name = input.parse()?;
+        let ty = input.parse::<Option<Token![for]>>()?.map(|_| input.parse()).transpose()?;
+        generics.where_clause = input.parse()?;
+        let content;
+        syn::braced!(content in input);
+        Ok(Self { attributes, generics, name, ty, functions: all(&content)? })
+    }
+}
+
+impl Parse for Library {
+    fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
+        all(input).map(Self)
+    }
+}
+
+fn all<T: Parse>(input: ParseStream<'_>) -> syn::Result<Vec<T>> {
+    std::iter::from_fn(|| (!input.is_empty()).then(|| input.parse())).collect()
+}
+
+/// The tokens in `#[name(..)]`, which are none for `#[name]`.
+fn option(attributes: &[Attribute], name: &str) -> Option<TokenStream> {
+    let found = attributes.iter().find(|attribute| attribute.path().is_ident(name))?;
+    Some(found.meta.require_list().map(|list| list.tokens.clone()).unwrap_or_default())
+}
+
+fn replace_self(tokens: TokenStream, with: &Type) -> TokenStream {
+    let replace = |token| match token {
+        TokenTree::Ident(name) if name == "Self" => with.to_token_stream(),
+        TokenTree::Group(group) => {
+            Group::new(group.delimiter(), replace_self(group.stream(), with)).into_token_stream()
+        }
+        other => other.into(),
+    };
+    tokens.into_iter().map(replace).collect()
+}
+
+pub(crate) fn expand(input: TokenStream) -> TokenStream {
+    let expansion = syn::parse2(input).and_then(|Library(sections)| {
+        let (twins, code) =
+            (sections.iter().map(Section::twins), sections.iter().map(Section::code).collect::<syn::Result<Vec<_>>>()?);
+        let allow = allow_lints();
+        Ok(quote! {
+            #allow
+            pub(crate) static SECTIONS: &[crate::probe::syntax::Section] = {
+                use crate::probe::syntax::*;
+                &[#(#code),*]
+            };
+            #(#twins)*
+        })
+    });
+    expansion.unwrap_or_else(syn::Error::into_compile_error)
+}
+
+impl Function {
+    fn code(&self) -> syn::Result<TokenStream> {
+        let receiver = match self.signature.receiver().map(|receiver| &receiver.kind) {
+            None => quote!(None),
+            Some(_) if option(&self.attributes, "drains").is_some() => quote!(Drained),
+            Some(ReceiverKind::Reference(_, _, Some(_))) => quote!(Mutable),
+            Some(ReceiverKind::Reference(..)) => quote!(Shared),
+            Some(_) => quote!(Value),
+        };
+        let code = self.body.as_ref().map(|body| body::library_tree(&self.signature, body)).transpose()?;
+        let (name, code) = (spelling(&self.signature.ident), code.map_or(quote!(None), |code| quote!(Some(#code))));
+        Ok(quote!(LibraryFunction { name: #name, receiver: Receiver::#receiver, code: #code }))
+    }
+
+    /// The twin, where `wrap` makes the first argument of `Twin` from the result.
+    fn twin(&self, name: &Ident, section: &Ident, wrap: impl Fn(TokenStream) -> TokenStream) -> TokenStream {
+        let parameters = self.signature.inputs.iter().map(|input| match input {
+            FnArg::Receiver(receiver) => syn::Receiver { mutability: None, ..receiver.clone() }.into_token_stream(),
+            FnArg::Typed(syn::PatType { ty, .. }) => quote!(_: #ty),
+        });
+        let result = wrap(types::output_type(&self.signature.output, &quote!(crate::probe)));
+        let given = option(&self.attributes, "given").unwrap_or(quote!(crate::probe::TypeOf<()>));
+        let needs =
+            option(&self.attributes, "needs").map_or(quote!(()), |need| quote!((crate::probe::Need<#need>, ())));
+        let (generics, where_clause) = (&self.signature.generics, &self.signature.generics.where_clause);
+        quote! {
+            fn #name #generics(#(#parameters),*) -> crate::probe::Twin<#result, crate::probe::Std<#section, Self, #given, #needs>> #where_clause {
+                crate::probe::never()
+            }
+        }
+    }
+}
+
+impl Section {
+    fn code(&self) -> syn::Result<TokenStream> {
+        let (name, functions) =
+            (self.name.to_string(), self.functions.iter().map(Function::code).collect::<syn::Result<Vec<_>>>()?);
+        Ok(quote!(Section { name: #name, functions: &[#(#functions),*] }))
+    }
+
+    fn twins(&self) -> TokenStream {
+        let public: Vec<_> = self.functions.iter().filter(|function| function.has_twin).collect();
+        let Some(first) = public.first() else { return TokenStream::new() };
+        let (text, allow) = (self.name.to_string(), allow_lints());
+        let marker = format_ident!("__{}_{}", self.name, first.signature.ident);
+        let twins = match &self.ty {
+            Some(ty) => self.method_twins(ty, &public, &marker),
+            None => public.iter().map(|function| free_twin(function, &marker)).collect(),
+        };
+        quote! {
+            #allow #[doc(hidden)]
+            pub struct #marker;
+            impl crate::probe::SectionName for #marker {
+                const NAME: &'static str = #text;
+            }
+            #twins
+        }
+    }
+
+    fn method_twins(&self, ty: &Type, public: &[&Function], marker: &Ident) -> TokenStream {
+        let twin = |function: &&Function| function.twin(&twin_name(&function.signature.ident), marker, |result| result);
+        let name = option(&self.attributes, "twins")
+            .unwrap_or_else(|| format_ident!("{}Twins", self.name).into_token_stream());
+        // In a blanket impl, the bounds of the type become supertraits.
+        let (mut own, mut supertraits) =
+            (self.generics.clone(), if matches!(ty, Type::Slice(_)) { quote!() } else { quote!(Sized) });
+        own.params = own
+            .params
+            .into_iter()
+            .filter(|parameter| match parameter {
+                GenericParam::Type(syn::TypeParam { ident, bounds, .. })
+                    if *ident == ty.to_token_stream().to_string() =>
+                {
+                    supertraits = {
+                        let (relaxed, required): (Vec<_>, Vec<_>) = bounds.iter().partition(
+                            |bound| matches!(bound, syn::TypeParamBound::Trait(bound) if bound.maybe.is_some()),
+                        );
+                        if relaxed.is_empty() { quote!(Sized #(+ #required)*) } else { quote!(#(#required)+*) }
+                    };
+                    false
+                }
+                _ => true,
+            })
+            .collect();
+        let ((generics, _, where_clause), (_, arguments, _), allow) =
+            (self.generics.split_for_impl(), own.split_for_impl(), allow_lints());
+        let (declared, twins) = (&own.params, public.iter().map(twin));
+        let inherent = option(&self.attributes, "inherent").map(|layer| {
+            let by_value = public.iter().filter(|function| {
+                function.signature.receiver().is_some_and(|own| matches!(own.kind, ReceiverKind::Value))
+            });
+            let twins = by_value.map(|function| replace_self(twin(function), ty));
+            quote!(#allow impl #generics crate::probe::Receiver<#ty, #layer> { #(pub #twins)* })
+        });
+        quote! {
+            #allow #[doc(hidden)]
+            pub trait #name<#declared>: #supertraits { #(#twins)* }
+            impl #generics #name #arguments for #ty #where_clause {}
+            #inherent
+        }
+    }
+}
+
+fn free_twin(function: &Function, section: &Ident) -> TokenStream {
+    let name = spelling(&function.signature.ident);
+    let (companion, key, allow) = (format_ident!("__free_{name}"), free_function_key(&name), allow_lints());
+    let twin =
+        function.twin(&format_ident!("call"), section, |result| quote!((Self, crate::probe::SameResult<#result>)));
+    quote! {
+        #allow #[doc(hidden)]
+        pub struct #companion;
+        impl crate::probe::Marked<#key> for crate::probe::unmarked::__Companion {
+            type Twin = #companion;
+        }
+        impl crate::probe::Home for #companion {
+            fn is_home_of(function: &str) -> bool {
+                crate::probe::is_from_library(function, #name)
+            }
+        }
+        #allow
+        impl #companion { pub #twin }
+    }
+}
