@@ -34,6 +34,7 @@
 //! kernel the first [`Kernel::rank`] words of each check are the id of its work-item, and a failed check ends the thread.
 
 mod arena;
+mod build;
 mod expr;
 pub mod fold;
 #[cfg(test)]
@@ -47,6 +48,7 @@ mod types;
 mod verify;
 
 pub use arena::{Arena, Handle};
+pub use build::{Builder, contains, definitions};
 pub use expr::*;
 pub use kernel::*;
 #[cfg(test)]

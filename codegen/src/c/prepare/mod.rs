@@ -1,0 +1,72 @@
+//! Rewrites a bound kernel until each of its statements has a counterpart in C.
+
+mod clears;
+mod exits;
+mod panics;
+mod rereads;
+mod vectors;
+
+use std::collections::HashSet;
+
+use super::{Family, endless};
+use crate::ir::*;
+
+/// What the writer must know about a prepared kernel.
+pub struct Prepared {
+    /// Whether checks no longer name their work-item, because it is the hardware's.
+    pub hardware_ids: bool,
+    /// Whether barriers must also order global memory.
+    pub global_atomics: bool,
+    /// The loops that must be kept from deletion.
+    pub endless: HashSet<Label>,
+    /// The tables that the host passes as buffers. The writer fills this in.
+    pub uploaded: HashSet<Memory>,
+}
+
+pub fn prepare(kernel: &mut Kernel, family: Family) -> Prepared {
+    let hardware_ids = drop_hardware_ids(kernel);
+    let global_atomics = contains(
+        &kernel.body,
+        &mut |stmt| matches!(stmt, Stmt::Let(_, Expr::Atomic(_, at, ..)) if matches!(kernel.memories[at.memory].space, Space::Global { .. })),
+    );
+    vectors::split_unreachable(kernel);
+    clears::expand(kernel, family);
+    panics::stop_groups_together(kernel, family);
+    let endless = endless::loops(kernel);
+    exits::use_flags(kernel);
+    rereads::prefer_variables(kernel);
+    kernel.assert_valid("preparing for C");
+    Prepared { hardware_ids, global_atomics, endless, uploaded: HashSet::new() }
+}
+
+fn drop_hardware_ids(kernel: &mut Kernel) -> bool {
+    let (definitions, rank) = (definitions(kernel), usize::from(kernel.rank));
+    let is_hardware = |(axis, word): (u8, &Operand)| {
+        word.as_value().and_then(|id| definitions[id.index()]) == Some(&Expr::Thread(GridQuery::GlobalId, axis))
+    };
+    let names_another =
+        &mut |stmt: &Stmt| matches!(stmt, Stmt::Check(_, _, words) if !(0..kernel.rank).zip(words).all(is_hardware));
+    if contains(&kernel.body, names_another) {
+        return false;
+    }
+    walk_mut(&mut kernel.body, &mut |statement| {
+        if let Stmt::Check(_, _, words) = &mut statement.kind {
+            words.drain(..rank.min(words.len()));
+        }
+    });
+    true
+}
+
+/// Rebuilds every block from the inside out. `rewrite` appends what should stand for each statement.
+fn rebuild(kernel: &mut Kernel, rewrite: &mut impl FnMut(&mut Builder, Stmt)) {
+    fn block(kernel: &mut Kernel, old: Block, rewrite: &mut impl FnMut(&mut Builder, Stmt)) -> Block {
+        let mut new = Block::with_capacity(old.len());
+        for Statement { mut kind, at } in old {
+            kind.blocks_mut().for_each(|inner| *inner = block(kernel, std::mem::take(inner), rewrite));
+            rewrite(&mut Builder { kernel, block: &mut new, at }, kind);
+        }
+        new
+    }
+    let body = std::mem::take(&mut kernel.body);
+    kernel.body = block(kernel, body, rewrite);
+}

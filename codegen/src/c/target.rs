@@ -1,0 +1,98 @@
+//! What a device can do, and what a kernel asks of it.
+
+use std::collections::BTreeSet;
+use std::sync::atomic::Ordering;
+
+use crate::CompileError;
+use crate::ir::*;
+
+/// The kinds of device that get different C.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Family {
+    /// NVIDIA's driver, which takes inline PTX.
+    Nvidia,
+    /// A driver that runs a group as loops on one core, and whose atomics are sequentially consistent.
+    Cpu,
+    /// Any other device.
+    Other,
+    /// No device at all: C for people to read, which refuses nothing.
+    #[default]
+    Generic,
+}
+
+/// The abilities of a device. The default can run every kernel.
+#[derive(Clone, Debug)]
+pub struct Target {
+    /// Its kind.
+    pub family: Family,
+    /// Its extensions, separated by spaces.
+    pub extensions: String,
+    /// Whether it can round `f32` division and square roots correctly.
+    pub exact_division: bool,
+    /// The size of its constant memory.
+    pub constant_bytes: usize,
+    /// The size of a group's local memory.
+    pub local_bytes: usize,
+}
+
+const F64: &str = "cl_khr_fp64";
+const ATOMICS_64: &str = "cl_khr_int64_base_atomics";
+const EXTENDED_ATOMICS_64: &str = "cl_khr_int64_extended_atomics";
+
+impl Default for Target {
+    fn default() -> Self {
+        Self {
+            family: Family::Generic,
+            extensions: [F64, ATOMICS_64, EXTENDED_ATOMICS_64].join(" "),
+            exact_division: true,
+            constant_bytes: 64 << 10,
+            local_bytes: usize::MAX,
+        }
+    }
+}
+
+impl Target {
+    pub(super) fn has(&self, extension: &str) -> bool {
+        self.extensions.split_whitespace().any(|offered| offered == extension)
+    }
+
+    /// The extensions that `kernel` must enable.
+    pub(super) fn extensions_for(&self, kernel: &Kernel) -> Result<BTreeSet<&'static str>, CompileError> {
+        let (mut needed, mut refusal) = (BTreeSet::new(), None);
+        walk(&kernel.body, &mut |Statement { kind, at }| {
+            let mut lacks = |feature: String| _ = refusal.get_or_insert(CompileError::DeviceLacks { at: *at, feature });
+            let mut need = |extension, what| {
+                if needed.insert(extension) && !self.has(extension) {
+                    lacks(format!("{what} ({extension}); use 32 bits, or another device"));
+                }
+            };
+            let result = if let Stmt::Let(value, _) = kind { Some(kernel.values[*value].ty.scalar) } else { None };
+            let mut doubles = result == Some(Scalar::F64);
+            kind.each_operand(|operand| doubles |= kernel.type_of(operand).scalar == Scalar::F64);
+            if doubles || kind.address().is_some_and(|at| kernel.memories[at.memory].ty.scalar == Scalar::F64) {
+                need(F64, "`f64`");
+            }
+            if let (Stmt::Let(_, Expr::Atomic(op, _, _, order)), Some(scalar)) = (kind, result) {
+                use AtomicOp::*;
+                if scalar.bytes() == 8 {
+                    let extended = scalar.is_integer() && matches!(op, And | Or | Xor | Min | Max);
+                    need(if extended { EXTENDED_ATOMICS_64 } else { ATOMICS_64 }, "64-bit atomics");
+                }
+                if *order != Ordering::Relaxed && self.family == Family::Other {
+                    lacks(format!("`Ordering::{order:?}`; use `Ordering::Relaxed`, and `barrier()` to order accesses"));
+                }
+            }
+        });
+        refusal.map_or(Ok(needed), Err)
+    }
+
+    /// No option lets the driver assume that floats are finite: such a float may become an index.
+    pub(super) fn build_options(&self, fast_math: bool) -> String {
+        let floats = match fast_math {
+            true => " -cl-mad-enable -cl-denorms-are-zero",
+            false if self.exact_division => " -cl-fp32-correctly-rounded-divide-sqrt",
+            false => "",
+        };
+        format!("-cl-std=CL1.2 -w{floats}")
+    }
+}
