@@ -1,0 +1,194 @@
+//! The items that stand for a kernel: a function that binds its arguments, and a type of the same name for its source.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{Attribute, GenericParam, Generics, Ident, ItemFn, Lifetime, Meta, parse_quote};
+
+use super::definition::{Binding, Definition, variable};
+use super::options::Options;
+use super::signature::{Kind, Parameter, Signature};
+
+pub(super) fn kernel(
+    function: &ItemFn,
+    signature: &Signature,
+    options: &Options,
+    describe: TokenStream,
+    body: TokenStream,
+) -> TokenStream {
+    let bindings = signature.parameters.iter().map(|parameter| Binding {
+        pattern: parameter.pattern,
+        ty: Some(parameter.ty),
+        kind: marker(parameter),
+        shared_mutably: matches!(parameter.kind, Kind::MutSlice | Kind::WriteImage),
+    });
+    let definition = Definition {
+        name: function.sig.ident.unraw().to_string(),
+        span: function.sig.ident.span(),
+        bindings: bindings.collect(),
+        rank: None,
+        group_size: options.group_size.as_ref(),
+        fast_math: options.fast_math.is_present(),
+        describe,
+        body,
+    };
+    let launcher = launcher(function, signature);
+    let companion = companion(function, &signature.generics, quote!(#definition));
+    quote!(#launcher #companion)
+}
+
+/// Stands for a kernel whose signature was refused, and accepts any arguments.
+pub(super) fn stub(function: &ItemFn) -> TokenStream {
+    let oxcl = crate::root::oxcl();
+    let ItemFn { vis, sig, .. } = function;
+    if sig.receiver().is_some() {
+        return quote!(#function);
+    }
+    let (name, generics) = (&sig.ident, &sig.generics);
+    let parameters = sig.inputs.iter().map(|_| quote!(_: impl ::core::marker::Sized));
+    let companion = companion(function, generics, quote!(::core::unreachable!()));
+    quote! {
+        #[allow(warnings)]
+        #vis fn #name(#(#parameters),*) -> #oxcl::Launch<'static> {
+            ::core::unreachable!()
+        }
+        #companion
+    }
+}
+
+fn launcher(function: &ItemFn, signature: &Signature) -> TokenStream {
+    let oxcl = crate::root::oxcl();
+    let ItemFn { attrs, vis, sig, .. } = function;
+    let name = &sig.ident;
+    let attrs = attrs.iter().filter(|attribute| matches!(attribute.style, syn::AttrStyle::Outer)).map(without_expect);
+
+    let mut generics = signature.generics.clone();
+    let borrows = signature.parameters.iter().any(|parameter| !matches!(parameter.kind, Kind::Value));
+    let lifetime: Lifetime = if borrows { parse_quote!('launch) } else { parse_quote!('static) };
+    if borrows && !generics.lifetimes().any(|declared| declared.lifetime == lifetime) {
+        generics.params.insert(0, parse_quote!(#lifetime));
+    }
+    let (declared, _, where_clause) = generics.split_for_impl();
+    let turbofish = turbofish(&generics);
+
+    let names: Vec<Ident> = (signature.parameters.iter().enumerate())
+        .map(|(index, parameter)| {
+            let unnamed = || format_ident!("argument_{index}", span = Span::mixed_site());
+            variable(parameter.pattern).cloned().unwrap_or_else(unnamed)
+        })
+        .collect();
+    let types = signature.parameters.iter().map(|parameter| accepted_type(parameter, &lifetime));
+    let markers = signature.parameters.iter().map(marker);
+    let arguments = Ident::new("arguments", Span::mixed_site());
+    // The user's span, so that an unused kernel is reported like an unused function.
+    let header = quote_spanned! {name.span()=>
+        #vis fn #name #declared(#(#names: #types),*) -> #oxcl::Launch<#lifetime> #where_clause
+    };
+    quote! {
+        #(#attrs)*
+        #[allow(clippy::needless_lifetimes, clippy::extra_unused_lifetimes, clippy::multiple_bound_locations)]
+        #[allow(clippy::too_many_arguments)]
+        #header {
+            let #arguments = [#(#markers.bind(#names)),*];
+            unsafe { #name::__definition #turbofish().bind(#arguments) }
+        }
+    }
+}
+
+fn companion(function: &ItemFn, generics: &Generics, definition: TokenStream) -> TokenStream {
+    let oxcl = crate::root::oxcl();
+    let vis = &function.vis;
+    // The macro's own span, so that lints on names and dead code pass over it.
+    let mut name = function.sig.ident.clone();
+    name.set_span(Span::call_site().located_at(name.span()));
+    let lints = function.attrs.iter().filter(|attribute| is_lint_level(attribute)).map(without_expect);
+    let (declared, _, where_clause) = generics.split_for_impl();
+    let turbofish = turbofish(generics);
+    let summary = format!("The OpenCL C of the kernel [`{name}()`].");
+    quote! {
+        #[doc = #summary]
+        #[allow(non_camel_case_types, dead_code)]
+        #[derive(Debug)]
+        #vis struct #name {}
+
+        #[allow(dead_code, clippy::extra_unused_lifetimes, clippy::multiple_bound_locations)]
+        impl #name {
+            /// The checked, untiled variant with wrapping arithmetic, which is the same on every machine.
+            #vis fn source #declared() -> #oxcl::Result<::std::string::String> #where_clause {
+                Self::source_with #turbofish(#oxcl::SourceOptions::new())
+            }
+
+            /// The variant that `options` chooses.
+            #vis fn source_with #declared(options: #oxcl::SourceOptions) -> #oxcl::Result<::std::string::String>
+            #where_clause
+            {
+                Self::__definition #turbofish().source(&options)
+            }
+
+            #(#lints)*
+            #[inline]
+            fn __definition #declared() -> #oxcl::__private::Definition #where_clause {
+                #definition
+            }
+        }
+    }
+}
+
+/// The marker that binds, describes and unpacks this kind of parameter.
+fn marker(parameter: &Parameter) -> TokenStream {
+    let oxcl = crate::root::oxcl();
+    let element = parameter.element;
+    let kind = match parameter.kind {
+        Kind::Value => quote!(Value),
+        Kind::Ref => quote!(Ref),
+        Kind::Slice => quote!(Slice),
+        Kind::MutSlice => quote!(MutSlice),
+        Kind::Own => quote!(Own),
+        Kind::Atomics(_) => quote!(Atomics),
+        Kind::ReadImage => quote!(ReadImage),
+        Kind::WriteImage => quote!(WriteImage),
+    };
+    quote!(#oxcl::__private::parameter::#kind::<#element>::NEW)
+}
+
+/// What the caller passes for a parameter.
+fn accepted_type(parameter: &Parameter, lifetime: &Lifetime) -> TokenStream {
+    let oxcl = crate::root::oxcl();
+    let element = parameter.element;
+    let any_size = quote!(?::core::marker::Sized);
+    match &parameter.kind {
+        Kind::Value => quote!(#element),
+        Kind::Ref => quote!(&#lifetime #element),
+        Kind::Slice => quote!(&#lifetime (impl #oxcl::Input<#element> + #any_size)),
+        Kind::MutSlice | Kind::Own => quote!(&#lifetime mut (impl #oxcl::Output<#element> + #any_size)),
+        Kind::Atomics(number) => quote!(&#lifetime mut (impl #oxcl::Output<::core::primitive::#number> + #any_size)),
+        Kind::ReadImage => quote!(&#lifetime #oxcl::Image<impl #oxcl::Pixel<Channel = #element>>),
+        Kind::WriteImage => quote!(&#lifetime mut #oxcl::Image<impl #oxcl::Pixel<Channel = #element>>),
+    }
+}
+
+/// Passes on the type and const parameters, and leaves lifetimes to inference.
+fn turbofish(generics: &Generics) -> TokenStream {
+    let names = generics.params.iter().filter_map(|generic| match generic {
+        GenericParam::Type(generic) => Some(&generic.ident),
+        GenericParam::Const(generic) => Some(&generic.ident),
+        GenericParam::Lifetime(_) => None,
+    });
+    quote!(::<#(#names),*>)
+}
+
+fn is_lint_level(attribute: &Attribute) -> bool {
+    ["allow", "expect", "warn", "deny", "forbid"].iter().any(|level| attribute.path().is_ident(level))
+}
+
+/// A lint fires in the signature or in the body, which end up in different items, so neither can expect it.
+fn without_expect(attribute: &Attribute) -> TokenStream {
+    match &attribute.meta {
+        Meta::List(list) if list.path.is_ident("expect") => {
+            let lints = &list.tokens;
+            quote_spanned!(attribute.span()=> #[allow(#lints)])
+        }
+        meta => quote_spanned!(attribute.span()=> #[#meta]),
+    }
+}
