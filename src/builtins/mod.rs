@@ -3,11 +3,13 @@
 mod atomic;
 mod grid;
 mod group;
+pub(crate) mod image;
 mod local;
 pub(crate) mod work_item;
 
 pub(crate) mod api {
     pub use super::group::GroupValue;
+    pub use super::image::Channel;
     pub use super::prelude::*;
 }
 
@@ -18,6 +20,7 @@ pub(crate) mod prelude {
         barrier, group_all, group_any, group_broadcast, group_exclusive_sum, group_inclusive_sum, group_max, group_min,
         group_sum,
     };
+    pub use super::image::ImageView;
     pub use super::local::Local;
 }
 

@@ -1,0 +1,112 @@
+//! The host device, which calls the function that rustc compiled once for each work-item.
+//!
+//! Work-items run on several threads unless they share a `&mut`. Those that wait for their group are coroutines of one
+//! thread.
+
+mod frame;
+mod group;
+mod panic;
+
+use std::ops::Range;
+
+use oxcl_codegen::lower::Parameter;
+use oxcl_runtime::api::{Device, DeviceKind, Event, Result};
+use oxcl_runtime::launch::{enqueue_on_host, run_on_host};
+use rayon::prelude::*;
+
+use super::job::Job;
+use super::opencl::{RuntimeArguments, region};
+use crate::builtins::work_item::{Geometry, Running};
+pub use frame::Frame;
+use frame::Unpacked;
+
+/// Each thread takes this many shares of a grid, so that uneven work evens out.
+const SHARES_PER_THREAD: usize = 16;
+
+/// The most coroutine stacks at one time, which keeps well within the memory mappings that a process may have.
+const MAX_STACKS: usize = 4096;
+
+/// Whether the job needs no driver: it is for the host device, or has no work-items.
+pub(crate) fn takes(job: &Job<'_>, device: &Device) -> bool {
+    device.kind() == DeviceKind::Host || job.extent().contains(&0)
+}
+
+pub(crate) fn run(job: &Job<'_>, device: &Device) -> Result<()> {
+    job.check_device(device)?;
+    run_on_host(device, job.name(), &regions(job), job.after, &mut || execute(job))
+}
+
+pub(crate) fn enqueue(job: &Job<'_>, device: &Device) -> Result<Event> {
+    job.check_device(device)?;
+    enqueue_on_host(device, job.name(), &regions(job), job.after, &mut || execute(job))
+}
+
+fn regions<'a>(job: &Job<'a>) -> RuntimeArguments<'a> {
+    job.arguments.iter().filter_map(region).collect()
+}
+
+/// A job, as its threads share it.
+struct Run<'a> {
+    job: &'a Job<'a>,
+    arguments: Vec<Unpacked>,
+    geometry: Geometry,
+}
+
+/// The runtime has checked that the job's buffers are the host's.
+fn execute(job: &Job<'_>) -> Result<()> {
+    if job.extent().contains(&0) {
+        return Ok(());
+    }
+    assert!(job.part.is_none(), "the host device runs whole grids");
+    panic::keep_quiet_in_kernels();
+    let geometry = Geometry { size: job.grid.size, group: job.group_size().unwrap_or([1; 3]) };
+    let run = Run { job, arguments: job.arguments.iter().map(Unpacked::new).collect(), geometry };
+
+    let shares_mutably =
+        |parameter| matches!(parameter, &Parameter::MutSlice(_) | &Parameter::Image { written: true, .. });
+    let threads = if job.lowered.parameters.iter().any(shares_mutably) { 1 } else { rayon::current_num_threads() };
+    if job.lowered.cooperative {
+        let members: usize = geometry.group.iter().product();
+        let shares = threads.min(MAX_STACKS / members);
+        in_shares(job.grid.count() / members, shares, &|groups| run.groups(groups))
+    } else {
+        let shares = if threads == 1 { 1 } else { threads * SHARES_PER_THREAD };
+        in_shares(job.grid.count(), shares, &|items| run.items(items))
+    }
+}
+
+/// Runs `0..count` in parallel, and gives the first error in that order, so that a panic is the same in every run.
+fn in_shares(count: usize, shares: usize, run: &(dyn Fn(Range<usize>) -> Result<()> + Sync)) -> Result<()> {
+    if shares.min(count) <= 1 {
+        return run(0..count);
+    }
+    let size = count.div_ceil(shares);
+    let run_share = |share: usize| run(share * size..count.min((share + 1) * size)).err();
+    let failure = (0..count.div_ceil(size)).into_par_iter().with_max_len(1).find_map_first(run_share);
+    failure.map_or(Ok(()), Err)
+}
+
+impl Run<'_> {
+    /// Runs work-items that never wait, by their numbers in row order.
+    fn items(&self, items: Range<usize>) -> Result<()> {
+        let running = Running::enter(self.geometry);
+        let (work_item, [width, height, _]) = (self.job.definition.work_item, self.geometry.size);
+        panic::catch(self.job, || {
+            let [mut x, mut y, mut z] = position(items.start, self.geometry.size);
+            for item in items {
+                running.switch_to([x, y, z]);
+                work_item(&Frame::new(&self.arguments, item, None));
+                (x, y, z) = match (x + 1 < width, y + 1 < height) {
+                    (true, _) => (x + 1, y, z),
+                    (false, true) => (0, y + 1, z),
+                    (false, false) => (0, 0, z + 1),
+                };
+            }
+        })
+    }
+}
+
+/// The position of the element with this number, in row order.
+fn position(number: usize, [width, height, _]: [usize; 3]) -> [usize; 3] {
+    [number % width, number / width % height, number / width / height]
+}

@@ -1,0 +1,62 @@
+//! Turns a work-item's panic into the error that an OpenCL device would give, without printing it.
+
+use std::cell::Cell;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+use oxcl_runtime::api::{KernelPanic, Result};
+
+use crate::builtins::work_item;
+use crate::launch::job::Job;
+
+thread_local! {
+    /// The file, line and column of this thread's last panic in a kernel. Only a hook is told them.
+    static POSITION: Cell<Option<(String, u32, u32)>> = const { Cell::new(None) };
+}
+
+static HOOKED: AtomicBool = AtomicBool::new(false);
+
+/// Lives in the hook, to notice when the application replaces that with its own.
+struct Hooked;
+
+impl Drop for Hooked {
+    fn drop(&mut self) {
+        HOOKED.store(false, Ordering::Release);
+    }
+}
+
+/// Puts a hook in front of the current one, which still gets every panic outside a kernel.
+pub(super) fn keep_quiet_in_kernels() {
+    static HOOKING: Mutex<()> = Mutex::new(());
+    // Where a panic aborts, the usual hook is the only one that can report it.
+    if HOOKED.load(Ordering::Acquire) || cfg!(panic = "abort") || std::thread::panicking() {
+        return;
+    }
+    let _alone = HOOKING.lock().unwrap_or_else(PoisonError::into_inner);
+    if HOOKED.load(Ordering::Acquire) {
+        return;
+    }
+    let (hooked, previous) = (Hooked, panic::take_hook());
+    panic::set_hook(Box::new(move |info| {
+        let _keep = &hooked;
+        if work_item::is_running() {
+            POSITION.set(info.location().map(|at| (at.file().to_owned(), at.line(), at.column())));
+        } else {
+            previous(info);
+        }
+    }));
+    HOOKED.store(true, Ordering::Release);
+}
+
+/// Runs work-items. A panic is the current work-item's.
+pub(super) fn catch(job: &Job<'_>, work: impl FnOnce()) -> Result<()> {
+    panic::catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
+        let text = payload.downcast_ref::<&str>().copied().or(payload.downcast_ref::<String>().map(String::as_str));
+        let (file, line, column) = POSITION.take().unwrap_or_else(|| {
+            let (file, line, column) = job.definition.declaration.position;
+            (file.to_owned(), line, column)
+        });
+        KernelPanic::new(job.name(), &file, line, column, work_item::id(), text.unwrap_or_default().to_owned()).into()
+    })
+}

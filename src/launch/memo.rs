@@ -1,0 +1,59 @@
+use std::sync::OnceLock;
+
+/// A short list of values that are made once and kept. Finding one takes no lock and writes nothing, so threads that
+/// launch the same kernel do not contend.
+pub(crate) struct Memo<K, V> {
+    first: OnceLock<Box<Entry<K, V>>>,
+}
+
+struct Entry<K, V> {
+    key: K,
+    value: OnceLock<V>,
+    rest: Memo<K, V>,
+}
+
+impl<K: PartialEq + Clone, V> Memo<K, V> {
+    pub const fn new() -> Self {
+        Self { first: OnceLock::new() }
+    }
+
+    /// The value for `key`. One thread makes it while those that want the same key wait.
+    pub fn get_or_make(&self, key: &K, make: impl FnOnce() -> V) -> &V {
+        let mut list = self;
+        loop {
+            let new = || Box::new(Entry { key: key.clone(), value: OnceLock::new(), rest: Self::new() });
+            let entry = list.first.get_or_init(new);
+            if entry.key == *key {
+                return entry.value.get_or_init(make);
+            }
+            list = &entry.rest;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+    use super::Memo;
+
+    #[test]
+    fn racing_threads_make_each_value_once() {
+        let (memo, made) = (Memo::new(), AtomicUsize::new(0));
+        std::thread::scope(|scope| {
+            for thread in 0..8 {
+                let (memo, made) = (&memo, &made);
+                scope.spawn(move || {
+                    for key in (0..50).map(|turn| (turn + 7 * thread) % 50) {
+                        let square = || {
+                            made.fetch_add(1, Relaxed);
+                            key * key
+                        };
+                        assert_eq!(*memo.get_or_make(&key, square), key * key);
+                    }
+                });
+            }
+        });
+        assert_eq!(made.into_inner(), 50);
+    }
+}

@@ -1,0 +1,111 @@
+//! One way of writing a kernel as C, and its program on one device.
+
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use oxcl_codegen::ir::{self, Arena, SiteInfo, SiteKind};
+use oxcl_codegen::{CompileError, c};
+use oxcl_runtime::api::{Buffer, Device, DeviceKind, Error, KernelPanic, Result};
+use oxcl_runtime::launch::{DeviceKernel, KernelSource, Reporter, wants_line_marks};
+
+use super::lowered::refusal;
+
+/// A bound kernel's C for one device, which is built when it is first needed.
+pub(crate) struct Variant {
+    pub source: c::Source,
+    device: Device,
+    sites: Arc<Sites>,
+    built: OnceLock<Built>,
+    /// Lets one thread build. A failure is not kept, since it may be a passing lack of memory.
+    building: Mutex<()>,
+}
+
+pub(crate) struct Built {
+    pub kernel: DeviceKernel,
+    /// One for each `c::Parameter::Table`, in order.
+    pub tables: Vec<Buffer<u8>>,
+}
+
+impl Variant {
+    /// Writes a bound kernel. The arguments in `offsets` may start anywhere in their buffers.
+    pub fn new(kernel: &ir::Kernel, device: &Device, offsets: Vec<usize>) -> Result<Self> {
+        let options = c::Options { target: target_of(device), offsets, line_marks: wants_line_marks() };
+        let source = c::write(kernel, &options).map_err(|error| match error {
+            CompileError::DeviceLacks { at, feature } => {
+                let feature = format!("{feature}, which kernel `{}` uses at {at}", kernel.name);
+                Error::Unsupported { device: device.name().to_owned(), feature }
+            }
+            error => refusal(&kernel.name, error),
+        })?;
+        let sites = Arc::new(Sites { kernel: kernel.name.clone(), sites: kernel.sites.clone() });
+        Ok(Self { source, device: device.clone(), sites, built: OnceLock::new(), building: Mutex::new(()) })
+    }
+
+    #[inline]
+    pub fn built(&self) -> Result<&Built> {
+        self.built.get().map_or_else(|| self.build(), Ok)
+    }
+
+    #[cold]
+    fn build(&self) -> Result<&Built> {
+        let _alone = self.building.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(built) = self.built.get() {
+            return Ok(built);
+        }
+        let c::Source { text, entry, build_options: options, parameters, .. } = &self.source;
+        let source = KernelSource { name: &self.sites.kernel, text, entry, options };
+        let kernel = DeviceKernel::build(&self.device, source, Some(self.sites.clone()))?;
+        let tables = parameters.iter().filter_map(|parameter| match parameter {
+            c::Parameter::Table(bytes) => Some(self.device.upload(&bytes[..])),
+            _ => None,
+        });
+        let tables = tables.collect::<Result<_>>()?;
+        Ok(self.built.get_or_init(|| Built { kernel, tables }))
+    }
+}
+
+/// What the C writer needs to know about a device.
+pub(crate) fn target_of(device: &Device) -> c::Target {
+    let info = device.info();
+    let family = match device.kind() {
+        DeviceKind::Cpu => c::Family::Cpu,
+        _ if info.is_nvidia() => c::Family::Nvidia,
+        _ => c::Family::Other,
+    };
+    c::Target {
+        family,
+        extensions: info.extensions.join(" "),
+        exact_division: info.exact_division,
+        constant_bytes: info.constant_memory as usize,
+        local_bytes: info.local_memory as usize,
+    }
+}
+
+/// Turns the words that a device sends back into panics and printed text.
+struct Sites {
+    kernel: String,
+    sites: Arena<SiteInfo>,
+}
+
+impl Reporter for Sites {
+    fn fault(&self, record: &[u64]) -> Error {
+        let fault = c::Fault::decode(record).expect("the runtime reports only a record that was written");
+        let SiteInfo { at, message, .. } = &self.sites[fault.site];
+        let work_item = fault.work_item.map(|id| id as usize);
+        KernelPanic::new(&self.kernel, at.file, at.line, at.column, work_item, message.render(&fault.words)).into()
+    }
+
+    fn print(&self, buffer: &[u64]) {
+        let printed = c::Printed::decode(buffer);
+        for (site, words) in printed.lines {
+            let site = &self.sites[site];
+            match site.kind {
+                SiteKind::Stderr => eprint!("{}", site.message.render(&words)),
+                _ => print!("{}", site.message.render(&words)),
+            }
+        }
+        if printed.dropped > 0 {
+            let (kernel, dropped) = (&self.kernel, printed.dropped);
+            eprintln!("kernel `{kernel}` printed {dropped} more times than the device had room for");
+        }
+    }
+}
