@@ -10,10 +10,12 @@ mod device;
 mod driver;
 mod error;
 mod image;
+mod interop;
 pub mod launch;
 mod memory;
 mod order;
 mod profile;
+mod program;
 mod queue;
 mod settings;
 
@@ -26,10 +28,15 @@ pub mod api {
     pub use crate::buffer::{AsBufferSlice, AsBufferSliceMut, Buffer, BufferSlice, BufferSliceMut};
     pub use crate::device::{Device, DeviceInfo, DeviceKind, Platform};
     pub use crate::error::{BuildLog, Error, KernelPanic, Result};
-    pub use crate::image::{Image, Pixel};
+    pub use crate::image::{Edge, Filter, Image, Pixel, Sampler};
+    pub use crate::interop::RawHandles;
     pub use crate::launch::KernelInfo;
     pub use crate::order::Event;
     pub use crate::profile::KernelProfile;
+    pub use crate::program::{
+        ByValue, Call, GlobalSlice, GlobalSliceMut, Kernel, KernelArgument, KernelArguments, LocalSlice, Program,
+        ProgramBuilder, WorkSize,
+    };
     pub use crate::queue::{Download, Queue};
 }
 
@@ -39,7 +46,9 @@ pub mod prelude {
 }
 
 /// What the expansion of `include_opencl!` names.
-pub mod private {}
+pub mod private {
+    pub use crate::program::LazyProgram;
+}
 
 /// Locks a mutex even if a thread panicked with it: nothing here leaves its data half changed.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -94,6 +94,19 @@ impl Queue {
     }
 }
 
+impl From<&Device> for Queue {
+    /// The device's default queue.
+    fn from(device: &Device) -> Self {
+        device.queue()
+    }
+}
+
+impl From<&Queue> for Queue {
+    fn from(queue: &Queue) -> Self {
+        queue.clone()
+    }
+}
+
 impl fmt::Debug for Queue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Queue").field("device", &self.device.name()).field("default", &self.lane.is_none()).finish()

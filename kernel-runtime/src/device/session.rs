@@ -99,6 +99,11 @@ impl Session {
         Ok(self.timing.get_or_init(|| lane))
     }
 
+    pub fn flush(&self) -> Result<()> {
+        let lanes = lock(&self.timeline).lanes();
+        lanes.iter().try_for_each(|lane| lane.queue.flush())
+    }
+
     pub fn finish(&self) -> Result<()> {
         let lanes = lock(&self.timeline).lanes();
         for lane in lanes {

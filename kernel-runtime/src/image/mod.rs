@@ -69,7 +69,12 @@ impl<P: Pixel> Image<P> {
             }
             Some(session) => Storage::adopt(device, create(device, session, size, P::FORMAT, size_of::<P>())?),
         };
-        Ok(Self { storage, size, pixel: PhantomData })
+        Ok(Self::over(storage, size))
+    }
+
+    /// An image in `storage`, which has this size and format.
+    pub(crate) fn over(storage: Storage, size: [usize; 2]) -> Self {
+        Self { storage, size, pixel: PhantomData }
     }
 
     /// Its width and height.

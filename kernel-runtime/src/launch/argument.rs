@@ -85,8 +85,8 @@ unsafe impl Sync for ValueBytes<'_> {}
 
 impl<'a> ValueBytes<'a> {
     /// The bytes of `value`.
-    pub fn of<T: Sync>(value: &'a T) -> Self {
-        Self { pointer: std::ptr::from_ref(value).cast(), len: size_of::<T>(), borrow: PhantomData }
+    pub fn of<T: Sync + ?Sized>(value: &'a T) -> Self {
+        Self { pointer: std::ptr::from_ref(value).cast(), len: size_of_val(value), borrow: PhantomData }
     }
 }
 

@@ -4,6 +4,7 @@ use std::ptr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use opencl3::error_codes::CL_INVALID_WORK_GROUP_SIZE;
 use smallvec::SmallVec;
 
 use super::host::accesses;
@@ -203,6 +204,10 @@ impl DeviceKernel {
                 Err(error) if is_out_of_memory(&error) => {
                     submission.session.release_cached_memory();
                     submission.enqueue(launch)?;
+                }
+                Err(error @ Error::Driver { code: CL_INVALID_WORK_GROUP_SIZE, .. }) => {
+                    let reason = format!("its groups can have {} work-items ({error})", self.info().max_group_size);
+                    return Err(Error::Grid { kernel: self.name().to_owned(), reason });
                 }
                 other => other?,
             }

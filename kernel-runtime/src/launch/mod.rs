@@ -17,6 +17,7 @@ use crate::cache::{Cache, Shelf};
 pub use crate::image::{Edge, Filter, Sampler};
 pub use crate::memory::Region;
 pub use crate::order::Reporter;
+pub use crate::program::Passed;
 use crate::settings::SETTINGS;
 
 /// Whether generated C is written to a folder, and so should have `#line` marks.

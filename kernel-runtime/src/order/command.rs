@@ -74,7 +74,11 @@ impl<'a> Command<'a> {
             let mut history = lock(&access.region.storage.history);
             history.conflicts(id, access.writes, |lane, point| backlog.follow(lane, point))?;
         }
-        let mut stamps = self.after.iter().filter_map(|event| event.stamp.as_ref());
+        let ours = || self.after.iter().filter(|event| event.device == *self.device);
+        for imported in ours().filter_map(|event| event.imported.as_ref()) {
+            backlog.lane.queue.wait_for(imported)?;
+        }
+        let mut stamps = ours().filter_map(|event| event.stamp.as_ref());
         stamps.try_for_each(|stamp| backlog.follow(&stamp.lane, &stamp.point))
     }
 

@@ -20,6 +20,8 @@ pub struct Event {
     pub(super) stamp: Option<Stamp>,
     pub(super) outcome: Option<Arc<Outcome>>,
     timing: Option<Timing>,
+    /// An application's own event, which this stands for.
+    pub(super) imported: Option<Arc<EventHandle>>,
     /// The driver's event, for a command that had none until it was asked for.
     marker: OnceLock<Arc<EventHandle>>,
 }
@@ -37,7 +39,16 @@ impl Event {
         outcome: Option<Arc<Outcome>>,
         timing: Option<Timing>,
     ) -> Self {
-        Self { device: device.clone(), stamp, outcome, timing, marker: OnceLock::new() }
+        Self { device: device.clone(), stamp, outcome, timing, imported: None, marker: OnceLock::new() }
+    }
+
+    pub(crate) fn imported(device: &Device, handle: EventHandle) -> Self {
+        Self { imported: Some(Arc::new(handle)), ..Self::new(device, None, None, None) }
+    }
+
+    /// This event, with the duration of an earlier one that is the operation's main part.
+    pub(crate) fn timed_as(self, main: Self) -> Self {
+        Self { timing: main.timing, ..self }
     }
 
     /// The device that it runs on.
@@ -56,7 +67,9 @@ impl Event {
 
     /// Whether it has run. This never waits, and never returns a kernel's panic.
     pub fn is_complete(&self) -> Result<bool> {
-        let Some(Stamp { lane, point }) = &self.stamp else { return Ok(true) };
+        let Some(Stamp { lane, point }) = &self.stamp else {
+            return self.imported.as_ref().map_or(Ok(true), |event| event.is_complete());
+        };
         if !lane.has_run(point) && self.handle()?.is_complete()? {
             lane.note_run(point);
         }
@@ -78,7 +91,9 @@ impl Event {
 
     /// Waits until it has run and its outcome is settled.
     pub(crate) fn complete(&self) -> Result<()> {
-        let (Some(Stamp { lane, point }), Some(session)) = (&self.stamp, self.device.session()?) else { return Ok(()) };
+        let (Some(Stamp { lane, point }), Some(session)) = (&self.stamp, self.device.session()?) else {
+            return self.imported.as_ref().map_or(Ok(()), |event| event.wait());
+        };
         lane.wait(point)?;
         let mut timeline = lock(&session.timeline);
         timeline.settle(lane);
@@ -93,7 +108,7 @@ impl Event {
 
     /// An event of the driver's that is complete no sooner than this.
     pub(crate) fn handle(&self) -> Result<&EventHandle> {
-        if let Some(event) = self.marker.get() {
+        if let Some(event) = self.imported.as_ref().or(self.marker.get()) {
             return Ok(event);
         }
         let event = match &self.stamp {
