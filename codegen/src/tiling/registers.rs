@@ -1,0 +1,141 @@
+//! Keeps an element in a register across a loop that updates it, as in `for k in 0..n { c[i] += .. }`.
+//!
+//! If the loop panics the element keeps a value from before the loop, which a panic allows.
+
+use std::collections::HashSet;
+use std::slice;
+
+use super::algebra::Algebra;
+use super::edit::*;
+use super::facts::Facts;
+use super::share::share;
+use crate::ir::*;
+
+pub(super) fn keep_in_registers(kernel: &mut Kernel) {
+    let stores = |stmt: &Stmt| matches!(stmt, Stmt::Store(place, _) if is_global(kernel, place.memory));
+    if !contains(&kernel.body, &|stmt| is_loop(stmt) && stmt.blocks().any(|body| contains(body, &stores))) {
+        return;
+    }
+    // After these two steps, an index that no turn changes is one value, from outside the loop.
+    kernel.body = hoist_indices(std::mem::take(&mut kernel.body));
+    share(kernel, &mut Algebra::new(&mut Facts::new(&|_| false), 1));
+    let body = std::mem::take(&mut kernel.body);
+    kernel.body = promote(kernel, body, &mut Vec::new());
+}
+
+/// Moves out of each loop the cheap arithmetic that no turn changes and that cannot go wrong.
+fn hoist_indices(block: Block) -> Block {
+    use BinaryOp::{Add, And, Mul, Shl, Shr, Sub};
+    let mut result = Block::with_capacity(block.len());
+    for mut statement in block {
+        for inner in statement.kind.blocks_mut() {
+            *inner = hoist_indices(std::mem::take(inner));
+        }
+        if let Stmt::For(counted) = &mut statement.kind {
+            let mut inside = HashSet::from([Operand::Value(counted.counter)]);
+            result.extend(counted.body.extract_if(.., |inner| {
+                let Stmt::Let(value, expr) = &inner.kind else { return false };
+                let mut moves = matches!(
+                    expr,
+                    Expr::Binary(Add | Sub | Mul | Shl | Shr | And, ..) | Expr::Cast(_) | Expr::Input(_) | Expr::Grid(..)
+                );
+                expr.each_operand(|operand| moves &= !inside.contains(&operand));
+                moves || !inside.insert((*value).into())
+            }));
+        }
+        result.push(statement);
+    }
+    result
+}
+
+/// A place, and the type that it is accessed as.
+type Element = (Address, Type);
+
+fn element(kernel: &Kernel, stmt: &Stmt) -> Option<Element> {
+    match stmt {
+        Stmt::Let(value, Expr::Load(place)) => Some((*place, kernel.values[*value].ty)),
+        Stmt::Store(place, stored) => Some((*place, kernel.type_of(*stored))),
+        _ => None,
+    }
+}
+
+/// `stored` holds what the work-item has certainly stored to since it last synchronised.
+fn promote(kernel: &mut Kernel, block: Block, stored: &mut Vec<Element>) -> Block {
+    let mut out = Emitter::new(kernel, Location::default());
+    for mut statement in block {
+        out.at = statement.at;
+        if contains(slice::from_ref(&statement), &synchronises) {
+            stored.clear();
+        }
+        let elements = updated_elements(out.kernel, &statement, stored);
+        let vars: Vec<Var> = elements.iter().map(|&element| redirect(out.kernel, &mut statement, element)).collect();
+        for inner in statement.kind.blocks_mut() {
+            *inner = promote(out.kernel, std::mem::take(inner), &mut stored.clone());
+        }
+        let (Stmt::For(counted), false) = (&statement.kind, elements.is_empty()) else {
+            if matches!(statement.kind, Stmt::Store(..)) {
+                stored.extend(element(out.kernel, &statement.kind));
+            }
+            out.block.push(statement);
+            continue;
+        };
+        let order = if counted.walk == Walk::UpInclusive { CompareOp::Le } else { CompareOp::Lt };
+        let runs = out.define(Scalar::Bool, Expr::Compare(order, counted.start, counted.end));
+        let promoted = out.nested(|out| {
+            for (&(place, ty), &var) in elements.iter().zip(&vars) {
+                let before = out.define(ty, Expr::Load(place));
+                out.push(Stmt::Set(var, before));
+            }
+            out.block.push(statement);
+            for (&(place, ty), &var) in elements.iter().zip(&vars) {
+                let after = out.define(ty, Expr::Get(var));
+                out.push(Stmt::Store(place, after));
+            }
+        });
+        if elements.iter().all(|element| stored.contains(element)) {
+            out.block.extend(promoted);
+        } else {
+            out.push(Stmt::If(runs, promoted, Block::new()));
+        }
+    }
+    out.block
+}
+
+/// The elements that a loop stores to, that are all it touches of their memory, and that the work-item is certain to
+/// store to: before the loop, or in its first turn.
+fn updated_elements(kernel: &Kernel, statement: &Statement, stored: &[Element]) -> Vec<Element> {
+    let Stmt::For(ForLoop { body, counter, .. }) = &statement.kind else { return Vec::new() };
+    if escapes(slice::from_ref(statement)) || contains(body, &synchronises) {
+        return Vec::new();
+    }
+    let first_turn = body.iter().take_while(|inner| always_finishes(slice::from_ref(inner)));
+    let first_stores = first_turn.filter(|inner| matches!(inner.kind, Stmt::Store(..)));
+    let mut elements = Vec::new();
+    for candidate in stored.iter().copied().chain(first_stores.filter_map(|inner| element(kernel, &inner.kind))) {
+        let Address { memory, index, .. } = candidate.0;
+        let spoils = |stmt: &Stmt| {
+            matches!(stmt, Stmt::Let(value, _) if index == (*value).into())
+                || element(kernel, stmt).is_some_and(|other| other.0.memory == memory && other != candidate)
+        };
+        if is_global(kernel, memory)
+            && index != (*counter).into()
+            && !elements.contains(&candidate)
+            && contains(body, &|stmt| matches!(stmt, Stmt::Store(place, _) if place.memory == memory))
+            && !contains(body, &spoils)
+        {
+            elements.push(candidate);
+        }
+    }
+    elements
+}
+
+/// Makes a loop use a new variable in place of an element.
+fn redirect(kernel: &mut Kernel, statement: &mut Statement, (place, ty): Element) -> Var {
+    let var = kernel.vars.add(VarInfo { ty, name: Some(format!("{}_element", kernel.memories[place.memory].name)) });
+    walk_mut(slice::from_mut(statement), &mut |inner| match inner.kind {
+        Stmt::Let(value, Expr::Load(from)) if from == place => inner.kind = Stmt::Let(value, Expr::Get(var)),
+        Stmt::Store(to, stored) if to == place => inner.kind = Stmt::Set(var, stored),
+        _ => {}
+    });
+    var
+}
