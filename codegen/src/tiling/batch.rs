@@ -63,7 +63,7 @@ impl Split {
         for (statement, is_early) in body.into_iter().zip(is_early) {
             if is_early { &mut early } else { &mut late }.push(statement);
         }
-        let loads = contains(&early, &|stmt| address(stmt).is_some_and(|place| is_global(kernel, place.memory)));
+        let loads = contains(&early, &|stmt| stmt.address().is_some_and(|place| is_global(kernel, place.memory)));
         (loads && turns > 1).then_some(Self { early, late, turns })
     }
 

@@ -129,25 +129,9 @@ impl Renaming {
     }
 }
 
-/// The place that a statement loads from, stores to or updates.
-pub(super) fn address(stmt: &Stmt) -> Option<Address> {
-    match stmt {
-        Stmt::Let(_, Expr::Load(address) | Expr::Atomic(_, address, ..)) | Stmt::Store(address, _) => Some(*address),
-        _ => None,
-    }
-}
-
 pub(super) fn address_mut(stmt: &mut Stmt) -> Option<&mut Address> {
     match stmt {
         Stmt::Let(_, Expr::Load(address) | Expr::Atomic(_, address, ..)) | Stmt::Store(address, _) => Some(address),
-        _ => None,
-    }
-}
-
-/// The label that a statement defines.
-pub(super) fn label(stmt: &Stmt) -> Option<Label> {
-    match stmt {
-        Stmt::Loop(label, _) | Stmt::Scope(label, _) | Stmt::For(ForLoop { label, .. }) => Some(*label),
         _ => None,
     }
 }
@@ -174,7 +158,7 @@ pub(super) fn is_loop(stmt: &Stmt) -> bool {
 
 /// Whether other work-items may be waiting for a statement, or it for them.
 pub(super) fn synchronises(stmt: &Stmt) -> bool {
-    matches!(stmt, Stmt::Barrier | Stmt::Clear(_) | Stmt::Let(_, Expr::Atomic(..) | Expr::Group(..)))
+    stmt.is_collective() || matches!(stmt, Stmt::Let(_, Expr::Atomic(..)))
 }
 
 /// Whether a block may jump out of itself.
@@ -183,7 +167,7 @@ pub(super) fn escapes(block: &[Statement]) -> bool {
     walk(block, &mut |statement| match &statement.kind {
         Stmt::Break(target) | Stmt::Continue(target) => escapes |= !inside.contains(target),
         Stmt::Return => escapes = true,
-        other => inside.extend(label(other)),
+        other => inside.extend(other.label()),
     });
     escapes
 }
@@ -193,11 +177,6 @@ pub(super) fn always_finishes(block: &[Statement]) -> bool {
     !escapes(block) && !contains(block, &|stmt| matches!(stmt, Stmt::Check(..) | Stmt::Loop(..)))
 }
 
-/// Whether nothing writes a memory during the launch.
-pub(super) fn is_read_only(kernel: &Kernel, memory: Memory) -> bool {
-    matches!(kernel.memories[memory].space, Space::Global { access: Access::Read, .. } | Space::Constant(_))
-}
-
 pub(super) fn is_global(kernel: &Kernel, memory: Memory) -> bool {
     matches!(kernel.memories[memory].space, Space::Global { .. })
 }
@@ -205,7 +184,7 @@ pub(super) fn is_global(kernel: &Kernel, memory: Memory) -> bool {
 /// Whether an expression gives the same result wherever its operands are the same.
 pub(super) fn is_pure(kernel: &Kernel, expr: &Expr) -> bool {
     match expr {
-        Expr::Load(address) => is_read_only(kernel, address.memory),
+        Expr::Load(address) => kernel.memories[address.memory].is_read_only(),
         Expr::Get(_) => false,
         other => !other.has_effect(),
     }

@@ -89,9 +89,7 @@ fn remove_breaks(block: &mut Block, label: Label, depth: usize) {
 /// Whether a block never runs past its end.
 pub(super) fn leaves(block: &[Statement]) -> bool {
     match block.last().map(|statement| &statement.kind) {
-        Some(Stmt::Break(_) | Stmt::Continue(_) | Stmt::Return) => true,
-        Some(Stmt::Check(holds, ..)) => *holds == Const::bool(false).into(),
         Some(Stmt::If(_, then, otherwise)) => leaves(then) && leaves(otherwise),
-        _ => false,
+        last => last.is_some_and(Stmt::is_jump),
     }
 }

@@ -161,6 +161,6 @@ impl Jam {
 
 /// Roughly how much copies gain by running a block in step.
 fn weight(kernel: &Kernel, block: &[Statement]) -> usize {
-    let accesses = count(block, |stmt| address(stmt).is_some_and(|place| is_global(kernel, place.memory)));
+    let accesses = count(block, |stmt| stmt.address().is_some_and(|place| is_global(kernel, place.memory)));
     accesses * (1 + 8 * count(block, is_loop))
 }

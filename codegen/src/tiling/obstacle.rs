@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::atomic::Ordering;
 
-use super::edit::{address, contains, size};
+use super::edit::{contains, size};
 use crate::ir::*;
 
 /// The most statements that are worth copying.
@@ -34,7 +34,7 @@ pub fn obstacle(kernel: &Kernel) -> Option<Obstacle> {
             Stmt::Print(..) => Some(Obstacle::Prints(*at)),
             Stmt::Let(_, Expr::Atomic(.., order)) if *order != Ordering::Relaxed => Some(Obstacle::Synchronises(*at)),
             Stmt::Loop(_, body) if contains(body, &is_atomic) => Some(Obstacle::Synchronises(*at)),
-            _ => address(kind)
+            _ => kind.address()
                 .filter(|place| matches!(kernel.memories[place.memory].space, Space::Local(_)))
                 .map(|_| Obstacle::Groups),
         });
@@ -45,7 +45,7 @@ pub fn obstacle(kernel: &Kernel) -> Option<Obstacle> {
 /// The size of the private arrays that a work-item uses.
 pub(super) fn private_bytes(kernel: &Kernel) -> usize {
     let mut used = BTreeSet::new();
-    walk(&kernel.body, &mut |statement| used.extend(address(&statement.kind).map(|place| place.memory)));
+    walk(&kernel.body, &mut |statement| used.extend(statement.kind.address().map(|place| place.memory)));
     let bytes = |memory: Memory| match &kernel.memories[memory] {
         MemoryInfo { space: Space::Private(len), ty, .. } => len * ty.scalar.bytes() * usize::from(ty.lanes),
         _ => 0,

@@ -68,21 +68,21 @@ impl Survey {
             let work = times * cost(kind);
             self.profile.work += work;
             self.profile.divergent_work += if divergent { work } else { 0.0 };
-            if let Some(place) = address(kind) {
+            if let Some(place) = kind.address() {
                 self.access(place, !matches!(kind, Stmt::Store(..)), times, divergent);
             }
             self.profile.loops |= is_loop(kind);
             if let Stmt::For(counted) = kind {
                 self.profile.unrolls = self.profile.unrolls || can_batch(&mut self.kernel, counted);
             }
-            let parts = label(kind).is_some() && self.variance.diverges(kind);
+            let parts = kind.label().is_some() && self.variance.diverges(kind);
             kind.blocks().for_each(|inner| self.block(inner, (times * turns(kind)).min(1e12), divergent || parts));
         }
     }
 
     fn access(&mut self, place: Address, loads: bool, times: f32, divergent: bool) {
         let Space::Global { element_bytes, .. } = self.kernel.memories[place.memory].space else { return };
-        let (axes, read_only) = (self.variance.operand(place.index), is_read_only(&self.kernel, place.memory));
+        let (axes, read_only) = (self.variance.operand(place.index), self.kernel.memories[place.memory].is_read_only());
         if loads {
             self.profile.loads += times;
             for (shared, axis) in self.profile.shared_loads.iter_mut().zip([X, Y]) {

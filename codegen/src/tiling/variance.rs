@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use super::edit::{is_read_only, label};
 use crate::ir::*;
 
 /// The axes along which something may differ, one bit each.
@@ -40,7 +39,7 @@ impl Variance {
 
     /// Whether work-items may take different paths through a statement with blocks.
     pub fn diverges(&self, stmt: &Stmt) -> bool {
-        self.operands(stmt) != 0 || label(stmt).is_some_and(|label| self.left_by_some.contains(&label))
+        self.operands(stmt) != 0 || stmt.label().is_some_and(|label| self.left_by_some.contains(&label))
     }
 
     fn operands(&self, stmt: &Stmt) -> Axes {
@@ -57,7 +56,7 @@ impl Variance {
                     let own = match expr {
                         Expr::Grid(_, axis) => (1 << axis) & self.tiled,
                         Expr::Get(var) => self.var(*var),
-                        Expr::Load(place) if !is_read_only(kernel, place.memory) => self.tiled,
+                        Expr::Load(place) if !kernel.memories[place.memory].is_read_only() => self.tiled,
                         other if other.has_effect() => self.tiled,
                         _ => 0,
                     };
@@ -78,7 +77,7 @@ impl Variance {
                     if let Stmt::For(counted) = kind {
                         self.values[counted.counter.index()] = self.operands(kind);
                     }
-                    around.push((label(kind), self.diverges(kind)));
+                    around.push((kind.label(), self.diverges(kind)));
                     kind.blocks().for_each(|inner| self.visit(kernel, inner, around));
                     around.pop();
                 }

@@ -84,7 +84,7 @@ impl Widener<'_, '_, '_> {
             for lanes in [16, 8, 4, 2].into_iter().filter(|lanes| lanes * scalar.bytes() <= MAX_BYTES) {
                 let bytes = lanes * scalar.bytes();
                 // An aligned vector lies inside one such element, so its other lanes may be read too.
-                let gaps_allowed = is_read_only(kernel, memory) && element_bytes.is_multiple_of(bytes);
+                let gaps_allowed = kernel.memories[memory].is_read_only() && element_bytes.is_multiple_of(bytes);
                 let mut starts: Vec<i64> = members.keys().map(|offset| offset & -(lanes as i64)).collect();
                 starts.dedup();
                 for start in starts {

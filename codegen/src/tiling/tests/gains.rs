@@ -1,0 +1,105 @@
+//! That each transformation happens, on the smallest kernel that needs it.
+
+use super::edit::count;
+use super::*;
+use crate::ir::interpret::Argument;
+
+const HEAD: &str = "memory a: u32 read 0  memory b: u32 read 1  memory out: u32 write 2  memory bytes: u8 write 3
+    input n: u32 field 4 0  input b_len: u64 len 1  var sum: u32  let x = global_id(0) as u32";
+
+fn kernel(rank: u8, body: &str) -> Kernel {
+    let y = if rank > 1 { "let y = global_id(1) as u32" } else { "" };
+    let mut kernel = parse(&format!("kernel test rank {rank} {HEAD} {y}\n{body}"));
+    passes::simplify(&mut kernel);
+    kernel
+}
+
+/// Checks a launch on a grid of `n` or `n` × `n`, and returns the variant.
+fn variant(rank: u8, body: &str, schedule: Schedule, n: u64) -> Kernel {
+    let array = |scalar| Argument::ints(scalar, (0..1024).map(|element| element * 37 % 251));
+    let mut arguments = [Scalar::U32, Scalar::U32, Scalar::U32, Scalar::U8].map(array).to_vec();
+    arguments.push(Argument::ints(Scalar::U32, [n.into()]));
+    let launch = Launch::new([n, if rank > 1 { n } else { 1 }, 1], arguments);
+    check(&kernel(rank, body), schedule, &launch, 1).0
+}
+
+/// How many loads of this many lanes a kernel has, those for edges and leftover turns included.
+fn loads(kernel: &Kernel, lanes: u8) -> usize {
+    count(&kernel.body, |stmt| matches!(stmt, Stmt::Let(value, Expr::Load(_)) if kernel.values[*value].ty.lanes == lanes))
+}
+
+const PRODUCT: &str = "sum = 0  for k in 0..n { sum = sum + (a[(y * n) + k] * b[(k * n) + x]) }  out[(y * n) + x] = sum";
+
+#[test]
+fn jammed_loops_share_their_loads() {
+    let tiled = variant(2, PRODUCT, tiles(4, 1, 4), 9);
+    assert_eq!((count(&tiled.body, edit::is_loop), loads(&tiled, 1), loads(&tiled, 4)), (2, 4 + 4 + 2, 0));
+}
+
+#[test]
+fn rows_are_loaded_as_vectors_when_their_length_allows() {
+    let tiled = variant(2, PRODUCT, Schedule { unroll: 4, ..tiles(4, 1, 4) }, 8);
+    assert_eq!(loads(&tiled, 4), 4 + 4 + 1);
+}
+
+#[test]
+fn a_clamped_stencil_loads_each_row_once() {
+    let body = "sum = 0
+        for dy in -2i32..=2i32 { sum = sum + a[((max(min((y as i32) + dy, 8), 0) as u32) * n) + x] }
+        out[(y * n) + x] = sum";
+    assert_eq!(loads(&variant(2, body, tiles(1, 1, 4), 9), 1), (4 + 4) + 5);
+}
+
+#[test]
+fn tiles_away_from_an_edge_share_loads_after_an_early_return() {
+    let body = "if y == 0 { return }  out[(y * n) + x] = a[((y - 1) * n) + x] + a[(y * n) + x]";
+    assert_eq!(loads(&variant(2, body, tiles(1, 1, 4), 9), 1), 5 + 4 * 2 + 2);
+}
+
+#[test]
+fn sixteen_bytes_are_one_access() {
+    let tiled = variant(1, "bytes[x] = 255 - bytes[x]", tiles(16, 1, 1), 37);
+    assert_eq!((loads(&tiled, 4), count(&tiled.body, |stmt| matches!(stmt, Stmt::Store(..)))), (1, 2));
+}
+
+#[test]
+fn neighbours_share_a_quotient_when_the_divisor_allows() {
+    let body = "out[x] = a[x / n] + b[x % n]";
+    assert_eq!(loads(&variant(1, body, tiles(4, 1, 1), 8), 1), 1 + 2);
+    assert_eq!(loads(&variant(1, body, tiles(4, 1, 1), 9), 1), 8 + 2);
+}
+
+#[test]
+fn an_updated_element_stays_in_a_register() {
+    for body in ["for k in 0..n { out[x * 2] = out[x * 2] + a[k] }", "out[x] = 0  for k in 0..n { if k > x { out[x] = k } }"] {
+        let variant = variant(1, body, Schedule::PLAIN, 5);
+        let stores = |block: &Block| count(block, |stmt| matches!(stmt, Stmt::Store(..)));
+        assert_eq!(count(&variant.body, |stmt| edit::is_loop(stmt) && stmt.blocks().any(|body| stores(body) > 0)), 0);
+    }
+}
+
+#[test]
+fn a_loop_with_checks_issues_its_loads_together() {
+    let body = "sum = 0
+        for k in x..n { let at = a[k] as u64  check at < b_len bounds(at)  sum = sum + b[at] }
+        out[x] = sum";
+    assert_eq!(loads(&variant(1, body, Schedule { unroll: 4, ..Schedule::PLAIN }, 11), 1), 2 * (4 + 1));
+}
+
+#[test]
+fn an_unaligned_argument_is_not_widened() {
+    let aligned_but_for_a = |fact| !matches!(fact, Fact::Aligned(0, _));
+    let mut facts = Facts::new(&aligned_but_for_a);
+    let tiled = apply(&kernel(1, "out[x] = a[x] + b[x]"), tiles(4, 1, 1), Binding::default(), &mut facts);
+    assert_eq!((loads(&tiled, 4), loads(&tiled, 1)), (1, 4 + 2));
+    assert!(facts.into_answers().contains(&(Fact::Aligned(1, 16), true)));
+}
+
+#[test]
+fn obstacles_are_named() {
+    let reason = |body: &str| obstacle(&kernel(1, body)).map(|obstacle| obstacle.to_string());
+    assert_eq!(reason("out[x] = 1"), None);
+    assert!(reason("print stdout(x)").unwrap().starts_with("it prints at test.ir:3"));
+    let spin = "memory lock: u32 atomic 5  loop 'wait { if atomic load relaxed lock[0]() == 1 { break 'wait } }";
+    assert!(reason(spin).unwrap().contains("wait for each other"));
+}
