@@ -19,20 +19,20 @@ pub(super) fn batch_loops(kernel: &mut Kernel, block: Block, turns: u32) -> Bloc
     if turns < 2 {
         return block;
     }
-    let mut out = Emitter::new(kernel, Location::default());
-    for mut statement in block {
-        for inner in statement.kind.blocks_mut() {
-            *inner = batch_loops(out.kernel, std::mem::take(inner), turns);
-        }
-        out.at = statement.at;
-        match &statement.kind {
-            Stmt::For(counted) if let Some(split) = Split::of(out.kernel, counted, turns) => {
-                split.emit(&mut out, counted);
+    written(kernel, |out| {
+        for mut statement in block {
+            for inner in statement.kind.blocks_mut() {
+                *inner = batch_loops(out.kernel, std::mem::take(inner), turns);
             }
-            _ => out.block.push(statement),
+            out.at = statement.at;
+            match &statement.kind {
+                Stmt::For(counted) if let Some(split) = Split::of(out.kernel, counted, turns) => {
+                    split.emit(out, counted);
+                }
+                _ => out.block.push(statement),
+            }
         }
-    }
-    out.block
+    })
 }
 
 /// Whether [`batch_loops`] would unroll this loop.
@@ -50,8 +50,8 @@ struct Split {
 
 impl Split {
     fn of(kernel: &mut Kernel, counted: &ForLoop, turns: u32) -> Option<Self> {
-        let irregular = |stmt: &Stmt| is_loop(stmt) || synchronises(stmt);
-        if counted.walk != Walk::Up || contains(&counted.body, &irregular) || leaves(&counted.body) {
+        let mut irregular = |stmt: &Stmt| is_loop(stmt) || synchronises(stmt);
+        if counted.walk != Walk::Up || contains(&counted.body, &mut irregular) || leaves(&counted.body) {
             return None;
         }
         let room = (MAX_SIZE / size(&counted.body).max(1)).checked_ilog2()?;
@@ -63,11 +63,11 @@ impl Split {
         for (statement, is_early) in body.into_iter().zip(is_early) {
             if is_early { &mut early } else { &mut late }.push(statement);
         }
-        let loads = contains(&early, &|stmt| stmt.address().is_some_and(|place| is_global(kernel, place.memory)));
+        let loads = contains(&early, &mut |stmt| stmt.address().is_some_and(|place| is_global(kernel, place.memory)));
         (loads && turns > 1).then_some(Self { early, late, turns })
     }
 
-    fn emit(self, out: &mut Emitter, counted: &ForLoop) {
+    fn emit(self, out: &mut Builder, counted: &ForLoop) {
         let ty = out.kernel.type_of(counted.start);
         let any = out.less(counted.start, counted.end);
         let length = out.binary(BinaryOp::Sub, counted.end, counted.start);
@@ -101,7 +101,7 @@ impl Split {
         let walk = Walk::Step { step: Const::int(ty.scalar, self.turns.into()).into(), fits: true };
         out.push(Stmt::For(ForLoop { label, counter, start: counted.start, end: stop, walk, unroll: None, body }));
 
-        let start = out.define(ty, Expr::Get(resume));
+        let start = out.value(ty, Expr::Get(resume));
         out.push(Stmt::For(ForLoop { start, unroll: Some(1), ..counted.clone() }));
     }
 }
@@ -119,7 +119,8 @@ fn early_statements(kernel: &Kernel, body: &[Statement]) -> Option<Vec<bool>> {
         let is_carried = |operand: Operand| operand.as_value().is_some_and(|value| carried.contains(&value));
         match &statement.kind {
             Stmt::Let(value, expr) => {
-                let mut depends = if let Expr::Get(var) = expr { assigned.contains(var) } else { !is_pure(kernel, expr) };
+                let mut depends =
+                    if let Expr::Get(var) = expr { assigned.contains(var) } else { !is_pure(kernel, expr) };
                 expr.each_operand(|operand| depends |= is_carried(operand));
                 if depends {
                     carried.insert(*value);

@@ -4,71 +4,45 @@ use std::collections::HashMap;
 
 use crate::ir::*;
 
-/// Writes statements to the end of a block.
-pub(super) struct Emitter<'k> {
-    pub kernel: &'k mut Kernel,
-    pub block: Block,
-    pub at: Location,
+/// The block that `write` writes.
+pub(super) fn written(kernel: &mut Kernel, write: impl FnOnce(&mut Builder)) -> Block {
+    let mut block = Block::new();
+    let at = kernel.body.first().map(|statement| statement.at).unwrap_or_default();
+    write(&mut Builder { kernel, block: &mut block, at });
+    block
 }
 
-impl<'k> Emitter<'k> {
-    pub fn new(kernel: &'k mut Kernel, at: Location) -> Self {
-        Self { kernel, block: Block::new(), at }
-    }
-
-    pub fn push(&mut self, kind: Stmt) {
-        self.block.push(Statement { kind, at: self.at });
-    }
-
-    /// The value of `expr`, which takes no statement if it folds.
-    pub fn define(&mut self, ty: impl Into<Type>, expr: Expr) -> Operand {
-        let ty = ty.into();
-        fold::simplify(&expr, ty).unwrap_or_else(|| {
-            let value = self.kernel.temporary(ty);
-            self.push(Stmt::Let(value, expr));
-            value.into()
-        })
-    }
-
-    pub fn binary(&mut self, op: BinaryOp, left: Operand, right: Operand) -> Operand {
-        self.define(self.kernel.type_of(left), Expr::Binary(op, left, right))
-    }
-
+impl Builder<'_> {
     /// An integer combined with a constant of its own type.
-    pub fn with(&mut self, op: BinaryOp, left: Operand, right: impl Into<i128>) -> Operand {
-        let constant = Const::int(self.kernel.type_of(left).scalar, right.into());
-        self.binary(op, left, constant.into())
+    pub(super) fn with(&mut self, op: BinaryOp, left: Operand, right: impl Into<i128>) -> Operand {
+        self.with_number(op, left, right.into())
     }
 
-    pub fn less(&mut self, left: Operand, right: Operand) -> Operand {
-        self.define(Scalar::Bool, Expr::Compare(CompareOp::Lt, left, right))
+    pub(super) fn less(&mut self, left: Operand, right: Operand) -> Operand {
+        self.value(Scalar::Bool, Expr::Compare(CompareOp::Lt, left, right))
     }
 
-    pub fn min(&mut self, left: Operand, right: Operand) -> Operand {
-        self.define(self.kernel.type_of(left), Expr::Call(Intrinsic::Min, vec![left, right]))
+    pub(super) fn min(&mut self, left: Operand, right: Operand) -> Operand {
+        self.value(self.kernel.type_of(left), Expr::Call(Intrinsic::Min, vec![left, right]))
     }
 
-    pub fn select(&mut self, condition: Operand, then: Operand, otherwise: Operand) -> Operand {
-        self.define(self.kernel.type_of(then), Expr::Select(condition, then, otherwise))
-    }
-
-    pub fn cast(&mut self, operand: Operand, to: Scalar) -> Operand {
-        if self.kernel.type_of(operand).scalar == to { operand } else { self.define(to, Expr::Cast(operand)) }
+    pub(super) fn select(&mut self, condition: Operand, then: Operand, otherwise: Operand) -> Operand {
+        self.value(self.kernel.type_of(then), Expr::Select(condition, then, otherwise))
     }
 
     /// `And` or `Or` of one or more conditions.
-    pub fn combine(&mut self, op: BinaryOp, conditions: &[Operand]) -> Operand {
+    pub(super) fn combine(&mut self, op: BinaryOp, conditions: &[Operand]) -> Operand {
         conditions[1..].iter().fold(conditions[0], |so_far, &next| self.binary(op, so_far, next))
     }
 
     /// The block that `write` writes.
-    pub fn nested(&mut self, write: impl FnOnce(&mut Self)) -> Block {
-        let outer = std::mem::take(&mut self.block);
+    pub(super) fn nested(&mut self, write: impl FnOnce(&mut Self)) -> Block {
+        let outer = std::mem::take(self.block);
         write(self);
-        std::mem::replace(&mut self.block, outer)
+        std::mem::replace(self.block, outer)
     }
 
-    pub fn label(&mut self) -> Label {
+    pub(super) fn label(&mut self) -> Label {
         self.kernel.labels.add(LabelInfo::default())
     }
 }
@@ -136,11 +110,6 @@ pub(super) fn address_mut(stmt: &mut Stmt) -> Option<&mut Address> {
     }
 }
 
-/// Whether any statement at any depth passes `test`.
-pub(super) fn contains(block: &[Statement], test: &impl Fn(&Stmt) -> bool) -> bool {
-    block.iter().any(|statement| test(&statement.kind) || statement.kind.blocks().any(|inner| contains(inner, test)))
-}
-
 /// How many statements at any depth pass `test`.
 pub(super) fn count(block: &[Statement], test: impl Fn(&Stmt) -> bool) -> usize {
     let mut total = 0;
@@ -174,7 +143,7 @@ pub(super) fn escapes(block: &[Statement]) -> bool {
 
 /// Whether what follows a block is certain to run once it starts. Only then may a load move above it.
 pub(super) fn always_finishes(block: &[Statement]) -> bool {
-    !escapes(block) && !contains(block, &|stmt| matches!(stmt, Stmt::Check(..) | Stmt::Loop(..)))
+    !escapes(block) && !contains(block, &mut |stmt| matches!(stmt, Stmt::Check(..) | Stmt::Loop(..)))
 }
 
 pub(super) fn is_global(kernel: &Kernel, memory: Memory) -> bool {

@@ -2,7 +2,6 @@
 //!
 //! Copies can stay in step through a branch, but not past a jump that only some of them take.
 
-use super::edit::contains;
 use crate::ir::*;
 
 /// Drivers limit how deep braces may nest.
@@ -22,8 +21,8 @@ pub(super) fn structure(kernel: &mut Kernel) {
 }
 
 /// Makes each jump that passes `is_exit` a `Break` to the end of `block`.
-pub(super) fn enclose(kernel: &mut Kernel, block: &mut Block, is_exit: impl Fn(&Stmt) -> bool) {
-    if !contains(block, &is_exit) {
+pub(super) fn enclose(kernel: &mut Kernel, block: &mut Block, mut is_exit: impl Fn(&Stmt) -> bool) {
+    if !contains(block, &mut is_exit) {
         return;
     }
     let label = kernel.labels.add(LabelInfo::default());
@@ -60,7 +59,9 @@ fn shrink_scopes(block: Block) -> Block {
 }
 
 fn first_break(block: &[Statement], label: Label) -> Option<usize> {
-    block.iter().position(|statement| contains(std::slice::from_ref(statement), &|stmt| *stmt == Stmt::Break(label)))
+    block
+        .iter()
+        .position(|statement| contains(std::slice::from_ref(statement), &mut |stmt| *stmt == Stmt::Break(label)))
 }
 
 /// Removes what it can of the breaks in a block whose end is the end of the scope `label`.

@@ -3,7 +3,7 @@
 use BinaryOp::{Add, And, Div, Mul, Or, Rem, Sub};
 
 use super::batch::batch_loops;
-use super::edit::Emitter;
+use super::edit::written;
 use super::jam::{Aliases, jam};
 use super::schedule::{Layout, Schedule, Tile};
 use crate::ir::*;
@@ -12,12 +12,11 @@ const AXIS_NAMES: [&str; 3] = ["x", "y", "z"];
 
 /// The kernel's exits must have been structured.
 pub(super) fn bind(kernel: &mut Kernel, schedule: Schedule, split: bool, aliases: &mut Aliases) {
-    let body = std::mem::take(&mut kernel.body);
-    let mut out = Emitter::new(kernel, body.first().map(|statement| statement.at).unwrap_or_default());
-    let axes = [0, 1, 2].map(|axis| Axis::new(&mut out, axis, split));
-    let mut frame = Frame { body, schedule, axes, aliases };
-    if schedule.layout == Layout::Blocks { frame.blocks(&mut out) } else { frame.tiles(&mut out) }
-    kernel.body = out.block;
+    kernel.body = written(kernel, |out| {
+        let axes = [0, 1, 2].map(|axis| Axis::new(out, axis, split));
+        let mut frame = Frame { body: std::mem::take(&mut out.kernel.body), schedule, axes, aliases };
+        if schedule.layout == Layout::Blocks { frame.blocks(out) } else { frame.tiles(out) }
+    });
 }
 
 fn number(value: u32) -> Operand {
@@ -34,14 +33,14 @@ struct Axis {
 }
 
 impl Axis {
-    fn new(out: &mut Emitter, axis: u8, split: bool) -> Self {
+    fn new(out: &mut Builder, axis: u8, split: bool) -> Self {
         if axis >= out.kernel.rank {
             return Self { start: number(0), extent: number(1), thread: number(0), threads: number(1) };
         }
         let mut input = |source, name: &str| {
             let name = format!("{name}_{}", AXIS_NAMES[usize::from(axis)]);
             let input = out.kernel.input(source, Scalar::U32.into(), &name);
-            out.define(Scalar::U32, Expr::Input(input))
+            out.value(Scalar::U32, Expr::Input(input))
         };
         let (start, end) = match split {
             true => (input(InputSource::GridStart(axis), "start"), input(InputSource::GridEnd(axis), "end")),
@@ -50,8 +49,8 @@ impl Axis {
         Self {
             start,
             extent: out.binary(Sub, end, start),
-            thread: out.define(Scalar::U32, Expr::Thread(GridQuery::GlobalId, axis)),
-            threads: out.define(Scalar::U32, Expr::Thread(GridQuery::GlobalSize, axis)),
+            thread: out.value(Scalar::U32, Expr::Thread(GridQuery::GlobalId, axis)),
+            threads: out.value(Scalar::U32, Expr::Thread(GridQuery::GlobalSize, axis)),
         }
     }
 }
@@ -65,7 +64,7 @@ struct Share {
 }
 
 impl Share {
-    fn new(out: &mut Emitter, axis: Axis, tile: u32) -> Self {
+    fn new(out: &mut Builder, axis: Axis, tile: u32) -> Self {
         let all = divide_up(out, axis.extent, number(tile));
         let each = divide_up(out, all, axis.threads);
         let first = out.binary(Mul, axis.thread, each);
@@ -76,24 +75,24 @@ impl Share {
             let items = out.with(Mul, tiles, tile);
             out.min(items, axis.extent)
         });
-        let rest = out.define(Scalar::U32, Expr::Call(Intrinsic::Max, vec![items[0], items[1]]));
+        let rest = out.value(Scalar::U32, Expr::Call(Intrinsic::Max, vec![items[0], items[1]]));
         Self { tiles: [first, stop], items: [items[0], rest, items[2]] }
     }
 }
 
-fn divide_up(out: &mut Emitter, dividend: Operand, divisor: Operand) -> Operand {
+fn divide_up(out: &mut Builder, dividend: Operand, divisor: Operand) -> Operand {
     let slack = out.with(Sub, divisor, 1);
     let padded = out.binary(Add, dividend, slack);
     out.binary(Div, padded, divisor)
 }
 
-fn multiply_add(out: &mut Emitter, left: Operand, right: Operand, addend: Operand) -> Operand {
+fn multiply_add(out: &mut Builder, left: Operand, right: Operand, addend: Operand) -> Operand {
     let product = out.binary(Mul, left, right);
     out.binary(Add, product, addend)
 }
 
 /// Writes `for counter in start..end`, or just the body along an axis that the grid lacks.
-fn each(out: &mut Emitter, axis: u8, [start, end]: [Operand; 2], write: impl FnOnce(&mut Emitter, Operand)) {
+fn each(out: &mut Builder, axis: u8, [start, end]: [Operand; 2], write: impl FnOnce(&mut Builder, Operand)) {
     if axis >= out.kernel.rank {
         return write(out, number(0));
     }
@@ -112,7 +111,7 @@ struct Frame<'a> {
 
 impl Frame<'_> {
     /// Runs a tile whose first work-item is this far from the start of the launch.
-    fn run(&mut self, out: &mut Emitter, tile: Tile, x: Operand, y: Operand) {
+    fn run(&mut self, out: &mut Builder, tile: Tile, x: Operand, y: Operand) {
         let places = [x, y, self.axes[2].thread].into_iter().zip(self.axes).take(out.kernel.rank.into());
         let ids: Vec<Operand> = places
             .map(|(place, axis)| {
@@ -127,7 +126,7 @@ impl Frame<'_> {
 
     /// The first threads along x and y run whole tiles. Those to their right run the leftover columns, and those below
     /// them the leftover rows, one work-item each. [`Schedule::threads`] counts them.
-    fn tiles(&mut self, out: &mut Emitter) {
+    fn tiles(&mut self, out: &mut Builder) {
         let (tile, [across, down, _]) = (self.schedule.tile, self.axes);
         let (columns, rows, interleaved) = (tile.columns(), tile.rows, tile.interleaved());
         let spans = out.with(Div, across.extent, columns * interleaved);
@@ -167,7 +166,7 @@ impl Frame<'_> {
     }
 
     /// Each thread loops over the whole tiles of its block, then over the work-items that are left.
-    fn blocks(&mut self, out: &mut Emitter) {
+    fn blocks(&mut self, out: &mut Builder) {
         let tile = self.schedule.tile;
         let across = Share::new(out, self.axes[0], tile.adjacent);
         let down = Share::new(out, self.axes[1], tile.rows);

@@ -38,7 +38,7 @@ impl Aliases {
 
 /// Writes `body` for a tile whose first work-item has the `U64` ids `first`. Only one tile larger than a work-item may
 /// be jammed into a kernel.
-pub(super) fn jam(out: &mut Emitter, body: &[Statement], tile: Tile, first: &[Operand], aliases: &mut Aliases) {
+pub(super) fn jam(out: &mut Builder, body: &[Statement], tile: Tile, first: &[Operand], aliases: &mut Aliases) {
     let tiled = if tile.columns() > 1 { X } else { 0 } | if tile.rows > 1 { Y } else { 0 };
     let variance = Variance::of(out.kernel, body, tiled);
     let mut jam = Jam { variance, tiled, columns: tile.columns() as usize, copies: Vec::new() };
@@ -96,7 +96,7 @@ impl Jam {
         }
     }
 
-    fn block(&mut self, out: &mut Emitter, block: &[Statement]) {
+    fn block(&mut self, out: &mut Builder, block: &[Statement]) {
         for statement in block {
             out.at = statement.at;
             match &statement.kind {
@@ -113,7 +113,7 @@ impl Jam {
     }
 
     /// Writes a whole statement once for each copy that differs from those before it along `axes`.
-    fn along(&mut self, out: &mut Emitter, statement: &Statement, axes: Axes) {
+    fn along(&mut self, out: &mut Builder, statement: &Statement, axes: Axes) {
         for copy in 0..self.copies.len() {
             let leader = self.leader(copy, axes);
             if leader == copy {
@@ -126,7 +126,7 @@ impl Jam {
     }
 
     /// Writes a branch, loop or scope that all copies go through together.
-    fn together(&mut self, out: &mut Emitter, statement: &Statement) {
+    fn together(&mut self, out: &mut Builder, statement: &Statement) {
         let mut joint = statement.clone();
         self.copies[0].rename(out.kernel, &mut joint.kind);
         if let (Stmt::For(original), Stmt::For(renamed)) = (&statement.kind, &joint.kind) {
@@ -142,7 +142,7 @@ impl Jam {
 
     /// Writes a branch that copies may disagree on. Most tiles lie inside a guard or away from an edge, and those stay
     /// in step through its heavier side.
-    fn branch(&mut self, out: &mut Emitter, statement: &Statement, condition: Operand, sides: [&Block; 2]) {
+    fn branch(&mut self, out: &mut Builder, statement: &Statement, condition: Operand, sides: [&Block; 2]) {
         let [then, otherwise] = sides.map(|side| weight(out.kernel, side));
         let apart = out.nested(|out| self.along(out, statement, self.tiled));
         if then.max(otherwise) == 0 {

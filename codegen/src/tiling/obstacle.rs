@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::atomic::Ordering;
 
-use super::edit::{contains, size};
+use super::edit::size;
 use crate::ir::*;
 
 /// The most statements that are worth copying.
@@ -25,7 +25,7 @@ pub enum Obstacle {
 
 /// What keeps an unbound kernel from being tiled, if anything does.
 pub fn obstacle(kernel: &Kernel) -> Option<Obstacle> {
-    let is_atomic = |stmt: &Stmt| matches!(stmt, Stmt::Let(_, Expr::Atomic(..)));
+    let mut is_atomic = |stmt: &Stmt| matches!(stmt, Stmt::Let(_, Expr::Atomic(..)));
     let mut found = kernel.group_size.map(|_| Obstacle::Groups);
     walk(&kernel.body, &mut |Statement { kind, at }| {
         found = found.or(match kind {
@@ -33,8 +33,9 @@ pub fn obstacle(kernel: &Kernel) -> Option<Obstacle> {
             Stmt::Let(_, Expr::Grid(query, _)) if *query != GridQuery::GlobalId => Some(Obstacle::Groups),
             Stmt::Print(..) => Some(Obstacle::Prints(*at)),
             Stmt::Let(_, Expr::Atomic(.., order)) if *order != Ordering::Relaxed => Some(Obstacle::Synchronises(*at)),
-            Stmt::Loop(_, body) if contains(body, &is_atomic) => Some(Obstacle::Synchronises(*at)),
-            _ => kind.address()
+            Stmt::Loop(_, body) if contains(body, &mut is_atomic) => Some(Obstacle::Synchronises(*at)),
+            _ => kind
+                .address()
                 .filter(|place| matches!(kernel.memories[place.memory].space, Space::Local(_)))
                 .map(|_| Obstacle::Groups),
         });

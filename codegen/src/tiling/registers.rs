@@ -12,8 +12,8 @@ use super::share::share;
 use crate::ir::*;
 
 pub(super) fn keep_in_registers(kernel: &mut Kernel) {
-    let stores = |stmt: &Stmt| matches!(stmt, Stmt::Store(place, _) if is_global(kernel, place.memory));
-    if !contains(&kernel.body, &|stmt| is_loop(stmt) && stmt.blocks().any(|body| contains(body, &stores))) {
+    let mut stores = |stmt: &Stmt| matches!(stmt, Stmt::Store(place, _) if is_global(kernel, place.memory));
+    if !contains(&kernel.body, &mut |stmt| is_loop(stmt) && stmt.blocks().any(|body| contains(body, &mut stores))) {
         return;
     }
     // After these two steps, an index that no turn changes is one value, from outside the loop.
@@ -37,7 +37,10 @@ fn hoist_indices(block: Block) -> Block {
                 let Stmt::Let(value, expr) = &inner.kind else { return false };
                 let mut moves = matches!(
                     expr,
-                    Expr::Binary(Add | Sub | Mul | Shl | Shr | And, ..) | Expr::Cast(_) | Expr::Input(_) | Expr::Grid(..)
+                    Expr::Binary(Add | Sub | Mul | Shl | Shr | And, ..)
+                        | Expr::Cast(_)
+                        | Expr::Input(_)
+                        | Expr::Grid(..)
                 );
                 expr.each_operand(|operand| moves &= !inside.contains(&operand));
                 moves || !inside.insert((*value).into())
@@ -61,51 +64,52 @@ fn element(kernel: &Kernel, stmt: &Stmt) -> Option<Element> {
 
 /// `stored` holds what the work-item has certainly stored to since it last synchronised.
 fn promote(kernel: &mut Kernel, block: Block, stored: &mut Vec<Element>) -> Block {
-    let mut out = Emitter::new(kernel, Location::default());
-    for mut statement in block {
-        out.at = statement.at;
-        if contains(slice::from_ref(&statement), &synchronises) {
-            stored.clear();
-        }
-        let elements = updated_elements(out.kernel, &statement, stored);
-        let vars: Vec<Var> = elements.iter().map(|&element| redirect(out.kernel, &mut statement, element)).collect();
-        for inner in statement.kind.blocks_mut() {
-            *inner = promote(out.kernel, std::mem::take(inner), &mut stored.clone());
-        }
-        let (Stmt::For(counted), false) = (&statement.kind, elements.is_empty()) else {
-            if matches!(statement.kind, Stmt::Store(..)) {
-                stored.extend(element(out.kernel, &statement.kind));
+    written(kernel, |out| {
+        for mut statement in block {
+            out.at = statement.at;
+            if contains(slice::from_ref(&statement), &mut synchronises) {
+                stored.clear();
             }
-            out.block.push(statement);
-            continue;
-        };
-        let order = if counted.walk == Walk::UpInclusive { CompareOp::Le } else { CompareOp::Lt };
-        let runs = out.define(Scalar::Bool, Expr::Compare(order, counted.start, counted.end));
-        let promoted = out.nested(|out| {
-            for (&(place, ty), &var) in elements.iter().zip(&vars) {
-                let before = out.define(ty, Expr::Load(place));
-                out.push(Stmt::Set(var, before));
+            let elements = updated_elements(out.kernel, &statement, stored);
+            let vars: Vec<Var> =
+                elements.iter().map(|&element| redirect(out.kernel, &mut statement, element)).collect();
+            for inner in statement.kind.blocks_mut() {
+                *inner = promote(out.kernel, std::mem::take(inner), &mut stored.clone());
             }
-            out.block.push(statement);
-            for (&(place, ty), &var) in elements.iter().zip(&vars) {
-                let after = out.define(ty, Expr::Get(var));
-                out.push(Stmt::Store(place, after));
+            let (Stmt::For(counted), false) = (&statement.kind, elements.is_empty()) else {
+                if matches!(statement.kind, Stmt::Store(..)) {
+                    stored.extend(element(out.kernel, &statement.kind));
+                }
+                out.block.push(statement);
+                continue;
+            };
+            let order = if counted.walk == Walk::UpInclusive { CompareOp::Le } else { CompareOp::Lt };
+            let runs = out.value(Scalar::Bool, Expr::Compare(order, counted.start, counted.end));
+            let promoted = out.nested(|out| {
+                for (&(place, ty), &var) in elements.iter().zip(&vars) {
+                    let before = out.value(ty, Expr::Load(place));
+                    out.push(Stmt::Set(var, before));
+                }
+                out.block.push(statement);
+                for (&(place, ty), &var) in elements.iter().zip(&vars) {
+                    let after = out.value(ty, Expr::Get(var));
+                    out.push(Stmt::Store(place, after));
+                }
+            });
+            if elements.iter().all(|element| stored.contains(element)) {
+                out.block.extend(promoted);
+            } else {
+                out.push(Stmt::If(runs, promoted, Block::new()));
             }
-        });
-        if elements.iter().all(|element| stored.contains(element)) {
-            out.block.extend(promoted);
-        } else {
-            out.push(Stmt::If(runs, promoted, Block::new()));
         }
-    }
-    out.block
+    })
 }
 
 /// The elements that a loop stores to, that are all it touches of their memory, and that the work-item is certain to
 /// store to: before the loop, or in its first turn.
 fn updated_elements(kernel: &Kernel, statement: &Statement, stored: &[Element]) -> Vec<Element> {
     let Stmt::For(ForLoop { body, counter, .. }) = &statement.kind else { return Vec::new() };
-    if escapes(slice::from_ref(statement)) || contains(body, &synchronises) {
+    if escapes(slice::from_ref(statement)) || contains(body, &mut synchronises) {
         return Vec::new();
     }
     let first_turn = body.iter().take_while(|inner| always_finishes(slice::from_ref(inner)));
@@ -113,15 +117,15 @@ fn updated_elements(kernel: &Kernel, statement: &Statement, stored: &[Element]) 
     let mut elements = Vec::new();
     for candidate in stored.iter().copied().chain(first_stores.filter_map(|inner| element(kernel, &inner.kind))) {
         let Address { memory, index, .. } = candidate.0;
-        let spoils = |stmt: &Stmt| {
+        let mut spoils = |stmt: &Stmt| {
             matches!(stmt, Stmt::Let(value, _) if index == (*value).into())
                 || element(kernel, stmt).is_some_and(|other| other.0.memory == memory && other != candidate)
         };
         if is_global(kernel, memory)
             && index != (*counter).into()
             && !elements.contains(&candidate)
-            && contains(body, &|stmt| matches!(stmt, Stmt::Store(place, _) if place.memory == memory))
-            && !contains(body, &spoils)
+            && contains(body, &mut |stmt| matches!(stmt, Stmt::Store(place, _) if place.memory == memory))
+            && !contains(body, &mut spoils)
         {
             elements.push(candidate);
         }

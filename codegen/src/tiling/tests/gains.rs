@@ -25,10 +25,14 @@ fn variant(rank: u8, body: &str, schedule: Schedule, n: u64) -> Kernel {
 
 /// How many loads of this many lanes a kernel has, those for edges and leftover turns included.
 fn loads(kernel: &Kernel, lanes: u8) -> usize {
-    count(&kernel.body, |stmt| matches!(stmt, Stmt::Let(value, Expr::Load(_)) if kernel.values[*value].ty.lanes == lanes))
+    count(
+        &kernel.body,
+        |stmt| matches!(stmt, Stmt::Let(value, Expr::Load(_)) if kernel.values[*value].ty.lanes == lanes),
+    )
 }
 
-const PRODUCT: &str = "sum = 0  for k in 0..n { sum = sum + (a[(y * n) + k] * b[(k * n) + x]) }  out[(y * n) + x] = sum";
+const PRODUCT: &str =
+    "sum = 0  for k in 0..n { sum = sum + (a[(y * n) + k] * b[(k * n) + x]) }  out[(y * n) + x] = sum";
 
 #[test]
 fn jammed_loops_share_their_loads() {
@@ -71,7 +75,9 @@ fn neighbours_share_a_quotient_when_the_divisor_allows() {
 
 #[test]
 fn an_updated_element_stays_in_a_register() {
-    for body in ["for k in 0..n { out[x * 2] = out[x * 2] + a[k] }", "out[x] = 0  for k in 0..n { if k > x { out[x] = k } }"] {
+    for body in
+        ["for k in 0..n { out[x * 2] = out[x * 2] + a[k] }", "out[x] = 0  for k in 0..n { if k > x { out[x] = k } }"]
+    {
         let variant = variant(1, body, Schedule::PLAIN, 5);
         let stores = |block: &Block| count(block, |stmt| matches!(stmt, Stmt::Store(..)));
         assert_eq!(count(&variant.body, |stmt| edit::is_loop(stmt) && stmt.blocks().any(|body| stores(body) > 0)), 0);

@@ -24,7 +24,12 @@ fn input(launch: &Launch, source: InputSource) -> u64 {
 }
 
 /// The variant for a launch, and what it does there with `padding` threads too many along x and y.
-fn run_variant(kernel: &Kernel, schedule: Schedule, launch: &Launch, padding: u64) -> (Kernel, Launch, Option<Failure>) {
+fn run_variant(
+    kernel: &Kernel,
+    schedule: Schedule,
+    launch: &Launch,
+    padding: u64,
+) -> (Kernel, Launch, Option<Failure>) {
     let mut prepared = kernel.clone();
     prepare(&mut prepared);
     let answer = |fact: Fact| fact.holds(|source| input(launch, source), |_| 0);

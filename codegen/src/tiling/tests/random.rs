@@ -48,7 +48,9 @@ impl Writer {
             5 => format!("({} * w) + {}", clamp("y"), clamp("x")),
             6 => format!("(x * 4) + {small}"),
             7 => format!("(x * n) + y"),
-            8 => format!("((i + {small}) {}) + {}", self.pick(["/ w", "% w", "/ 4", "% 6", ">> 1", "& 3"]), self.small()),
+            8 => {
+                format!("((i + {small}) {}) + {}", self.pick(["/ w", "% w", "/ 4", "% 6", ">> 1", "& 3"]), self.small())
+            }
             9 => format!("((x + 250 + {small}) as u8) as {index}"),
             10 => format!("(((x + 120 + {small}) as i8) as i32 + 128) as {index}"),
             _ => small,
@@ -178,7 +180,8 @@ impl Writer {
 fn schedule(rng: &mut Rng, rank: u8) -> Schedule {
     let layout = [Layout::Single, Layout::Blocks, Layout::Tiles, Layout::Tiles, Layout::Tiles][rng.usize(..5)];
     let strided = if layout == Layout::Tiles && rng.u8(..5) == 0 { 2 } else { 1 };
-    let tile = Tile { adjacent: (1 << rng.u32(..3)) / strided, strided, rows: if rank > 1 { rng.u32(1..4) } else { 1 } };
+    let tile =
+        Tile { adjacent: (1 << rng.u32(..3)) / strided, strided, rows: if rank > 1 { rng.u32(1..4) } else { 1 } };
     let tile = if layout == Layout::Single { Tile::ONE } else { Tile { adjacent: tile.adjacent.max(1), ..tile } };
     Schedule { layout, tile, unroll: 1 << rng.u32(..3), wide: rng.u8(..5) > 0 }
 }
@@ -190,7 +193,8 @@ fn launch(rng: &mut Rng, rank: u8, schedule: Schedule, index: Scalar) -> Launch 
     let items = grid.iter().product::<u64>() as usize;
     let tight = if rng.bool() { ROOMY } else { rng.usize(..items + 8) };
     let (u32, u16, u8) = (Scalar::U32, Scalar::U16, Scalar::U8);
-    let arrays = [(u32, ROOMY), (u8, ROOMY), (u16, ROOMY), (u32, tight), (u16, items * 4), (u32, items * 4), (u8, items)];
+    let arrays =
+        [(u32, ROOMY), (u8, ROOMY), (u16, ROOMY), (u32, tight), (u16, items * 4), (u32, items * 4), (u8, items)];
     let random = |(scalar, len): (Scalar, usize)| {
         let mut bytes = vec![0; len * scalar.bytes()];
         rng.fill(&mut bytes);

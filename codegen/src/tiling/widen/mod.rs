@@ -9,7 +9,7 @@ use BinaryOp::{Add, Or, Shl, Shr};
 
 use self::runs::Run;
 use super::algebra::{Algebra, Base, Form};
-use super::edit::{Emitter, address_mut};
+use super::edit::{address_mut, written};
 use super::facts::Fact;
 use super::jam::Aliases;
 use crate::ir::*;
@@ -37,20 +37,20 @@ impl Widener<'_, '_, '_> {
             run.lanes.iter().flatten().for_each(|&position| run_of[position] = Some(run));
         }
         let outer_anchors = self.anchors.clone();
-        let mut out = Emitter::new(kernel, Location::default());
-        for (position, statement) in block.iter().enumerate() {
-            out.at = statement.at;
-            match run_of[position] {
-                Some(run) if run.position == position => self.vector(&mut out, &block, run),
-                Some(_) => {}
-                None => self.statement(&mut out, statement.kind.clone()),
+        written(kernel, |out| {
+            for (position, statement) in block.iter().enumerate() {
+                out.at = statement.at;
+                match run_of[position] {
+                    Some(run) if run.position == position => self.vector(out, &block, run),
+                    Some(_) => {}
+                    None => self.statement(out, statement.kind.clone()),
+                }
             }
-        }
-        self.anchors = outer_anchors;
-        out.block
+            self.anchors = outer_anchors;
+        })
     }
 
-    fn statement(&mut self, out: &mut Emitter, mut stmt: Stmt) {
+    fn statement(&mut self, out: &mut Builder, mut stmt: Stmt) {
         for inner in stmt.blocks_mut() {
             *inner = self.block(out.kernel, std::mem::take(inner));
         }
@@ -69,7 +69,7 @@ impl Widener<'_, '_, '_> {
     ///
     /// A driver must assume that `i + 1` wraps in 32 bits, and so works out each address anew. But two indices that are
     /// both inside a memory much shorter than 2^32 have not wrapped, so one is the other plus a constant, in 64 bits.
-    fn index(&mut self, out: &mut Emitter, place: Address, scalar: Scalar, back: i64) -> Operand {
+    fn index(&mut self, out: &mut Builder, place: Address, scalar: Scalar, back: i64) -> Operand {
         let Space::Global { argument, element_bytes, .. } = out.kernel.memories[place.memory].space else {
             return place.index;
         };
@@ -91,7 +91,7 @@ impl Widener<'_, '_, '_> {
     }
 
     /// Makes all the accesses of a run.
-    fn vector(&mut self, out: &mut Emitter, block: &[Statement], run: &Run) {
+    fn vector(&mut self, out: &mut Builder, block: &[Statement], run: &Run) {
         let lane = run.lanes.iter().position(|&member| member == Some(run.position)).unwrap_or_default();
         let (Stmt::Let(_, Expr::Load(place)) | Stmt::Store(place, _)) = block[run.position].kind else { return };
         let index = self.index(out, place, run.scalar, lane as i64);
@@ -102,11 +102,12 @@ impl Widener<'_, '_, '_> {
 
         let members = run.lanes.iter().map(|member| member.map(|position| &block[position].kind));
         if matches!(block[run.position].kind, Stmt::Store(..)) {
-            let stored = members.filter_map(|member| if let Stmt::Store(_, stored) = member? { Some(*stored) } else { None });
+            let stored =
+                members.filter_map(|member| if let Stmt::Store(_, stored) = member? { Some(*stored) } else { None });
             let vector = packing.pack(out, &stored.collect::<Vec<_>>());
             return out.push(Stmt::Store(place, vector));
         }
-        let vector = out.define(packing.words, Expr::Load(place));
+        let vector = out.value(packing.words, Expr::Load(place));
         for (lane, member) in members.enumerate() {
             if let Some(Stmt::Let(value, _)) = member {
                 let scalar = packing.unpack(out, vector, lane);
@@ -130,7 +131,7 @@ impl Packing {
         Self { scalar, per_word, words: Type { scalar: word, lanes: (lanes.len() / per_word) as u8 } }
     }
 
-    fn pack(&self, out: &mut Emitter, scalars: &[Operand]) -> Operand {
+    fn pack(&self, out: &mut Builder, scalars: &[Operand]) -> Operand {
         let mut words = Vec::new();
         for parts in scalars.chunks(self.per_word) {
             let shifted = (0u32..).zip(parts).map(|(part, &scalar)| {
@@ -144,13 +145,13 @@ impl Packing {
             let shifted: Vec<Operand> = shifted.collect();
             words.push(out.combine(Or, &shifted));
         }
-        if let [word] = words[..] { word } else { out.define(self.words, Expr::Vector(words)) }
+        if let [word] = words[..] { word } else { out.value(self.words, Expr::Vector(words)) }
     }
 
-    fn unpack(&self, out: &mut Emitter, vector: Operand, lane: usize) -> Operand {
+    fn unpack(&self, out: &mut Builder, vector: Operand, lane: usize) -> Operand {
         let word = match self.words.lanes {
             1 => vector,
-            _ => out.define(self.words.scalar, Expr::Lane(vector, (lane / self.per_word) as u8)),
+            _ => out.value(self.words.scalar, Expr::Lane(vector, (lane / self.per_word) as u8)),
         };
         if self.per_word == 1 {
             return word;

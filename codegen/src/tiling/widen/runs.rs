@@ -47,7 +47,7 @@ impl Widener<'_, '_, '_> {
         let (mut runs, mut touches) = (Vec::new(), Vec::new());
         for (position, statement) in block.iter().enumerate() {
             let alone = slice::from_ref(statement);
-            if !always_finishes(alone) || contains(alone, &|stmt| synchronises(stmt) || is_loop(stmt)) {
+            if !always_finishes(alone) || contains(alone, &mut |stmt| synchronises(stmt) || is_loop(stmt)) {
                 self.runs_in_stretch(kernel, &mut std::mem::take(&mut touches), &mut runs);
                 continue;
             }
