@@ -145,12 +145,9 @@ fn tighten(
     let tightened = halves.into_iter().zip(lopsided).map(|((footprint, half), lopsided)| {
         if lopsided { tighten(kernel, inputs, &half, axis, footprint, cuts) } else { footprint }
     });
-    // Halves that only interleave would leave gaps that are not worth a transfer of their own.
-    if lopsided.contains(&true) || end - start == 2 {
-        tightened.fold(Footprint::default(), Footprint::add)
-    } else {
-        whole
-    }
+    let both = tightened.fold(Footprint::default(), Footprint::add);
+    let is_tighter = |&argument: &usize| both.touched(argument).count() < whole.touched(argument).count();
+    if whole.0.keys().any(is_tighter) { both } else { whole }
 }
 
 fn bound(kernel: &Kernel, inputs: Inputs, part: &[Range<u64>; 3]) -> Footprint {

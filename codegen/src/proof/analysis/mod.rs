@@ -86,13 +86,18 @@ impl Number {
 }
 
 /// The steps that all questions about one statement may take together.
-const STATEMENT_FUEL: u32 = 4000;
+const STATEMENT_FUEL: u64 = 4000;
+/// The steps that a kernel starts with. Once they are spent, it lives on what each statement brings.
+const STARTING_ALLOWANCE: u64 = 20_000;
+const STATEMENT_ALLOWANCE: u64 = 16;
 
 struct Analysis<'a> {
     kernel: &'a Kernel,
     launches: Launches<'a>,
     narrow: bool,
     solver: Solver,
+    /// The steps that the solver may have taken by now.
+    allowance: u64,
     state: state::State,
     grid: Vec<values::Axis>,
     targets: Vec<flow::Target>,
@@ -111,6 +116,7 @@ pub fn analyse(kernel: &Kernel, launches: Launches, narrow: bool) -> (Findings, 
         launches,
         narrow,
         solver: Solver::default(),
+        allowance: STARTING_ALLOWANCE,
         state: state::State::new(kernel),
         grid: Vec::new(),
         targets: Vec::new(),
@@ -132,7 +138,9 @@ pub fn analyse(kernel: &Kernel, launches: Launches, narrow: bool) -> (Findings, 
 
 impl Analysis<'_> {
     fn refuel(&mut self) {
-        self.solver.fuel = STATEMENT_FUEL;
+        self.allowance += STATEMENT_ALLOWANCE;
+        // Half is kept back, so that one hopeless statement cannot starve the next.
+        self.solver.fuel = STATEMENT_FUEL.min((self.allowance - self.solver.steps) / 2) as u32;
     }
 
     fn both(&mut self, a: Needs, b: Needs) -> Needs {

@@ -35,6 +35,9 @@ pub enum Known {
     Paths(usize, u32, Needs),
 }
 
+/// A derived fact with a larger constant only repeats the limit of some type, and would crowd out the useful ones.
+const TOOTHLESS: i128 = 1 << 30;
+
 /// A place where paths join.
 struct Merge {
     /// What is known on each.
@@ -52,6 +55,8 @@ pub struct Solver {
     pub misses: Vec<Poly>,
     /// Steps left. Every search stops when they run out, which keeps the analysis linear.
     pub fuel: u32,
+    /// Steps taken in all.
+    pub steps: u64,
     trail: Vec<Known>,
     /// For each atom, the places in the trail of the facts that bound it.
     about: HashMap<Atom, Vec<usize>>,
@@ -71,6 +76,7 @@ impl Solver {
     /// Takes one step, if any is left.
     pub fn spend(&mut self) -> Option<()> {
         self.fuel = self.fuel.checked_sub(1)?;
+        self.steps += 1;
         Some(())
     }
 
@@ -121,13 +127,18 @@ impl Solver {
         let poly = poly.in_lowest_terms();
         let Some(lead) = poly.lead() else { return };
         if depth > 0
-            && let Meaning::Bounded(laws) = &self.atoms[lead].meaning
+            && !lead.is_uniform()
+            && matches!(self.atoms[lead].meaning, Meaning::Bounded(_))
             && let Some(scale) = poly.split(lead).0.as_const()
         {
-            let opposed = laws.iter().filter(|law| law.split(lead).0.as_const() == Some(-scale.signum()));
-            let sums: Vec<Poly> = opposed.filter_map(|law| law.times(&scale.abs().into())?.plus(&poly)).collect();
-            for sum in sums.into_iter().filter(|sum| !sum.is_uniform()) {
-                self.assume_to_depth(sum, needs, depth - 1);
+            for law in self.laws(lead, scale < 0) {
+                if law.poly.split(lead).0.as_const() == Some(-scale.signum())
+                    && let Some(sum) = law.poly.times(&scale.abs().into()).and_then(|law| law.plus(&poly))
+                    && !sum.is_uniform()
+                    && sum.constant() < TOOTHLESS
+                {
+                    self.assume_to_depth(sum, needs, depth - 1);
+                }
             }
         }
         self.push(Known::Fact(Claim { poly, needs }));

@@ -1,5 +1,6 @@
 //! What the prover reports: variants, reasons, skipped uploads and access ranges.
 
+use super::super::analysis::{Launches, analyse};
 use super::super::{Elements, Footprint, Reason, conflict, footprint, without_needless_checks};
 use super::*;
 
@@ -133,14 +134,14 @@ fn conflicts_have_reasons() {
 
 #[test]
 fn the_work_grows_in_step_with_the_kernel() {
-    let atoms = |copies: usize| {
+    let steps = |copies: usize| {
         let step =
-            |k| format!("if a[x + {k}] > 1 {{ i = i + 1 }} for j in 0..n {{ i = i + 1 out[i] = a[i * n + j] }} ");
-        let kernel = kernel(1, &format!("var i: u64 i = x {}", (0..copies).map(step).collect::<String>()));
+            |k| format!("if a[x + {k}] > 1 {{ out[x * {k}] = 1 }} for j in 0..n {{ out[j] = a[x * n + j + {k}] }} ");
+        let kernel = kernel(1, &(0..copies).map(step).collect::<String>());
         let launch = sized([10, 1, 1], &[1 << 20, 1 << 20, 4]);
-        let (_, solver) =
-            super::super::analysis::analyse(&kernel, super::super::analysis::Launches::Like(&inputs(&launch)), true);
-        solver.atoms.next().index()
+        let (findings, solver) = analyse(&kernel, Launches::Like(&inputs(&launch)), true);
+        assert_eq!(findings.remaining, []);
+        solver.steps
     };
-    assert!(atoms(60) < 3 * atoms(30));
+    assert!(steps(400) < 5 * steps(100));
 }
