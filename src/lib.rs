@@ -13,6 +13,7 @@ pub use launch::api::*;
 pub use oxcl_macro::{compute, include_opencl, kernel};
 pub use oxcl_runtime::api::*;
 pub use oxcl_types::DeviceType;
+pub use oxcl_types::vector::types::*;
 pub use split::api::*;
 
 /// What most programs need: `use oxcl::prelude::*;`.
@@ -20,6 +21,7 @@ pub mod prelude {
     pub use oxcl_macro::{compute, kernel};
     pub use oxcl_runtime::prelude::*;
     pub use oxcl_types::DeviceType;
+    pub use oxcl_types::vector::types::*;
 
     pub use crate::builtins::prelude::*;
     pub use crate::launch::prelude::*;
