@@ -17,6 +17,7 @@
 //! Proofs assume that only work-items inside the grid run, and that one which fails a check makes no further access.
 
 mod analysis;
+mod elements;
 mod footprint;
 mod hoist;
 mod precondition;
@@ -27,6 +28,7 @@ mod solver;
 #[cfg(test)]
 mod tests;
 
-pub use footprint::{Conflict, Elements, Footprint, conflict, footprint};
+pub use elements::Elements;
+pub use footprint::{Conflict, Footprint, Survey, conflict};
 pub use prover::{Options, Prover, Variant, without_needless_checks};
 pub use report::{Reason, Remaining};

@@ -8,6 +8,7 @@ use super::precondition::{Fit, Precondition};
 use super::rewrite::rewrite;
 use super::{Reason, Remaining};
 use crate::ir::{InputSource, Kernel};
+use crate::passes::simplify;
 
 /// The most preconditions that are kept. Launches that meet none of them run the checked variant.
 const MAX_ENTRIES: usize = 32;
@@ -141,6 +142,7 @@ fn same_code(a: &Kernel, b: &Kernel) -> bool {
 
 fn tidy(kernel: &mut Kernel) {
     kernel.assert_valid("proof");
+    simplify(kernel);
 }
 
 /// The kernel without the checks that pass on every launch, and otherwise as it was written.

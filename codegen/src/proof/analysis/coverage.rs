@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::loops::Bounds;
 use super::{Analysis, Launches, Touch};
 use crate::ir::{Access, Address, AtomicOp, Expr, Memory, Space, Statement, Stmt, Value};
-use crate::proof::solver::{Atom, Claim, Function, INFINITY, Meaning, Needs, Origin, Poly, ends};
+use crate::proof::solver::{Atom, Claim, Function, Interval, Meaning, Needs, Origin, Poly, ends};
 
 /// Bytes that a work-item has written.
 #[derive(Clone)]
@@ -43,11 +43,12 @@ impl Analysis<'_> {
         let unit = ty.scalar.bytes() as i128;
         let bytes = unit * i128::from(ty.lanes);
         match self.launches {
-            Launches::Part(..) => {
+            Launches::Part(.., most) => {
                 let index = self.exact(address.index).poly;
-                let [least, greatest] = [self.solver.least(&index), self.solver.greatest(&index)]
-                    .map(|bound| bound.and_then(|bound| bound.poly.as_const()?.checked_mul(unit)));
-                let bytes = least.unwrap_or(0)..greatest.map_or(INFINITY, |last| last.saturating_add(bytes));
+                let bytes_of = |indices: Interval| {
+                    indices.low.saturating_mul(unit)..indices.high.saturating_mul(unit).saturating_add(bytes)
+                };
+                let bytes = self.strips(&index, most).into_iter().map(bytes_of).collect();
                 let indirect = self.solver.atoms.origin(&index) == Origin::Memory;
                 self.findings.touches.push(Touch { memory: address.memory, bytes, writes, indirect, at: statement.at });
             }

@@ -9,6 +9,7 @@ mod coverage;
 mod flow;
 mod loops;
 mod state;
+mod strips;
 mod values;
 mod widths;
 
@@ -31,8 +32,8 @@ pub enum Launches<'a> {
     All,
     /// This launch, and all others that meet what the findings need.
     Like(Inputs<'a>),
-    /// This box of this launch's grid alone.
-    Part(Inputs<'a>, &'a [Range<u64>; 3]),
+    /// This box of this launch's grid alone, with at most this many ranges for each access.
+    Part(Inputs<'a>, &'a [Range<u64>; 3], usize),
 }
 
 /// Identifies a statement of the kernel that was analysed, for as long as that is borrowed.
@@ -48,7 +49,7 @@ impl Place {
 /// An access to an argument by a part of the grid.
 pub struct Touch {
     pub memory: Memory,
-    pub bytes: Range<i128>,
+    pub bytes: Vec<Range<i128>>,
     pub writes: bool,
     /// Whether the index was read from memory.
     pub indirect: bool,

@@ -23,7 +23,7 @@ impl Analysis<'_> {
         for axis in 0..self.kernel.rank {
             let size = self.input(InputSource::GridSize(axis), Scalar::U64);
             let (first, last): (Poly, Poly) = match self.launches {
-                Launches::Part(_, part) => {
+                Launches::Part(_, part, _) => {
                     let ids = &part[usize::from(axis)];
                     (i128::from(ids.start).into(), (i128::from(ids.end) - 1).into())
                 }
@@ -54,7 +54,7 @@ impl Analysis<'_> {
         match self.launches {
             Launches::All => self.solver.atoms.input(source, scalar, None).into(),
             Launches::Like(inputs) => self.solver.atoms.input(source, scalar, Some(read(inputs))).into(),
-            Launches::Part(inputs, _) => read(inputs).into(),
+            Launches::Part(inputs, ..) => read(inputs).into(),
         }
     }
 

@@ -1,7 +1,7 @@
 //! What the prover reports: variants, reasons, skipped uploads and access ranges.
 
 use super::super::analysis::{Launches, analyse};
-use super::super::{Elements, Footprint, Reason, conflict, footprint, without_needless_checks};
+use super::super::{Elements, Footprint, Reason, Survey, conflict, without_needless_checks};
 use super::*;
 
 const HEAD: &str = "memory a: u32 read 0 memory out: u32 write 1 input n: u64 field 2 0 input a_len: u64 len 0";
@@ -104,7 +104,8 @@ fn uploads_are_skipped_only_when_everything_is_overwritten() {
 
 fn halves(body: &str) -> Vec<Footprint> {
     let (kernel, launch) = (kernel(2, body), sized([10, 100, 1], &[1000, 1000, 10]));
-    [0..50, 50..100].map(|rows| footprint(&kernel, &inputs(&launch), &[0..10, rows, 0..1])).into()
+    let survey = Survey { kernel: &kernel, inputs: &inputs(&launch), most_strips: 16 };
+    [0..50, 50..100].map(|rows| survey.footprint(&[0..10, rows, 0..1])).into()
 }
 
 #[test]
@@ -120,6 +121,19 @@ fn a_halo_may_wrap_around() {
     for above in ["y + 99 % 100", "select(y == 0, 99, y - 1)"] {
         let parts = halves(&format!("out[y * n + x] = a[({above}) * n + x]"));
         assert_eq!(parts[0].touched(0), Elements::from_iter([0..490, 990..1000]), "{above}");
+    }
+}
+
+#[test]
+fn planes_and_strides_leave_gaps() {
+    for body in [
+        "for plane in 0..n { out[plane * 100 + y] = 1 }",
+        "for i in y..1000 step 100 { out[i] = 1 }",
+        "var i: u64 i = y loop 'l { if i >= 1000 { break 'l } out[i] = 1 i = i + 100 }",
+    ] {
+        let parts = halves(body);
+        assert_eq!(parts[1].written(1), (0..10).map(|plane| plane * 100 + 50..plane * 100 + 100).collect(), "{body}");
+        assert_eq!(conflict(&parts), None);
     }
 }
 

@@ -4,7 +4,7 @@
 
 use fastrand::Rng;
 
-use super::super::{footprint, without_needless_checks};
+use super::super::{Survey, without_needless_checks};
 use super::*;
 
 const AMPLE: usize = 96;
@@ -133,7 +133,8 @@ impl Trial<'_> {
     }
 
     fn check_footprint(&self, launch: &Launch, seen: &[Seen], xs: std::ops::Range<u64>) {
-        let footprint = footprint(&self.kernel, &inputs(launch), &[xs.clone(), 0..launch.grid[1], 0..1]);
+        let survey = Survey { kernel: &self.kernel, inputs: &inputs(launch), most_strips: 16 };
+        let footprint = survey.footprint(&[xs.clone(), 0..launch.grid[1], 0..1]);
         for access in seen.iter().filter(|access| xs.contains(&access.x)) {
             let allowed =
                 if access.writes { footprint.written(access.argument) } else { footprint.touched(access.argument) };
