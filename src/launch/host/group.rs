@@ -30,7 +30,8 @@ impl Run<'_> {
 
     fn group(&self, group: usize, stacks: &mut [DefaultStack], running: &Running) -> Result<()> {
         let (size, shape) = (self.geometry.size, self.geometry.group);
-        let corner = position(group, std::array::from_fn(|axis| size[axis] / shape[axis]));
+        let corner = position(group, std::array::from_fn(|axis| self.job.range(axis).len() / shape[axis]));
+        let corner: [usize; 3] = std::array::from_fn(|axis| self.job.range(axis).start + corner[axis] * shape[axis]);
         let renewals: Vec<_> = stacks.iter().map(|_| RefCell::default()).collect();
         let work_item = self.job.definition.work_item;
 
@@ -38,7 +39,7 @@ impl Run<'_> {
         let mut members: Vec<_> = (stacks.iter_mut().zip(&renewals).enumerate())
             .map(|(member, (stack, renewals))| {
                 let local = position(member, shape);
-                let id: [usize; 3] = std::array::from_fn(|axis| corner[axis] * shape[axis] + local[axis]);
+                let id: [usize; 3] = std::array::from_fn(|axis| corner[axis] + local[axis]);
                 let frame = Frame::new(&self.arguments, (id[2] * size[1] + id[1]) * size[0] + id[0], Some(renewals));
                 let body = move |handover: &_, _| with_handover(handover, || work_item(&frame));
                 // SAFETY: the coroutine is dropped before what it borrows, at the end of this function.

@@ -57,7 +57,6 @@ fn execute(job: &Job<'_>) -> Result<()> {
     if job.extent().contains(&0) {
         return Ok(());
     }
-    assert!(job.part.is_none(), "the host device runs whole grids");
     panic::keep_quiet_in_kernels();
     let geometry = Geometry { size: job.grid.size, group: job.group_size().unwrap_or([1; 3]) };
     let run = Run { job, arguments: job.arguments.iter().map(Unpacked::new).collect(), geometry };
@@ -65,13 +64,14 @@ fn execute(job: &Job<'_>) -> Result<()> {
     let shares_mutably =
         |parameter| matches!(parameter, &Parameter::MutSlice(_) | &Parameter::Image { written: true, .. });
     let threads = if job.lowered.parameters.iter().any(shares_mutably) { 1 } else { rayon::current_num_threads() };
+    let count: usize = job.extent().iter().product();
     if job.lowered.cooperative {
         let members: usize = geometry.group.iter().product();
         let shares = threads.min(MAX_STACKS / members);
-        in_shares(job.grid.count() / members, shares, &|groups| run.groups(groups))
+        in_shares(count / members, shares, &|groups| run.groups(groups))
     } else {
         let shares = if threads == 1 { 1 } else { threads * SHARES_PER_THREAD };
-        in_shares(job.grid.count(), shares, &|items| run.items(items))
+        in_shares(count, shares, &|items| run.items(items))
     }
 }
 
@@ -91,15 +91,17 @@ impl Run<'_> {
     fn items(&self, items: Range<usize>) -> Result<()> {
         let running = Running::enter(self.geometry);
         let (work_item, [width, height, _]) = (self.job.definition.work_item, self.geometry.size);
+        let [xs, ys, zs] = std::array::from_fn(|axis| self.job.range(axis));
         panic::catch(self.job, || {
-            let [mut x, mut y, mut z] = position(items.start, self.geometry.size);
-            for item in items {
+            let [x, y, z] = position(items.start, self.job.extent());
+            let [mut x, mut y, mut z] = [xs.start + x, ys.start + y, zs.start + z];
+            for _ in items {
                 running.switch_to([x, y, z]);
-                work_item(&Frame::new(&self.arguments, item, None));
-                (x, y, z) = match (x + 1 < width, y + 1 < height) {
+                work_item(&Frame::new(&self.arguments, (z * height + y) * width + x, None));
+                (x, y, z) = match (x + 1 < xs.end, y + 1 < ys.end) {
                     (true, _) => (x + 1, y, z),
-                    (false, true) => (0, y + 1, z),
-                    (false, false) => (0, 0, z + 1),
+                    (false, true) => (xs.start, y + 1, z),
+                    (false, false) => (xs.start, ys.start, z + 1),
                 };
             }
         })
