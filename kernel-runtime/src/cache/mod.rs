@@ -4,6 +4,8 @@
 //! is checked when it is read, so processes need no lock. Whatever goes wrong here costs only a build.
 
 pub(crate) mod envelope;
+#[cfg(test)]
+mod tests;
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
@@ -70,7 +72,11 @@ impl Cache<'_> {
         let write = || {
             create_folder(self.folder)?;
             let mut file = File::create(&temporary)?;
-            file.write_all(&envelope::seal(&key, &payload().ok_or(io::ErrorKind::Unsupported)?))?;
+            let bytes = envelope::seal(&key, &payload().ok_or(io::ErrorKind::Unsupported)?);
+            if bytes.len() as u64 > self.most_bytes {
+                return Err(io::ErrorKind::FileTooLarge.into());
+            }
+            file.write_all(&bytes)?;
             drop(file);
             fs::rename(&temporary, &path)?;
             self.evict()
