@@ -1,6 +1,8 @@
 //! The devices that tests run on.
 #![allow(dead_code, reason = "each test binary uses its own part")]
 
+pub mod harness;
+
 use std::io::Write;
 use std::sync::LazyLock;
 

@@ -75,7 +75,11 @@ fn the_variable_chooses_a_device_and_never_falls_back() -> Result<()> {
 fn without_a_driver_there_is_only_the_host() -> Result<()> {
     if !is_rerun() {
         let folder = tempfile::tempdir().unwrap();
-        output_of(rerun().env("OPENCL_DYLIB_PATH", folder.path().join("none")).env_remove("OXCL_DEVICE"));
+        let mut command = rerun();
+        for name in ["OXCL_DEVICE", "OCL_ICD_FILENAMES", "OPENCL_DYLIB_PATH"] {
+            command.env_remove(name);
+        }
+        output_of(command.env("OCL_ICD_VENDORS", folder.path()));
         return Ok(());
     }
     assert_eq!((Device::all()?, Platform::all()?, Device::of_kind(DeviceKind::Gpu)?), (vec![], vec![], vec![]));

@@ -62,6 +62,6 @@ fn threads_share_a_wrapper() -> Result<()> {
 #[test]
 fn the_host_device_says_that_it_needs_a_driver() {
     // SAFETY: the work-item has one element of each.
-    let launched = unsafe { float::scale(&[1.0], &mut [0.0], 2.0) }.run(&Device::host(), 1);
+    let launched = unsafe { float::scale(&[1.0], &mut [0.0], 2.0).run(&Device::host(), 1) };
     assert_error!(launched, NeedsDriver, "needs an OpenCL driver");
 }

@@ -115,6 +115,10 @@ impl<'a> Command<'a> {
         self.order(lock(&session.timeline).backlog(lane))?;
         let (causes, before) = (self.causes(), lane.end());
         transfer(lane)?;
+        if self.accesses.iter().any(|access| access.writes) {
+            // A blocking write only promises that its source can be reused, and another queue may read next.
+            lane.queue.finish()?;
+        }
         if self.accesses.iter().any(|access| access.region.bytes() > 0) {
             lane.note_run(&before);
         }

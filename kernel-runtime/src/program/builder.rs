@@ -114,7 +114,23 @@ impl ProgramBuilder {
             }
             text += &format!("#define {name} {value}\n");
         }
-        Ok(if text.is_empty() { source.text.to_string() } else { format!("{text}#line 1\n{}", source.text) })
+        if !text.is_empty() {
+            text += "#line 1\n";
+        }
+        for line in source.text.split_inclusive('\n') {
+            text += self.include_by_path(source, line).as_deref().unwrap_or(line);
+        }
+        Ok(text)
+    }
+
+    /// An `#include` line with the file's whole path, if its folder has a space, which PoCL 3 cannot take as an option.
+    fn include_by_path(&self, source: &Source, line: &str) -> Option<String> {
+        let quoted = line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("include")?.trim_start();
+        let (name, rest) = quoted.strip_prefix(['"', '<'])?.split_once(['"', '>'])?;
+        let mut paths = source.folder.iter().chain(&self.folders).map(|folder| folder.join(name));
+        let path = std::path::absolute(paths.find(|path| path.is_file())?).ok()?;
+        let path = path.to_str().filter(|path| path.contains(' ') && !path.contains(['"', '\n']))?;
+        Some(format!("#include \"{path}\"{rest}"))
     }
 
     fn all_options(&self, source: &Source) -> Result<String> {
