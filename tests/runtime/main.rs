@@ -8,6 +8,7 @@ mod cache;
 mod calls;
 mod devices;
 mod events;
+mod faults;
 mod images;
 mod interop;
 mod memory;
