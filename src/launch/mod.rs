@@ -34,6 +34,7 @@ pub(crate) mod prelude {}
 pub(crate) mod private {
     pub use super::bound::refused;
     pub use super::definition::{Cache, Declaration, Definition};
+    pub use super::plan::tuning;
 
     /// For `compute!`.
     pub mod capture {

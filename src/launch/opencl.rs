@@ -29,9 +29,7 @@ pub(crate) fn enqueue(job: &Job<'_>, device: &Device, queue: Option<&Queue>) -> 
     dispatch(job, device, queue, |kernel, dispatch, plan| {
         // SAFETY: as in `run`.
         let event = unsafe { kernel.enqueue(dispatch) }?;
-        if plan.timed {
-            plan.observe(Timing::Pending(&event));
-        }
+        plan.observe(Timing::Pending(&event));
         Ok(event)
     })
 }
@@ -56,7 +54,7 @@ fn dispatch<R>(
     let mut arguments = RuntimeArguments::new();
     push_arguments(&mut arguments, job, &plan, built);
     let mut dispatch = Dispatch::new(&arguments, job.grid.rank.into(), plan.global, Some(plan.group));
-    (dispatch.queue, dispatch.after, dispatch.timed) = (queue, job.after, plan.timed);
+    (dispatch.queue, dispatch.after, dispatch.timed) = (queue, job.after, plan.timed());
     submit(&built.kernel, &dispatch, &plan)
 }
 

@@ -14,6 +14,7 @@ mod exits;
 mod facts;
 mod frame;
 mod jam;
+mod known;
 mod obstacle;
 mod profile;
 mod registers;
@@ -25,7 +26,8 @@ mod unroll;
 mod variance;
 mod widen;
 
-pub use facts::{Fact, Facts};
+pub use facts::{Fact, Facts, Numbers};
+pub use known::loop_inputs;
 pub use obstacle::{Obstacle, obstacle};
 pub use profile::Profile;
 pub use schedule::{Layout, Schedule, Tile};
@@ -49,6 +51,10 @@ pub fn prepare(kernel: &mut Kernel) {
 /// [`fits`](Schedule::fits), and heeds only `binding.split`.
 pub fn apply(kernel: &Kernel, schedule: Schedule, binding: Binding, facts: &mut Facts) -> Kernel {
     let mut kernel = kernel.clone();
+    if schedule.fixed && known::fix_short_loops(&mut kernel, facts) {
+        passes::simplify(&mut kernel);
+        prepare(&mut kernel);
+    }
     let mut aliases = jam::Aliases::default();
     if schedule.layout == Layout::Single {
         passes::bind_grid(&mut kernel, binding);

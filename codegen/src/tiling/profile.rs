@@ -1,13 +1,17 @@
-//! A summary of what a kernel does, from which a device's cost model chooses schedules.
+//! A summary of what a kernel does, from which a device's cost model chooses schedules. No result depends on it.
 
 use super::batch::can_batch;
 use super::edit::*;
+use super::facts::Numbers;
+use super::known::Known;
 use super::obstacle::private_bytes;
 use super::variance::{Variance, X, Y};
 use crate::ir::*;
 
 /// How many turns a loop is taken to have, unless its bounds say.
-const USUAL_TURNS: f32 = 64.0;
+const USUAL_TURNS: f32 = 32.0;
+/// Accesses of neighbouring work-items that are further apart than this many bytes are scattered.
+const NEAR_BYTES: u64 = 16;
 
 /// What one work-item does. Counts are weighted by the turns of the loops around them.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -24,86 +28,147 @@ pub struct Profile {
     pub loads: f32,
     /// The part of `loads` that the next work-item along x, and along y, makes too and could share.
     pub shared_loads: [f32; 2],
-    /// The most loads from one read-only argument outside loops, unweighted: the points of a stencil.
-    pub stencil_points: usize,
-    /// The size of the smallest element that is accessed outside loops at an index that depends on x; 0 if none is.
-    pub smallest_element: usize,
-    /// Whether it has a loop.
-    pub loops: bool,
+    /// The part of `loads` that are far from those of the next work-item along x.
+    pub scattered_loads: f32,
+    /// The most loads from one read-only argument outside long loops: the points of a stencil.
+    pub stencil_points: f32,
+    /// The least distance in bytes from an access to that of the next work-item along x, if any is near.
+    pub step_bytes: Option<u32>,
+    /// Whether an access has its neighbours along y rather than x.
+    pub transposes: bool,
+    /// The most turns of a loop that is not short.
+    pub turns: f32,
     /// Whether [`Schedule::unroll`](super::Schedule::unroll) changes it.
     pub unrolls: bool,
+    /// Whether [`Schedule::fixed`](super::Schedule::fixed) changes it.
+    pub short_loops: bool,
 }
 
 impl Profile {
-    /// The profile of a prepared kernel.
-    pub fn of(kernel: &Kernel) -> Self {
+    /// The profile of a prepared kernel in one launch.
+    pub fn of(kernel: &Kernel, launch: &dyn Numbers) -> Self {
         let mut kernel = kernel.clone();
         super::exits::structure(&mut kernel);
+        let (known, variance) = (Known::of(&kernel, launch), Variance::of(&kernel, &kernel.body, X | Y));
+        let profile = Self { size: size(&kernel.body), private_bytes: private_bytes(&kernel), ..Self::default() };
+        let (points, slopes) = (vec![0.0; kernel.memories.len()], vec![[Some(0); 2]; kernel.values.len()]);
         let body = std::mem::take(&mut kernel.body);
-        let variance = Variance::of(&kernel, &body, X | Y);
-        let points = vec![0; kernel.memories.len()];
-        let mut survey = Survey { kernel, variance, points, profile: Self::default() };
-        survey.block(&body, 1.0, false);
-        survey.kernel.body = body;
-        Self {
-            size: size(&survey.kernel.body),
-            private_bytes: private_bytes(&survey.kernel),
-            stencil_points: survey.points.into_iter().max().unwrap_or(0),
-            ..survey.profile
-        }
+        let mut survey = Survey { kernel, known, variance, slopes, points, profile };
+        survey.block(&body, Place { times: 1.0, divergent: false, in_long_loop: false });
+        Self { stencil_points: survey.points.into_iter().fold(0.0, f32::max), ..survey.profile }
     }
 }
+
+/// How much an integer usually grows from one work-item to the next, if it does so evenly.
+type Slope = Option<i64>;
 
 struct Survey {
     kernel: Kernel,
+    known: Known,
     variance: Variance,
-    /// For each memory, its loads outside loops.
-    points: Vec<usize>,
+    /// Along x and y, for each value.
+    slopes: Vec<[Slope; 2]>,
+    /// For each memory, its loads outside long loops.
+    points: Vec<f32>,
     profile: Profile,
 }
 
-impl Survey {
-    fn block(&mut self, block: &[Statement], times: f32, divergent: bool) {
-        for Statement { kind, .. } in block {
-            let work = times * cost(kind);
-            self.profile.work += work;
-            self.profile.divergent_work += if divergent { work } else { 0.0 };
-            if let Some(place) = kind.address() {
-                self.access(place, !matches!(kind, Stmt::Store(..)), times, divergent);
-            }
-            self.profile.loops |= is_loop(kind);
-            if let Stmt::For(counted) = kind {
-                self.profile.unrolls = self.profile.unrolls || can_batch(&mut self.kernel, counted);
-            }
-            let parts = kind.label().is_some() && self.variance.diverges(kind);
-            kind.blocks().for_each(|inner| self.block(inner, (times * turns(kind)).min(1e12), divergent || parts));
-        }
-    }
-
-    fn access(&mut self, place: Address, loads: bool, times: f32, divergent: bool) {
-        let Space::Global { element_bytes, .. } = self.kernel.memories[place.memory].space else { return };
-        let (axes, read_only) = (self.variance.operand(place.index), self.kernel.memories[place.memory].is_read_only());
-        if loads {
-            self.profile.loads += times;
-            for (shared, axis) in self.profile.shared_loads.iter_mut().zip([X, Y]) {
-                *shared += if read_only && !divergent && axes & axis == 0 { times } else { 0.0 };
-            }
-        }
-        if times == 1.0 && axes & X != 0 {
-            self.points[place.memory.index()] += usize::from(read_only);
-            let smallest = &mut self.profile.smallest_element;
-            *smallest = if *smallest == 0 { element_bytes } else { element_bytes.min(*smallest) };
-        }
-    }
+/// What surrounds a statement.
+#[derive(Clone, Copy)]
+struct Place {
+    times: f32,
+    divergent: bool,
+    in_long_loop: bool,
 }
 
-fn turns(stmt: &Stmt) -> f32 {
-    match stmt {
-        Stmt::For(ForLoop { start: Operand::Const(start), end: Operand::Const(end), .. }) => {
-            (end.as_int() - start.as_int()).max(2) as f32
+impl Survey {
+    fn block(&mut self, block: &[Statement], place: Place) {
+        for Statement { kind, .. } in block {
+            let work = place.times * cost(kind);
+            self.profile.work += work;
+            self.profile.divergent_work += if place.divergent { work } else { 0.0 };
+            let (mut turns, mut long) = (if is_loop(kind) { USUAL_TURNS } else { 1.0 }, is_loop(kind));
+            match kind {
+                Stmt::Let(value, expr) => {
+                    self.slopes[value.index()] = [0, 1].map(|axis| self.slope_of(expr, axis));
+                    if let Expr::Load(address) = expr {
+                        self.access(*address, self.kernel.values[*value].ty, true, place);
+                    }
+                }
+                Stmt::Store(address, stored) => self.access(*address, self.kernel.type_of(*stored), false, place),
+                Stmt::For(counted) => {
+                    self.slopes[counted.counter.index()] = [0, 1].map(|axis| self.slope(counted.start, axis));
+                    turns = self.known.turns(counted).map_or(turns, |turns| turns as f32);
+                    long = turns >= USUAL_TURNS;
+                    self.profile.short_loops |= self.known.is_short(counted);
+                    self.profile.unrolls = self.profile.unrolls || can_batch(&mut self.kernel, counted);
+                }
+                _ => {}
+            }
+            self.profile.turns = self.profile.turns.max(if long { turns } else { 0.0 });
+            let inside = Place {
+                times: (place.times * turns).min(1e12),
+                divergent: place.divergent || (kind.label().is_some() && self.variance.diverges(kind)),
+                in_long_loop: place.in_long_loop || long,
+            };
+            kind.blocks().for_each(|inner| self.block(inner, inside));
         }
-        _ if is_loop(stmt) => USUAL_TURNS,
-        _ => 1.0,
+    }
+
+    fn slope(&self, operand: Operand, axis: usize) -> Slope {
+        operand.as_value().map_or(Some(0), |value| self.slopes[value.index()][axis])
+    }
+
+    fn slope_of(&self, expr: &Expr, axis: usize) -> Slope {
+        use BinaryOp::*;
+        let slope = |operand| self.slope(operand, axis);
+        let number = |operand| self.known.get(operand).map(|known| known.as_int() as i64);
+        let mut level = true;
+        expr.each_operand(|operand| level &= slope(operand) == Some(0));
+        match *expr {
+            Expr::Grid(query, along) => Some((usize::from(along) == axis && query != GridQuery::GroupId).into()),
+            Expr::Get(var) => (self.variance.var(var) & [X, Y][axis] == 0).then_some(0),
+            _ if level => Some(0),
+            Expr::Copy(a) | Expr::Cast(a) | Expr::Binary(Rem | And, a, _) => slope(a),
+            Expr::Binary(Add, a, b) => slope(a)?.checked_add(slope(b)?),
+            Expr::Binary(Sub, a, b) => slope(a)?.checked_sub(slope(b)?),
+            Expr::Binary(Mul, a, b) if let Some(factor) = number(a) => slope(b)?.checked_mul(factor),
+            Expr::Binary(Mul, a, b) => slope(a)?.checked_mul(number(b)?),
+            Expr::Binary(Div, a, b) => slope(a)?.checked_div(number(b)?),
+            Expr::Binary(Shl, a, b) => slope(a)?.checked_shl(number(b)? as u32),
+            Expr::Binary(Shr, a, b) => slope(a)?.checked_shr(number(b)? as u32),
+            // A clamp or a mirror at an edge leaves most work-items alone.
+            Expr::Select(_, a, b) => Some(slope(a)?.max(slope(b)?)),
+            Expr::Call(Intrinsic::Min | Intrinsic::Max, ref both) => Some(slope(both[0])?.max(slope(both[1])?)),
+            _ => None,
+        }
+    }
+
+    fn access(&mut self, address: Address, ty: Type, loads: bool, place: Place) {
+        if !is_global(&self.kernel, address.memory) {
+            return;
+        }
+        let bytes = |slope: i64| slope.unsigned_abs().saturating_mul(ty.scalar.bytes() as u64);
+        let near = |axis| self.slope(address.index, axis).map(bytes).filter(|&bytes| bytes <= NEAR_BYTES);
+        let (steps, profile) = ([near(0), near(1)], &mut self.profile);
+        if let Some(step @ 1..) = steps[0] {
+            profile.step_bytes = Some(profile.step_bytes.unwrap_or(u32::MAX).min(step as u32));
+        }
+        profile.transposes |= matches!(steps, [None, Some(1..)]);
+        if !loads {
+            return;
+        }
+        profile.loads += place.times;
+        profile.scattered_loads += if steps[0].is_none() { place.times } else { 0.0 };
+        if self.kernel.memories[address.memory].is_read_only() && !place.divergent {
+            for (shared, step) in profile.shared_loads.iter_mut().zip(steps) {
+                *shared += if step == Some(0) { place.times } else { 0.0 };
+            }
+            if let (Some(step @ 1..), false) = (steps[0], place.in_long_loop) {
+                // The fields of one element are one point.
+                self.points[address.memory.index()] += place.times * (ty.bytes() as f32 / step as f32).min(1.0);
+            }
+        }
     }
 }
 

@@ -18,7 +18,7 @@ pub(super) fn keep_in_registers(kernel: &mut Kernel) {
     }
     // After these two steps, an index that no turn changes is one value, from outside the loop.
     kernel.body = hoist_indices(std::mem::take(&mut kernel.body));
-    share(kernel, &mut Algebra::new(&mut Facts::new(&|_| false), 1));
+    share(kernel, &mut Algebra::new(&mut Facts::default(), 1));
     let body = std::mem::take(&mut kernel.body);
     kernel.body = promote(kernel, body, &mut Vec::new());
 }

@@ -48,6 +48,11 @@ impl Tile {
         self.len() == 0
     }
 
+    /// How many work-items along x are needed before any thread has a whole tile.
+    pub fn span(self) -> u32 {
+        self.columns() * self.interleaved()
+    }
+
     /// How many threads have their tiles interleaved.
     pub(super) fn interleaved(self) -> u32 {
         if self.strided > 1 { STRIDE } else { 1 }
@@ -70,11 +75,34 @@ pub struct Schedule {
     pub unroll: u32,
     /// Whether neighbouring accesses become one.
     pub wide: bool,
+    /// Whether the inputs that bound short loops become constants, so that those loops can be written out.
+    pub fixed: bool,
 }
 
 impl Schedule {
     /// The kernel as it was written.
-    pub const PLAIN: Self = Self { layout: Layout::Single, tile: Tile::ONE, unroll: 1, wide: false };
+    pub const PLAIN: Self = Self { layout: Layout::Single, tile: Tile::ONE, unroll: 1, wide: false, fixed: false };
+
+    /// Whether its tile is one that its layout can have, and of a sane size.
+    pub fn is_well_formed(&self) -> bool {
+        let Tile { adjacent, strided, rows } = self.tile;
+        let suits = match self.layout {
+            Layout::Single => self.tile == Tile::ONE,
+            Layout::Tiles => true,
+            Layout::Blocks => strided == 1,
+        };
+        suits && [adjacent, strided, rows].iter().all(|size| (1..=64).contains(size)) && self.unroll.is_power_of_two()
+    }
+
+    /// The same with a thread for each work-item.
+    pub fn untiled(self) -> Self {
+        Self { layout: Layout::Single, tile: Tile::ONE, ..self }
+    }
+
+    /// The same without rows, if a grid of this rank has none.
+    pub fn flattened(self, rank: u8) -> Self {
+        Self { tile: Tile { rows: if rank > 1 { self.tile.rows } else { 1 }, ..self.tile }, ..self }
+    }
 
     /// Whether it can run a grid of this size. Tiles number their work-items in 32 bits.
     pub fn fits(&self, grid: [usize; 3]) -> bool {
@@ -103,6 +131,7 @@ impl fmt::Display for Schedule {
         match self.layout {
             Layout::Single => f.write_str("untiled")?,
             Layout::Tiles => write!(f, "{columns}x{rows} tiles")?,
+            Layout::Blocks if self.tile == Tile::ONE => f.write_str("blocks of single work-items")?,
             Layout::Blocks => write!(f, "blocks of {columns}x{rows} tiles")?,
         }
         if self.tile.strided > 1 {
@@ -110,6 +139,9 @@ impl fmt::Display for Schedule {
         }
         if self.unroll > 1 {
             write!(f, ", unrolled by {}", self.unroll)?;
+        }
+        if self.fixed {
+            f.write_str(", short loops written out")?;
         }
         if self.wide { f.write_str(", wide") } else { Ok(()) }
     }

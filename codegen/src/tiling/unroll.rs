@@ -1,10 +1,10 @@
 //! Replaces short loops of constant length by their turns, so that indices which copies share come into view.
 
 use super::edit::{Renaming, escapes, size};
-use super::exits::enclose;
+use super::exits::{enclose, leaves};
 use crate::ir::*;
 
-const MAX_TURNS: i128 = 32;
+pub(super) const MAX_TURNS: i128 = 32;
 /// The most statements that one loop may become.
 const MAX_SIZE: usize = 768;
 /// The size past which a kernel grows no further.
@@ -48,7 +48,7 @@ impl Unroller<'_> {
         let mut body = counted.body.clone();
         enclose(self.kernel, &mut body, |stmt| *stmt == Stmt::Continue(counted.label));
         // A search that stops early gains nothing, since none of its loads may move.
-        if escapes(&body) || super::exits::leaves(&body) {
+        if escapes(&body) || leaves(&body) || contains(&body, &mut Stmt::is_collective) {
             return None;
         }
         (self.size, self.changed) = (self.size + added, true);

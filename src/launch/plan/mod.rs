@@ -1,23 +1,49 @@
 //! Chooses how a job runs on an OpenCL device: the variant of the kernel, the group size and the padding.
+//!
+//! Each step below is taken once and remembered, so a launch only evaluates a precondition and follows short lists.
+//!
+//! 1. The prover picks the kernel with the fewest checks that is right for the job.
+//! 2. For jobs of about this size, the device's `model` lists some [`Choice`]s, and a `tuner` picks among them.
+//! 3. `versions` writes the C for that choice, and for what else it can use, such as the alignment of arguments.
 
-mod group;
+mod choice;
+mod explain;
+mod force;
+mod model;
 mod preview;
+mod tuner;
+mod versions;
 
 use std::time::Duration;
 
-use oxcl_codegen::ir::Space;
-use oxcl_codegen::passes::{self, Binding};
+use oxcl_codegen::ir::{InputSource, Kernel};
+use oxcl_codegen::proof::{self, Prover};
+use oxcl_codegen::tiling::{self, Numbers, Obstacle, Profile, Schedule};
 use oxcl_runtime::api::{Device, Event, Result};
 
+use self::choice::Choice;
+pub use self::explain::Explanation;
+use self::force::Force;
+use self::model::Model;
+pub use self::preview::SourceOptions;
+pub(crate) use self::preview::preview;
+use self::tuner::{Ticket, Tuner};
+use self::versions::{Recipe, Versions};
 use super::job::Job;
 use super::lowered::Lowered;
 use super::memo::Memo;
 use super::variant::Variant;
-pub use preview::SourceOptions;
-pub(crate) use preview::preview;
 
 pub(crate) mod api {
-    pub use super::SourceOptions;
+    pub use super::explain::Tuning;
+    pub use super::{Explanation, SourceOptions};
+}
+
+/// For tests and benchmarks that choose the variant themselves.
+pub mod tuning {
+    pub use oxcl_codegen::tiling::{Layout, Schedule, Tile};
+
+    pub use super::force::{Force, every_variant, force};
 }
 
 /// How to run one job.
@@ -28,12 +54,10 @@ pub(crate) struct Plan {
     pub group: [usize; 3],
     /// The arguments that the job overwrites without reading them, so that they need no upload.
     pub overwritten: &'static [usize],
-    /// Whether [`observe`](Self::observe) wants to know how long the kernel took.
-    pub timed: bool,
+    ticket: Option<Ticket>,
 }
 
 /// How long a kernel took.
-#[expect(dead_code)]
 pub(crate) enum Timing<'a> {
     Known(Duration),
     /// The event will know.
@@ -41,59 +65,144 @@ pub(crate) enum Timing<'a> {
 }
 
 impl Plan {
-    /// Called once for each timed plan that was submitted.
-    pub fn observe(&self, _timing: Timing<'_>) {}
+    /// Whether [`observe`](Self::observe) wants to know how long the kernel took.
+    pub fn timed(&self) -> bool {
+        self.ticket.is_some()
+    }
+
+    /// Called once for each plan that was submitted.
+    pub fn observe(&self, timing: Timing<'_>) {
+        if let Some(ticket) = self.ticket {
+            ticket.hand_in(timing);
+        }
+    }
+}
+
+impl Numbers for Job<'_> {
+    fn input(&self, source: InputSource) -> u64 {
+        Job::input(self, source)
+    }
+
+    fn offset(&self, argument: usize) -> u64 {
+        self.arguments[argument].offset() as u64
+    }
 }
 
 /// The variants of one lowered kernel on one device.
 pub(crate) struct Planner {
-    lowered: &'static Lowered,
     device: Device,
-    variants: Memo<Choice, Result<Variant>>,
+    model: Model,
+    prover: Prover,
+    /// By the id that the prover gives to the code.
+    proved: Memo<usize, Proved>,
 }
 
-/// What sets a variant apart.
-#[derive(Clone, Copy, PartialEq)]
-struct Choice {
-    binding: Binding,
-    /// Whether arguments may start inside their buffers.
-    offsets: bool,
+/// A kernel with one set of checks, and the ways in which it has been run.
+struct Proved {
+    kernel: Kernel,
+    obstacle: Option<Obstacle>,
+    loop_inputs: Vec<InputSource>,
+    tuners: Memo<SizeClass, Tuner>,
+    versions: Memo<Recipe, Versions>,
+}
+
+/// Jobs that are alike enough to share a choice: the base-2 logarithms of their extent, and of what bounds their loops.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct SizeClass {
+    extent: [u8; 3],
+    loops: [u8; 3],
 }
 
 impl Planner {
-    pub fn new(lowered: &'static Lowered, device: &Device) -> Self {
-        Self { lowered, device: device.clone(), variants: Memo::new() }
+    pub fn new(lowered: &Lowered, device: &Device) -> Self {
+        let prover = Prover::new((*lowered.kernel).clone(), proof::Options { narrow: true });
+        Self { device: device.clone(), model: Model::of(device.info()), prover, proved: Memo::new() }
     }
 
     /// The plan for a job that is about to run. It has work-items, and the device allows its declared group size.
     pub fn plan(&'static self, job: &Job<'_>) -> Result<Plan> {
-        let extent = job.extent();
-        let binding = Binding { guard: guards(self.lowered), split: job.part.is_some(), narrow: false };
-        let choice = Choice { binding, offsets: job.arguments.iter().any(|argument| argument.offset() != 0) };
-        let variant = self.variants.get_or_make(&choice, || self.write(choice)).as_ref().map_err(Clone::clone)?;
-        let group = group::choose(job, &self.device, variant)?;
-        let global = std::array::from_fn(|axis| extent[axis].next_multiple_of(group[axis]));
-        Ok(Plan { variant, global, group, overwritten: &[], timed: false })
+        let forced = force::current();
+        let (proof, proved) = self.prove(job, forced);
+        let (choice, ticket) = match forced {
+            None | Some(Force::TuneNow) => {
+                let build = |choice| self.arrange(job, proof, proved, choice).map(drop);
+                self.tuner(job, proved).next(job.extent(), forced.is_some(), &build)
+            }
+            Some(_) => (self.current(job, proved, forced), None),
+        };
+        Ok(Plan { ticket, ..self.arrange(job, proof, proved, choice)? })
     }
 
-    /// What [`plan`](Self::plan) would give, for a job that will not run.
+    /// What [`plan`](Self::plan) would give outside a trial, for a job that will not run.
     pub fn peek(&'static self, job: &Job<'_>) -> Result<Plan> {
-        self.plan(job)
+        let forced = force::current();
+        let (proof, proved) = self.prove(job, forced);
+        self.arrange(job, proof, proved, self.current(job, proved, forced))
     }
 
-    fn write(&self, choice: Choice) -> Result<Variant> {
-        let mut kernel = (*self.lowered.kernel).clone();
-        passes::bind_grid(&mut kernel, choice.binding);
-        passes::simplify(&mut kernel);
-        let offsets = kernel.memories.iter().filter_map(|(_, memory)| match memory.space {
-            Space::Global { argument, .. } if choice.offsets => Some(argument),
-            _ => None,
-        });
-        Variant::new(&kernel, &self.device, offsets.collect())
+    fn prove(&'static self, job: &Job<'_>, forced: Option<Force>) -> (&'static proof::Variant, &'static Proved) {
+        let proof = match forced {
+            Some(Force::Checked(..)) => self.prover.checked(),
+            _ => self.prover.select(&|source| job.input(source)),
+        };
+        (proof, self.proved.get_or_make(&proof.id, || Proved::new(&proof.kernel)))
+    }
+
+    fn current(&self, job: &Job<'_>, proved: &'static Proved, forced: Option<Force>) -> Choice {
+        match forced {
+            Some(Force::Exactly(schedule, group) | Force::Checked(schedule, group)) => {
+                Choice { schedule: schedule.flattened(job.grid.rank), group: group.map(|size| size.max(1)) }
+            }
+            Some(Force::First) => self.tuner(job, proved).first(),
+            Some(Force::TuneNow) | None => self.tuner(job, proved).best(),
+        }
+    }
+
+    fn tuner(&self, job: &Job<'_>, proved: &'static Proved) -> &'static Tuner {
+        let log = |count: u64| count.checked_ilog2().unwrap_or(0) as u8;
+        let class = SizeClass {
+            extent: job.extent().map(|size| log(size as u64)),
+            loops: std::array::from_fn(|place| proved.loop_inputs.get(place).map_or(0, |&input| log(job.input(input)))),
+        };
+        proved.tuners.get_or_make(&class, || {
+            let extent = class.extent.map(|log| 1 << log);
+            let candidates = self.model.candidates(&proved.kernel, &Profile::of(&proved.kernel, job), extent);
+            Tuner::new(&self.device, candidates, || format!("{class:?}\n{}", proved.kernel))
+        })
+    }
+
+    /// Builds the variant for a choice, unless that has been done, and lays out its threads.
+    fn arrange(
+        &self,
+        job: &Job<'_>,
+        proof: &'static proof::Variant,
+        proved: &'static Proved,
+        choice: Choice,
+    ) -> Result<Plan> {
+        let choice = proved.allowed(job, choice, self.model);
+        let recipe = Recipe::new(job, choice.schedule);
+        let versions = proved.versions.get_or_make(&recipe, Versions::default);
+        let variant = versions.get(job, &proved.kernel, recipe, &self.device)?;
+        let (global, group) = choice.threads(job, &self.device, variant)?;
+        let overwritten = if job.part.is_none() { &proof.overwritten[..] } else { &[] };
+        Ok(Plan { variant, global, group, overwritten, ticket: None })
     }
 }
 
-/// The axes that may be padded.
-fn guards(lowered: &Lowered) -> [bool; 3] {
-    std::array::from_fn(|axis| !lowered.cooperative && axis < lowered.kernel.rank.into())
+impl Proved {
+    fn new(kernel: &Kernel) -> Self {
+        let mut kernel = kernel.clone();
+        tiling::prepare(&mut kernel);
+        let (obstacle, loop_inputs) = (tiling::obstacle(&kernel), tiling::loop_inputs(&kernel));
+        Self { kernel, obstacle, loop_inputs, tuners: Memo::new(), versions: Memo::new() }
+    }
+
+    /// The choice, without its tiles if this kernel or job cannot have them.
+    fn allowed(&self, job: &Job<'_>, choice: Choice, model: Model) -> Choice {
+        let untiled: Schedule = choice.schedule.untiled();
+        if choice.schedule == untiled || (self.obstacle.is_none() && choice.schedule.fits(job.grid.size)) {
+            return choice;
+        }
+        Choice { schedule: untiled, group: model.usual_group(job.grid.rank) }
+    }
 }

@@ -1,9 +1,14 @@
 //! A kernel's C, without a device or arguments.
 
 use oxcl_codegen::passes::{self, Binding};
-use oxcl_codegen::{c, proof};
+use oxcl_codegen::c;
+use oxcl_codegen::ir::InputSource;
+use oxcl_codegen::proof::{self, Prover};
+use oxcl_codegen::tiling::{self, Facts, Numbers, Profile};
 use oxcl_runtime::api::Result;
 
+use super::model::Model;
+use super::versions::guards;
 use crate::launch::grid::Grid;
 use crate::launch::lowered::{Lowered, refusal};
 
@@ -24,6 +29,8 @@ use crate::launch::lowered::{Lowered, refusal};
 #[must_use]
 pub struct SourceOptions {
     pub(crate) overflow_checks: bool,
+    proved: bool,
+    optimized: bool,
     pub(crate) rank: Option<usize>,
     pub(crate) group_size: Option<Grid>,
 }
@@ -39,6 +46,16 @@ impl SourceOptions {
         Self { overflow_checks, ..self }
     }
 
+    /// Whether to drop the checks that a launch of ordinary sizes with long enough slices cannot fail.
+    pub fn proved(self, proved: bool) -> Self {
+        Self { proved, ..self }
+    }
+
+    /// Whether to tile, unroll and widen as a GPU would for a large launch on aligned slices.
+    pub fn optimized(self, optimized: bool) -> Self {
+        Self { optimized, ..self }
+    }
+
     /// The number of axes of the grid. By default it has those that the kernel asks about.
     pub fn axes(self, axes: usize) -> Self {
         Self { rank: Some(axes), ..self }
@@ -50,11 +67,43 @@ impl SourceOptions {
     }
 }
 
+/// A large launch, in which every size is round.
+struct Typical {
+    side: u64,
+}
+
+impl Numbers for Typical {
+    fn input(&self, source: InputSource) -> u64 {
+        match source {
+            InputSource::Len(_) => 1 << 26,
+            InputSource::GridStart(_) => 0,
+            InputSource::Field { stored, .. } => 256.min(stored.scalar.max_value() / 2 + 1) as u64,
+            _ => self.side,
+        }
+    }
+
+    fn offset(&self, _: usize) -> u64 {
+        0
+    }
+}
+
 /// The C for a generic device. `lowered` already has the options' rank, group size and overflow checks.
-pub(crate) fn preview(lowered: &Lowered, _options: &SourceOptions) -> Result<String> {
-    let mut kernel = proof::without_needless_checks(&lowered.kernel);
-    passes::bind_grid(&mut kernel, Binding { guard: super::guards(lowered), ..Binding::default() });
-    passes::simplify(&mut kernel);
+pub(crate) fn preview(lowered: &Lowered, options: &SourceOptions) -> Result<String> {
+    let mut kernel = match options.proved {
+        true => (*Prover::new((*lowered.kernel).clone(), proof::Options { narrow: true }).typical().kernel).clone(),
+        false => proof::without_needless_checks(&lowered.kernel),
+    };
+    let binding = Binding { guard: guards(lowered), split: false, narrow: options.proved };
+    if options.optimized {
+        tiling::prepare(&mut kernel);
+        let launch = Typical { side: 1 << (24 / kernel.rank) };
+        let extent = std::array::from_fn(|axis| if axis < kernel.rank.into() { launch.side as usize } else { 1 });
+        let first = Model::TYPICAL.candidates(&kernel, &Profile::of(&kernel, &launch), extent).choices[0];
+        kernel = tiling::apply(&kernel, first.schedule, binding, &mut Facts::new(&launch));
+    } else {
+        passes::bind_grid(&mut kernel, binding);
+        passes::simplify(&mut kernel);
+    }
     let source = c::write(&kernel, &c::Options::default()).map_err(|error| refusal(&kernel.name, error))?;
     Ok(source.text)
 }

@@ -94,8 +94,13 @@ fn a_loop_with_checks_issues_its_loads_together() {
 
 #[test]
 fn an_unaligned_argument_is_not_widened() {
-    let aligned_but_for_a = |fact| !matches!(fact, Fact::Aligned(0, _));
-    let mut facts = Facts::new(&aligned_but_for_a);
+    struct FirstUnaligned;
+    impl Numbers for FirstUnaligned {
+        fn input(&self, _: InputSource) -> u64 { 1024 }
+
+        fn offset(&self, argument: usize) -> u64 { if argument == 0 { 4 } else { 0 } }
+    }
+    let mut facts = Facts::new(&FirstUnaligned);
     let tiled = apply(&kernel(1, "out[x] = a[x] + b[x]"), tiles(4, 1, 1), Binding::default(), &mut facts);
     assert_eq!((loads(&tiled, 4), loads(&tiled, 1)), (1, 4 + 2));
     assert!(facts.into_answers().contains(&(Fact::Aligned(1, 16), true)));

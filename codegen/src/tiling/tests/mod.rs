@@ -8,19 +8,23 @@ use crate::ir::interpret::{Failure, Launch};
 use crate::ir::*;
 
 fn tiles(adjacent: u32, strided: u32, rows: u32) -> Schedule {
-    Schedule { layout: Layout::Tiles, tile: Tile { adjacent, strided, rows }, unroll: 1, wide: true }
+    Schedule { layout: Layout::Tiles, tile: Tile { adjacent, strided, rows }, wide: true, ..Schedule::PLAIN }
 }
 
-fn input(launch: &Launch, source: InputSource) -> u64 {
-    let [start, end] = launch.part.unwrap_or([[0; 3], launch.grid]);
+impl Numbers for Launch {
+fn offset(&self, _: usize) -> u64 { 0 }
+
+fn input(&self, source: InputSource) -> u64 {
+    let [start, end] = self.part.unwrap_or([[0; 3], self.grid]);
     match source {
-        InputSource::Field { argument, stored, .. } => launch.arguments[argument].read(stored.scalar)[0].bits,
-        InputSource::Len(argument) => launch.arguments[argument].len,
-        InputSource::GridSize(axis) => launch.grid[usize::from(axis)],
+        InputSource::Field { argument, stored, .. } => self.arguments[argument].read(stored.scalar)[0].bits,
+        InputSource::Len(argument) => self.arguments[argument].len,
+        InputSource::GridSize(axis) => self.grid[usize::from(axis)],
         InputSource::GridStart(axis) => start[usize::from(axis)],
         InputSource::GridEnd(axis) => end[usize::from(axis)],
         InputSource::ImageSize(..) => unreachable!("no test has an image"),
     }
+}
 }
 
 /// The variant for a launch, and what it does there with `padding` threads too many along x and y.
@@ -32,9 +36,8 @@ fn run_variant(
 ) -> (Kernel, Launch, Option<Failure>) {
     let mut prepared = kernel.clone();
     prepare(&mut prepared);
-    let answer = |fact: Fact| fact.holds(|source| input(launch, source), |_| 0);
     let binding = Binding { guard: [true, kernel.rank > 1, false], split: launch.part.is_some(), narrow: true };
-    let variant = apply(&prepared, schedule, binding, &mut Facts::new(&answer));
+    let variant = apply(&prepared, schedule, binding, &mut Facts::new(launch));
 
     let [start, end] = launch.part.unwrap_or([[0; 3], launch.grid]);
     let mut threads = schedule.threads([0, 1, 2].map(|axis| (end[axis] - start[axis]) as usize)).map(|n| n as u64);

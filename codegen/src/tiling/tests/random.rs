@@ -183,7 +183,7 @@ fn schedule(rng: &mut Rng, rank: u8) -> Schedule {
     let tile =
         Tile { adjacent: (1 << rng.u32(..3)) / strided, strided, rows: if rank > 1 { rng.u32(1..4) } else { 1 } };
     let tile = if layout == Layout::Single { Tile::ONE } else { Tile { adjacent: tile.adjacent.max(1), ..tile } };
-    Schedule { layout, tile, unroll: 1 << rng.u32(..3), wide: rng.u8(..5) > 0 }
+    Schedule { layout, tile, unroll: 1 << rng.u32(..3), wide: rng.u8(..5) > 0, fixed: rng.u8(..4) == 0 }
 }
 
 fn launch(rng: &mut Rng, rank: u8, schedule: Schedule, index: Scalar) -> Launch {

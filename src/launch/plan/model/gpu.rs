@@ -1,0 +1,87 @@
+//! A GPU gains where a tile saves loads or makes them wider, as long as enough threads are left to fill it.
+
+use oxcl_codegen::tiling::{Layout, Schedule, Tile};
+
+use super::{Candidates, Case, Choice, DIVERGES, NOTHING_SHARED, TOO_LARGE, TOO_SMALL};
+
+/// Fewer operations than this for each compute unit take less time than a launch.
+const BRIEF_WORK: f32 = 20_000.0;
+/// The fewest threads for each compute unit that tiles may leave.
+const MIN_THREADS: usize = 120;
+/// The widest access.
+const ACCESS_BYTES: u32 = 16;
+
+/// `[adjacent, strided, rows]`, and the group that suits it.
+type Shape = ([u32; 3], [usize; 2]);
+
+pub(super) fn candidates(case: &Case<'_>, compute_units: usize) -> Candidates {
+    let flat = case.extent[1] == 1;
+    let untiled: Shape = ([1, 1, 1], if flat { [256, 1] } else { [32, 8] });
+    let choice = |([adjacent, strided, rows], mut group): Shape, unroll, fixed| {
+        let tile = Tile { adjacent, strided, rows };
+        // Small groups spread few threads over all compute units.
+        let threads = case.work_items() / tile.len() as usize;
+        while group[0] * group[1] > 32 && threads < 2 * compute_units * group[0] * group[1] {
+            group[usize::from(group[1] > 1)] /= 2;
+        }
+        let layout = if tile == Tile::ONE { Layout::Single } else { Layout::Tiles };
+        Choice { schedule: Schedule { layout, tile, unroll, wide: true, fixed }, group }
+    };
+    if case.total_work() < BRIEF_WORK * compute_units as f32 && case.profile.turns < 256.0 {
+        let choices = vec![Choice { schedule: Schedule::PLAIN, ..choice(untiled, 1, false) }];
+        return Candidates { choices, groups: Vec::new(), why_untiled: TOO_SMALL };
+    }
+
+    let (mut shapes, reason) = shapes(case, untiled);
+    let wants_tiles = shapes[0] != untiled;
+    shapes.retain(|&([adjacent, strided, rows], _)| {
+        let tile = Tile { adjacent, strided, rows };
+        case.has_room_for(tile) && case.work_items() / tile.len() as usize >= MIN_THREADS * compute_units
+    });
+    shapes.push(untiled);
+    let fixed = case.profile.short_loops;
+    let unroll = |([adjacent, strided, rows], _): Shape| unroll(case, adjacent * strided * rows, compute_units);
+    let mut choices: Vec<Choice> = shapes.iter().map(|&shape| choice(shape, unroll(shape), fixed)).collect();
+    if case.profile.unrolls {
+        choices.extend([2 * unroll(shapes[0]), 1].map(|turns| choice(shapes[0], turns, fixed)));
+    }
+    choices.push(choice(shapes[0], unroll(shapes[0]), false));
+    let groups = match flat {
+        true => vec![[64, 1], [128, 1], [256, 1]],
+        false => vec![[8, 16], [16, 8], [16, 16], [32, 4], [32, 8], [128, 1]],
+    };
+    Candidates { choices, groups, why_untiled: if wants_tiles { TOO_LARGE } else { reason } }
+}
+
+/// The tiles that may pay, the likeliest first, and the reason in case that is no tile.
+fn shapes(case: &Case<'_>, untiled: Shape) -> (Vec<Shape>, &'static str) {
+    let (profile, flat) = (case.profile, case.extent[1] == 1);
+    let run = (ACCESS_BYTES >> profile.step_bytes.unwrap_or(ACCESS_BYTES).trailing_zeros().min(4)).max(1);
+    let line = |adjacent, strided| ([adjacent, strided, 1], if flat { [256, 1] } else { [64, 4] });
+    let shares = |axis: usize| profile.turns > 0.0 && profile.shared_loads[axis] > 0.25 * profile.loads;
+    let shapes = if case.diverges() {
+        return (vec![untiled], DIVERGES);
+    } else if !flat && shares(0) && shares(1) {
+        vec![([4, 1, 8], [16, 8]), ([4, 2, 8], [32, 4]), ([4, 1, 4], [16, 8]), ([2, 1, 4], [16, 8]), ([2, 1, 2], [16, 8])]
+    } else if profile.turns > 0.0 && !flat {
+        vec![([1, 1, 4], [32, 4]), ([run.min(4), 1, 1], [32, 4])]
+    } else if profile.turns > 0.0 {
+        vec![untiled, ([2, 1, 1], [128, 1]), ([4, 1, 1], [128, 1])]
+    } else if !flat && profile.transposes {
+        vec![([4, 1, 4], [16, 16]), ([1, 1, 4], [32, 8]), ([2, 1, 2], [16, 16])]
+    } else if !flat && profile.stencil_points > 2.0 {
+        vec![([run, 1, 4], [32, 4]), ([1, 1, 8], [128, 1]), ([2, 1, 4], [64, 2]), ([1, 1, 4], [64, 2]), line(run, 1)]
+    } else {
+        vec![line(run, 1), line(run.div_ceil(2), 1), line(1, 4)]
+    };
+    (shapes, NOTHING_SHARED)
+}
+
+/// How many turns of a loop load together. Few threads must each keep more loads in flight.
+fn unroll(case: &Case<'_>, copies: u32, compute_units: usize) -> u32 {
+    match case.profile.unrolls {
+        false => 1,
+        true if copies == 1 && case.work_items() < 512 * compute_units && case.profile.turns >= 256.0 => 32,
+        true => 4,
+    }
+}

@@ -1,0 +1,113 @@
+//! What is likely to run fast on each kind of device, judged from a kernel's profile and the size of its grid.
+
+mod cpu;
+mod gpu;
+
+use oxcl_codegen::ir::Kernel;
+use oxcl_codegen::tiling::{self, Profile};
+use oxcl_runtime::api::{DeviceInfo, DeviceKind};
+
+use super::choice::Choice;
+
+/// The most statements that a tile may have, which bounds the time to build it.
+const MAX_TILE_SIZE: usize = 6000;
+/// The most private memory that a tile may have.
+const MAX_TILE_BYTES: usize = 256;
+
+#[derive(Clone, Copy)]
+pub(super) enum Model {
+    /// Many threads in groups, which hide each other's waits for memory.
+    Gpu { compute_units: usize },
+    /// A few cores, each of which runs loops that the driver vectorises.
+    Cpu { cores: usize },
+}
+
+/// What a model proposes.
+#[derive(Debug)]
+pub(super) struct Candidates {
+    /// The likeliest first, and never none.
+    pub choices: Vec<Choice>,
+    /// Other groups to try with the fastest of them.
+    pub groups: Vec<[usize; 2]>,
+    /// Why the first has no tiles, if it has none.
+    pub why_untiled: &'static str,
+}
+
+/// What a model judges.
+struct Case<'a> {
+    profile: &'a Profile,
+    extent: [usize; 3],
+    tileable: bool,
+}
+
+impl Model {
+    /// A model for no device in particular.
+    pub const TYPICAL: Self = Self::Gpu { compute_units: 32 };
+
+    pub fn of(device: &DeviceInfo) -> Self {
+        match device.kind {
+            DeviceKind::Cpu => Self::Cpu { cores: device.compute_units.max(1) },
+            _ => Self::Gpu { compute_units: device.compute_units.max(1) },
+        }
+    }
+
+    /// The group for threads that run one work-item each.
+    pub fn usual_group(self, rank: u8) -> [usize; 2] {
+        match (self, rank) {
+            (Self::Cpu { .. }, _) => cpu::GROUP,
+            (Self::Gpu { .. }, 1) => [256, 1],
+            (Self::Gpu { .. }, _) => [32, 8],
+        }
+    }
+
+    /// The candidates for a prepared kernel, on grids from this extent to twice as long along each axis.
+    pub fn candidates(self, kernel: &Kernel, profile: &Profile, extent: [usize; 3]) -> Candidates {
+        let case = Case { profile, extent, tileable: tiling::obstacle(kernel).is_none() };
+        let mut candidates = match self {
+            Self::Gpu { compute_units } => gpu::candidates(&case, compute_units),
+            Self::Cpu { cores } => cpu::candidates(&case, cores),
+        };
+        let mut seen = Vec::new();
+        candidates.choices.retain(|&choice| {
+            seen.push(choice);
+            !seen[..seen.len() - 1].contains(&choice)
+        });
+        if kernel.group_size.is_some() {
+            candidates.groups.clear();
+        }
+        candidates
+    }
+}
+
+impl Case<'_> {
+    fn work_items(&self) -> usize {
+        self.extent.iter().product()
+    }
+
+    /// The operations of the whole grid.
+    fn total_work(&self) -> f32 {
+        self.work_items() as f32 * self.profile.work
+    }
+
+    /// Whether the grid holds several such tiles along each axis, and their code and arrays stay small.
+    fn has_room_for(&self, tile: tiling::Tile) -> bool {
+        let copies = tile.len() as usize;
+        let holds = |axis: usize, span: u32| span == 1 || self.extent[axis] >= 8 * span as usize;
+        copies == 1
+            || self.tileable
+                && holds(0, tile.span())
+                && holds(1, tile.rows)
+                && copies * self.profile.size <= MAX_TILE_SIZE
+                && copies * self.profile.private_bytes <= MAX_TILE_BYTES
+    }
+
+    /// Whether most of the time goes to loops that neighbouring work-items leave at different times.
+    fn diverges(&self) -> bool {
+        self.profile.divergent_work > 0.5 * self.profile.work
+    }
+}
+
+const TOO_SMALL: &str = "the launch is too small to gain from tiles";
+const DIVERGES: &str = "neighbouring work-items leave its loops at different times";
+const TOO_LARGE: &str = "its code or its arrays are too large to copy, or the grid too small";
+const NOTHING_SHARED: &str = "neighbouring work-items have too little in common";
