@@ -12,6 +12,8 @@ pub(crate) struct Settings {
     pub dump: Option<PathBuf>,
     /// `OXCL_PROFILE`: whether every launch is timed.
     pub profile: bool,
+    /// `OXCL_TUNE`: whether kernels that run often try other variants.
+    pub tune: bool,
 }
 
 pub(crate) static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
@@ -21,6 +23,7 @@ pub(crate) static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
     },
     dump: variable("OXCL_DUMP").and_then(enabled).map(PathBuf::from),
     profile: variable("OXCL_PROFILE").and_then(enabled).is_some(),
+    tune: variable("OXCL_TUNE").is_none_or(|value| enabled(value).is_some()),
 });
 
 /// `OXCL_DEVICE`.

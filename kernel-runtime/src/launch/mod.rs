@@ -25,6 +25,11 @@ pub fn wants_line_marks() -> bool {
     SETTINGS.dump.is_some()
 }
 
+/// Whether kernels that run often may try other variants.
+pub fn wants_tuning() -> bool {
+    SETTINGS.tune
+}
+
 /// What [`store_note`] left under `key` for this device and driver, in this process or an earlier one.
 pub fn load_note(device: &Device, key: &str) -> Option<String> {
     String::from_utf8(Cache::of_user()?.load(Shelf::Notes, device.info(), &[key])?).ok()

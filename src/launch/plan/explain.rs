@@ -99,7 +99,14 @@ impl Planner {
             }
         }
         let overwritten = plan.overwritten.iter().map(|&argument| job.parameter_name(argument)).collect();
-        Ok(Explanation { kernel: job.name().to_owned(), schedule, not_tiled, checks, overwritten, tuning: tuner.state() })
+        Ok(Explanation {
+            kernel: job.name().to_owned(),
+            schedule,
+            not_tiled,
+            checks,
+            overwritten,
+            tuning: tuner.state(),
+        })
     }
 }
 

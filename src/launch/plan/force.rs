@@ -68,8 +68,12 @@ pub fn every_variant(axes: usize) -> Vec<Force> {
         (Tiles, [4, 2, 2], 4, false),
     ];
     let kinds = line.into_iter().chain(plane.into_iter().filter(|_| axes > 1));
-    let schedules = kinds.map(|(layout, [adjacent, strided, rows], unroll, fixed)| {
-        Schedule { layout, tile: Tile { adjacent, strided, rows }, unroll, wide: layout != Blocks, fixed }
+    let schedules = kinds.map(|(layout, [adjacent, strided, rows], unroll, fixed)| Schedule {
+        layout,
+        tile: Tile { adjacent, strided, rows },
+        unroll,
+        wide: layout != Blocks,
+        fixed,
     });
     let group = if axes > 1 { [16, 8] } else { [64, 1] };
     [Schedule::PLAIN].into_iter().chain(schedules).map(|schedule| Force::Exactly(schedule, group)).collect()

@@ -18,7 +18,7 @@ use std::time::Duration;
 
 use oxcl_codegen::ir::{InputSource, Kernel};
 use oxcl_codegen::proof::{self, Prover};
-use oxcl_codegen::tiling::{self, Numbers, Obstacle, Profile, Schedule};
+use oxcl_codegen::tiling::{self, Numbers, Obstacle, Profile};
 use oxcl_runtime::api::{Device, Event, Result};
 
 use self::choice::Choice;
@@ -145,7 +145,7 @@ impl Planner {
             Some(Force::Checked(..)) => self.prover.checked(),
             _ => self.prover.select(&|source| job.input(source)),
         };
-        (proof, self.proved.get_or_make(&proof.id, || Proved::new(&proof.kernel)))
+        (proof, self.proved.get_or_make(&proof.id, || Proved::new(&proof.kernel, self.model)))
     }
 
     fn current(&self, job: &Job<'_>, proved: &'static Proved, forced: Option<Force>) -> Choice {
@@ -190,16 +190,16 @@ impl Planner {
 }
 
 impl Proved {
-    fn new(kernel: &Kernel) -> Self {
+    fn new(kernel: &Kernel, model: Model) -> Self {
         let mut kernel = kernel.clone();
-        tiling::prepare(&mut kernel);
+        model.prepare(&mut kernel);
         let (obstacle, loop_inputs) = (tiling::obstacle(&kernel), tiling::loop_inputs(&kernel));
         Self { kernel, obstacle, loop_inputs, tuners: Memo::new(), versions: Memo::new() }
     }
 
     /// The choice, without its tiles if this kernel or job cannot have them.
     fn allowed(&self, job: &Job<'_>, choice: Choice, model: Model) -> Choice {
-        let untiled: Schedule = choice.schedule.untiled();
+        let untiled = choice.schedule.untiled();
         if choice.schedule == untiled || (self.obstacle.is_none() && choice.schedule.fits(job.grid.size)) {
             return choice;
         }

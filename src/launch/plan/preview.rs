@@ -1,8 +1,8 @@
 //! A kernel's C, without a device or arguments.
 
-use oxcl_codegen::passes::{self, Binding};
 use oxcl_codegen::c;
 use oxcl_codegen::ir::InputSource;
+use oxcl_codegen::passes::{self, Binding};
 use oxcl_codegen::proof::{self, Prover};
 use oxcl_codegen::tiling::{self, Facts, Numbers, Profile};
 use oxcl_runtime::api::Result;

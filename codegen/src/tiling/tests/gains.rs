@@ -96,9 +96,13 @@ fn a_loop_with_checks_issues_its_loads_together() {
 fn an_unaligned_argument_is_not_widened() {
     struct FirstUnaligned;
     impl Numbers for FirstUnaligned {
-        fn input(&self, _: InputSource) -> u64 { 1024 }
+        fn input(&self, _: InputSource) -> u64 {
+            1024
+        }
 
-        fn offset(&self, argument: usize) -> u64 { if argument == 0 { 4 } else { 0 } }
+        fn offset(&self, argument: usize) -> u64 {
+            if argument == 0 { 4 } else { 0 }
+        }
     }
     let mut facts = Facts::new(&FirstUnaligned);
     let tiled = apply(&kernel(1, "out[x] = a[x] + b[x]"), tiles(4, 1, 1), Binding::default(), &mut facts);

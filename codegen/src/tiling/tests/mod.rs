@@ -12,19 +12,21 @@ fn tiles(adjacent: u32, strided: u32, rows: u32) -> Schedule {
 }
 
 impl Numbers for Launch {
-fn offset(&self, _: usize) -> u64 { 0 }
-
-fn input(&self, source: InputSource) -> u64 {
-    let [start, end] = self.part.unwrap_or([[0; 3], self.grid]);
-    match source {
-        InputSource::Field { argument, stored, .. } => self.arguments[argument].read(stored.scalar)[0].bits,
-        InputSource::Len(argument) => self.arguments[argument].len,
-        InputSource::GridSize(axis) => self.grid[usize::from(axis)],
-        InputSource::GridStart(axis) => start[usize::from(axis)],
-        InputSource::GridEnd(axis) => end[usize::from(axis)],
-        InputSource::ImageSize(..) => unreachable!("no test has an image"),
+    fn offset(&self, _: usize) -> u64 {
+        0
     }
-}
+
+    fn input(&self, source: InputSource) -> u64 {
+        let [start, end] = self.part.unwrap_or([[0; 3], self.grid]);
+        match source {
+            InputSource::Field { argument, stored, .. } => self.arguments[argument].read(stored.scalar)[0].bits,
+            InputSource::Len(argument) => self.arguments[argument].len,
+            InputSource::GridSize(axis) => self.grid[usize::from(axis)],
+            InputSource::GridStart(axis) => start[usize::from(axis)],
+            InputSource::GridEnd(axis) => end[usize::from(axis)],
+            InputSource::ImageSize(..) => unreachable!("no test has an image"),
+        }
+    }
 }
 
 /// The variant for a launch, and what it does there with `padding` threads too many along x and y.

@@ -2,7 +2,7 @@
 
 use oxcl_codegen::tiling::{Layout, Schedule, Tile};
 
-use super::{Candidates, Case, Choice, DIVERGES, NOTHING_SHARED, TOO_LARGE, TOO_SMALL};
+use super::{Candidates, Case, Choice, DIVERGES, NOTHING_SHARED, TOO_LARGE};
 
 /// The group of a kernel that needs a thread for each work-item.
 pub(super) const GROUP: [usize; 2] = [64, 1];
@@ -15,16 +15,18 @@ const BLOCK_WORK: f32 = 20_000.0;
 const BLOCKS: usize = 256;
 
 pub(super) fn candidates(case: &Case<'_>, cores: usize) -> Candidates {
-    let only = |choice| Candidates { choices: vec![choice], groups: Vec::new(), why_untiled: TOO_SMALL };
     if !case.tileable {
-        return only(Choice { schedule: Schedule::PLAIN, group: GROUP });
+        return Candidates::only(Choice { schedule: Schedule::PLAIN, group: GROUP });
     }
     let choice = |[adjacent, rows]: [u32; 2], fixed| {
         let tile = Tile { adjacent, strided: 1, rows };
-        Choice { schedule: Schedule { layout: Layout::Blocks, tile, fixed, ..Schedule::PLAIN }, group: block(case, tile, cores) }
+        Choice {
+            schedule: Schedule { layout: Layout::Blocks, tile, fixed, ..Schedule::PLAIN },
+            group: block(case, tile, cores),
+        }
     };
     if case.total_work() < BRIEF_WORK {
-        return only(choice([1, 1], false));
+        return Candidates::only(choice([1, 1], false));
     }
     let (mut tiles, reason) = tiles(case);
     let why_untiled = if tiles[0] == [1, 1] { reason } else { TOO_LARGE };

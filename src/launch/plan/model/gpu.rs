@@ -2,7 +2,7 @@
 
 use oxcl_codegen::tiling::{Layout, Schedule, Tile};
 
-use super::{Candidates, Case, Choice, DIVERGES, NOTHING_SHARED, TOO_LARGE, TOO_SMALL};
+use super::{Candidates, Case, Choice, DIVERGES, NOTHING_SHARED, TOO_LARGE};
 
 /// Fewer operations than this for each compute unit take less time than a launch.
 const BRIEF_WORK: f32 = 20_000.0;
@@ -27,9 +27,11 @@ pub(super) fn candidates(case: &Case<'_>, compute_units: usize) -> Candidates {
         let layout = if tile == Tile::ONE { Layout::Single } else { Layout::Tiles };
         Choice { schedule: Schedule { layout, tile, unroll, wide: true, fixed }, group }
     };
+    if case.grouped {
+        return Candidates::only(choice(untiled, 1, false));
+    }
     if case.total_work() < BRIEF_WORK * compute_units as f32 && case.profile.turns < 256.0 {
-        let choices = vec![Choice { schedule: Schedule::PLAIN, ..choice(untiled, 1, false) }];
-        return Candidates { choices, groups: Vec::new(), why_untiled: TOO_SMALL };
+        return Candidates::only(Choice { schedule: Schedule::PLAIN, ..choice(untiled, 1, false) });
     }
 
     let (mut shapes, reason) = shapes(case, untiled);
@@ -62,7 +64,13 @@ fn shapes(case: &Case<'_>, untiled: Shape) -> (Vec<Shape>, &'static str) {
     let shapes = if case.diverges() {
         return (vec![untiled], DIVERGES);
     } else if !flat && shares(0) && shares(1) {
-        vec![([4, 1, 8], [16, 8]), ([4, 2, 8], [32, 4]), ([4, 1, 4], [16, 8]), ([2, 1, 4], [16, 8]), ([2, 1, 2], [16, 8])]
+        vec![
+            ([4, 1, 8], [16, 8]),
+            ([4, 2, 8], [32, 4]),
+            ([4, 1, 4], [16, 8]),
+            ([2, 1, 4], [16, 8]),
+            ([2, 1, 2], [16, 8]),
+        ]
     } else if profile.turns > 0.0 && !flat {
         vec![([1, 1, 4], [32, 4]), ([run.min(4), 1, 1], [32, 4])]
     } else if profile.turns > 0.0 {

@@ -33,11 +33,19 @@ pub(super) struct Candidates {
     pub why_untiled: &'static str,
 }
 
+impl Candidates {
+    fn only(choice: Choice) -> Self {
+        Self { choices: vec![choice], groups: Vec::new(), why_untiled: TOO_SMALL }
+    }
+}
+
 /// What a model judges.
 struct Case<'a> {
     profile: &'a Profile,
     extent: [usize; 3],
     tileable: bool,
+    /// Whether the user has laid the kernel out in groups.
+    grouped: bool,
 }
 
 impl Model {
@@ -48,6 +56,13 @@ impl Model {
         match device.kind {
             DeviceKind::Cpu => Self::Cpu { cores: device.compute_units.max(1) },
             _ => Self::Gpu { compute_units: device.compute_units.max(1) },
+        }
+    }
+
+    /// Does what helps under every schedule. A CPU driver is slow to build long code between barriers.
+    pub fn prepare(self, kernel: &mut Kernel) {
+        if kernel.group_size.is_none() || matches!(self, Self::Gpu { .. }) {
+            tiling::prepare(kernel);
         }
     }
 
@@ -62,7 +77,8 @@ impl Model {
 
     /// The candidates for a prepared kernel, on grids from this extent to twice as long along each axis.
     pub fn candidates(self, kernel: &Kernel, profile: &Profile, extent: [usize; 3]) -> Candidates {
-        let case = Case { profile, extent, tileable: tiling::obstacle(kernel).is_none() };
+        let (tileable, grouped) = (tiling::obstacle(kernel).is_none(), kernel.group_size.is_some());
+        let case = Case { profile, extent, tileable, grouped };
         let mut candidates = match self {
             Self::Gpu { compute_units } => gpu::candidates(&case, compute_units),
             Self::Cpu { cores } => cpu::candidates(&case, cores),
@@ -72,9 +88,6 @@ impl Model {
             seen.push(choice);
             !seen[..seen.len() - 1].contains(&choice)
         });
-        if kernel.group_size.is_some() {
-            candidates.groups.clear();
-        }
         candidates
     }
 }

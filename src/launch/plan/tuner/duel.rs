@@ -66,8 +66,12 @@ mod tests {
 
     #[test]
     fn the_faster_variant_wins_whatever_the_rhythm_of_the_launches() {
-        let rhythms: [fn(u32) -> f64; 4] =
-            [|_| 1.0, |n| if n % 2 == 0 { 1.0 } else { 9.0 }, |n| 100.0 - f64::from(n), |n| if n == 0 { 1e6 } else { 1.0 }];
+        let rhythms: [fn(u32) -> f64; 4] = [
+            |_| 1.0,
+            |n| if n % 2 == 0 { 1.0 } else { 9.0 },
+            |n| 100.0 - f64::from(n),
+            |n| if n == 0 { 1e6 } else { 1.0 },
+        ];
         for work in rhythms {
             assert!(hold(0.9, work).0 && !hold(1.0, work).0 && !hold(1.1, work).0);
         }

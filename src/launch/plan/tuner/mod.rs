@@ -66,8 +66,11 @@ impl Progress {
         let numbers: Vec<usize> = note.split(' ').map(|word| word.parse().ok()).collect::<Option<_>>()?;
         let [champion, x, y, trials] = numbers[..] else { return None };
         let group = [x, y];
-        (group == candidates.choices.get(champion)?.group || candidates.groups.contains(&group))
-            .then_some(Self { champion, group, trials })
+        (group == candidates.choices.get(champion)?.group || candidates.groups.contains(&group)).then_some(Self {
+            champion,
+            group,
+            trials,
+        })
     }
 
     fn note(self) -> String {
@@ -99,7 +102,11 @@ pub(super) struct Ticket {
 enum Purpose {
     /// It stands for this many launches.
     Sample(u32),
-    Duel { trial: usize, side: Side, work_items: f64 },
+    Duel {
+        trial: usize,
+        side: Side,
+        work_items: f64,
+    },
 }
 
 impl Ticket {
@@ -176,7 +183,10 @@ impl Tuner {
             Some((challenger, duel)) => {
                 let (side, trial) = (duel.next(), search.progress.trials);
                 let work_items = extent.iter().product::<usize>() as f64;
-                (if side == Side::Champion { best } else { *challenger }, ticket(Purpose::Duel { trial, side, work_items }))
+                (
+                    if side == Side::Champion { best } else { *challenger },
+                    ticket(Purpose::Duel { trial, side, work_items }),
+                )
             }
             None if search.untimed < search.sampling => (best, None),
             None => (best, ticket(Purpose::Sample(std::mem::take(&mut search.untimed)))),
@@ -189,7 +199,8 @@ impl Tuner {
 
     /// Takes the times of enqueued launches that have run. One whose driver failed has none.
     fn collect(&self, search: &mut Search) {
-        while let Some((ticket, event)) = search.pending.pop_front_if(|(_, event)| event.is_complete().unwrap_or(true)) {
+        while let Some((ticket, event)) = search.pending.pop_front_if(|(_, event)| event.is_complete().unwrap_or(true))
+        {
             if let Ok(Some(time)) = event.duration() {
                 self.record(search, ticket.purpose, time);
             }
