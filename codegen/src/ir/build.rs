@@ -61,6 +61,21 @@ impl Kernel {
         self.vars.add(VarInfo { ty: ty.into(), name: Some(name.to_owned()) })
     }
 
+    /// Rebuilds every block from the inside out. `rewrite` appends what should stand for each statement.
+    pub fn rebuild(&mut self, rewrite: &mut impl FnMut(&mut Builder, Stmt)) {
+        let body = std::mem::take(&mut self.body);
+        self.body = self.rebuild_block(body, rewrite);
+    }
+
+    fn rebuild_block(&mut self, old: Block, rewrite: &mut impl FnMut(&mut Builder, Stmt)) -> Block {
+        let mut new = Block::with_capacity(old.len());
+        for Statement { mut kind, at } in old {
+            kind.blocks_mut().for_each(|inner| *inner = self.rebuild_block(std::mem::take(inner), rewrite));
+            rewrite(&mut Builder { kernel: self, block: &mut new, at }, kind);
+        }
+        new
+    }
+
     /// How many work-items a group has: 1 unless a size is declared.
     pub fn group_items(&self) -> usize {
         self.group_size.map_or(1, |size| size.iter().map(|&axis| axis as usize).product())
@@ -81,4 +96,16 @@ pub fn definitions(kernel: &Kernel) -> Vec<Option<&Expr>> {
         }
     });
     definitions
+}
+
+/// How many statements there are, at any depth.
+pub fn count_statements(block: &[Statement]) -> usize {
+    let mut count = 0;
+    walk(block, &mut |_| count += 1);
+    count
+}
+
+/// Whether the block ends in a jump.
+pub fn ends_in_jump(block: &[Statement]) -> bool {
+    block.last().is_some_and(|last| last.kind.is_jump())
 }

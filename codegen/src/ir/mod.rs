@@ -48,7 +48,7 @@ mod types;
 mod verify;
 
 pub use arena::{Arena, Handle};
-pub use build::{Builder, contains, definitions};
+pub use build::{Builder, contains, count_statements, definitions, ends_in_jump};
 pub use expr::*;
 pub use kernel::*;
 #[cfg(test)]

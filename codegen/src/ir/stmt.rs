@@ -68,6 +68,18 @@ pub struct ForLoop {
     pub body: Block,
 }
 
+impl ForLoop {
+    /// How many turns it takes unless it is left early, if its bounds are constants.
+    pub fn constant_turns(&self) -> Option<u128> {
+        let span = self.end.as_const()?.as_int() - self.start.as_const()?.as_int();
+        let span = (span + i128::from(self.walk == Walk::UpInclusive)).max(0).unsigned_abs();
+        match self.walk {
+            Walk::Step { step, .. } => Some(span.div_ceil(step.as_const()?.bits.max(1).into())),
+            _ => Some(span),
+        }
+    }
+}
+
 /// The values that a counter takes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Walk {

@@ -56,17 +56,3 @@ fn drop_hardware_ids(kernel: &mut Kernel) -> bool {
     });
     true
 }
-
-/// Rebuilds every block from the inside out. `rewrite` appends what should stand for each statement.
-fn rebuild(kernel: &mut Kernel, rewrite: &mut impl FnMut(&mut Builder, Stmt)) {
-    fn block(kernel: &mut Kernel, old: Block, rewrite: &mut impl FnMut(&mut Builder, Stmt)) -> Block {
-        let mut new = Block::with_capacity(old.len());
-        for Statement { mut kind, at } in old {
-            kind.blocks_mut().for_each(|inner| *inner = block(kernel, std::mem::take(inner), rewrite));
-            rewrite(&mut Builder { kernel, block: &mut new, at }, kind);
-        }
-        new
-    }
-    let body = std::mem::take(&mut kernel.body);
-    kernel.body = block(kernel, body, rewrite);
-}

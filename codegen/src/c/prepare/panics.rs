@@ -7,7 +7,6 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::rebuild;
 use crate::c::Family;
 use crate::ir::*;
 
@@ -71,14 +70,14 @@ impl Steering {
             able.values.clear();
             for stmt in &route {
                 match **stmt {
-                    Stmt::Let(value, Expr::Get(var)) if able.vars.contains(&var) => drop(able.values.insert(value)),
+                    Stmt::Let(value, Expr::Get(var)) if able.vars.contains(&var) => _ = able.values.insert(value),
                     // Nobody has failed by the time that a group operation runs.
-                    Stmt::Let(value, Expr::Group(..)) => drop(able.values.insert(value)),
+                    Stmt::Let(value, Expr::Group(..)) => _ = able.values.insert(value),
                     Stmt::Let(value, ref expr) if expr.is_total() && able.has_operands(stmt) => {
-                        drop(able.values.insert(value))
+                        _ = able.values.insert(value)
                     }
-                    Stmt::For(ForLoop { counter, .. }) => drop(able.values.insert(counter)),
-                    Stmt::Set(var, _) if !able.has_operands(stmt) => drop(able.vars.remove(&var)),
+                    Stmt::For(ForLoop { counter, .. }) => _ = able.values.insert(counter),
+                    Stmt::Set(var, _) if !able.has_operands(stmt) => _ = able.vars.remove(&var),
                     _ => {}
                 }
             }
@@ -331,7 +330,7 @@ fn keep_in_variables(kernel: &mut Kernel) {
             kernel.vars.add(VarInfo { ty: *ty, name: name.take() })
         });
     }
-    rebuild(kernel, &mut |code, mut stmt| {
+    kernel.rebuild(&mut |code, mut stmt| {
         stmt.each_operand_mut(|operand| {
             if let Some(&var) = operand.as_value().and_then(|value| vars.get(&value)) {
                 *operand = code.get(var);

@@ -1,6 +1,5 @@
 //! Takes apart the vectors that C cannot safely reach in one piece.
 
-use super::rebuild;
 use crate::ir::*;
 
 /// `vload` and `vstore` access scalars of their own type, which C assumes never overlap those of another.
@@ -21,7 +20,7 @@ pub fn split_unreachable(kernel: &mut Kernel) {
         aligned: true,
         ..address
     };
-    rebuild(kernel, &mut |code, stmt| match stmt {
+    kernel.rebuild(&mut |code, stmt| match stmt {
         Stmt::Let(value, Expr::Load(address)) if unreachable(code.kernel, address, code.kernel.values[value].ty) => {
             let ty = code.kernel.values[value].ty;
             let load = |lane| {

@@ -1,0 +1,138 @@
+//! Removes what nothing needs: values, writes to variables and private arrays, and the branches and counted loops that
+//! held nothing else. Something that is only needed to compute itself is not needed.
+
+use crate::ir::*;
+
+/// Each sweep carries a need once more round each loop. After this many, every read counts as needed, which settles.
+const PATIENCE: usize = 8;
+
+pub fn remove(kernel: &mut Kernel) -> bool {
+    let mut body = std::mem::take(&mut kernel.body);
+    let is_shared = |(_, memory): (_, &MemoryInfo)| !matches!(memory.space, Space::Private(_));
+    let mut needs = Needs {
+        values: vec![false; kernel.values.len()],
+        memories: kernel.memories.iter().map(is_shared).collect(),
+        after: vec![Live::default(); kernel.labels.len()],
+        next_turn: vec![Live::default(); kernel.labels.len()],
+        grew: true,
+        every_read: false,
+        deleting: false,
+    };
+    let mut sweeps = 0;
+    while std::mem::take(&mut needs.grew) {
+        sweeps += 1;
+        needs.every_read = sweeps > PATIENCE;
+        needs.block(&mut body, &mut Live::default());
+    }
+    needs.deleting = true;
+    needs.block(&mut body, &mut Live::default());
+    kernel.body = body;
+    false
+}
+
+/// The variables whose present contents may still be read, in order. Few are at any one point.
+#[derive(Clone, Default)]
+struct Live(Vec<Var>);
+
+impl Live {
+    fn insert(&mut self, var: Var) {
+        if let Err(place) = self.0.binary_search(&var) {
+            self.0.insert(place, var);
+        }
+    }
+
+    fn remove(&mut self, var: Var) -> bool {
+        self.0.binary_search(&var).map(|place| self.0.remove(place)).is_ok()
+    }
+
+    /// Says whether that added any.
+    fn include(&mut self, other: &Self) -> bool {
+        let before = self.0.len();
+        if self.0 != other.0 {
+            other.0.iter().for_each(|&var| self.insert(var));
+        }
+        self.0.len() > before
+    }
+}
+
+struct Needs {
+    values: Vec<bool>,
+    memories: Vec<bool>,
+    /// What is live where a `Break` and a `Continue` of each label lead.
+    after: Vec<Live>,
+    next_turn: Vec<Live>,
+    grew: bool,
+    every_read: bool,
+    deleting: bool,
+}
+
+impl Needs {
+    /// Moves `live` from the end of the block to its start, and says whether anything in it is needed.
+    fn block(&mut self, block: &mut Block, live: &mut Live) -> bool {
+        let mut needed: Vec<bool> = block.iter_mut().rev().map(|next| self.statement(&mut next.kind, live)).collect();
+        let any = needed.contains(&true);
+        if self.deleting {
+            block.retain(|_| needed.pop() == Some(true));
+        }
+        any
+    }
+
+    fn statement(&mut self, stmt: &mut Stmt, live: &mut Live) -> bool {
+        let needed = match stmt {
+            Stmt::Let(value, expr) => {
+                let needed = self.values[value.index()] || expr.has_effect();
+                match *expr {
+                    _ if !needed && !self.every_read => {}
+                    Expr::Get(var) => live.insert(var),
+                    Expr::Load(from) => self.grew |= !std::mem::replace(&mut self.memories[from.memory.index()], true),
+                    _ => {}
+                }
+                needed
+            }
+            Stmt::Set(var, _) => live.remove(*var),
+            Stmt::Store(address, _) => self.memories[address.memory.index()],
+            Stmt::If(_, then, otherwise) => {
+                let mut other = live.clone();
+                let needed = self.block(then, live) | self.block(otherwise, &mut other);
+                live.include(&other);
+                needed
+            }
+            Stmt::Scope(label, body) => {
+                self.after[label.index()] = live.clone();
+                self.block(body, live)
+            }
+            Stmt::Loop(label, body) => {
+                self.turn(*label, body, live);
+                true
+            }
+            Stmt::For(ForLoop { label, body, .. }) => {
+                self.next_turn[label.index()].include(live);
+                let needed = self.turn(*label, body, live);
+                live.include(&self.after[label.index()]);
+                needed
+            }
+            _ => {
+                match stmt {
+                    Stmt::Break(label) => live.clone_from(&self.after[label.index()]),
+                    Stmt::Continue(label) => live.clone_from(&self.next_turn[label.index()]),
+                    _ if stmt.is_jump() => live.0.clear(),
+                    _ => {}
+                }
+                true
+            }
+        };
+        if needed {
+            stmt.each_operand(|operand| {
+                operand.as_value().into_iter().for_each(|used| self.values[used.index()] = true)
+            });
+        }
+        needed
+    }
+
+    fn turn(&mut self, label: Label, body: &mut Block, live: &mut Live) -> bool {
+        self.after[label.index()] = std::mem::replace(live, self.next_turn[label.index()].clone());
+        let needed = self.block(body, live);
+        self.grew |= self.next_turn[label.index()].include(live);
+        needed
+    }
+}
