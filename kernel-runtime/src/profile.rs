@@ -1,10 +1,10 @@
 //! The time that each kernel has taken, where `OXCL_PROFILE` is set.
 
-use std::ffi::c_int;
 use std::io::Write;
 use std::sync::{Arc, Mutex, Once};
 use std::time::Duration;
 
+use crate::device::atexit;
 use crate::settings::SETTINGS;
 use crate::{Device, Result, lock};
 
@@ -47,10 +47,6 @@ pub(crate) struct Profile {
 
 /// Every device's profile, for the end of the process.
 static PROFILES: Mutex<Vec<Profile>> = Mutex::new(Vec::new());
-
-unsafe extern "C" {
-    safe fn atexit(function: extern "C" fn()) -> c_int;
-}
 
 impl Profile {
     pub fn new(device: &str) -> Self {

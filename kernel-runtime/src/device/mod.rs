@@ -1,5 +1,6 @@
 //! Devices: what they are, which to take, and the driver state of one that is in use.
 
+mod exit;
 mod info;
 mod select;
 mod session;
@@ -9,6 +10,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
+pub(crate) use exit::atexit;
 pub use info::{DeviceInfo, DeviceKind, Platform};
 pub(crate) use session::{Ids, Session};
 

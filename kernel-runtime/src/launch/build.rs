@@ -56,6 +56,7 @@ impl BuiltProgram {
         let built =
             unsafe { call!(clBuildProgram(raw, 1, &session.ids.device, c_options.as_ptr(), None, ptr::null_mut())) };
         log::debug!("{device} took {:.1?} to build a program", start.elapsed());
+        device.drain_at_exit();
         match built {
             Ok(()) => Ok(program),
             Err(error @ Error::Driver { code: CL_BUILD_PROGRAM_FAILURE | CL_INVALID_BUILD_OPTIONS, .. }) => {

@@ -1,8 +1,9 @@
 //! A C kernel's parameters as the driver reports them, and the checking of arguments against them.
 
 use cl3::kernel::{
-    CL_KERNEL_ARG_ACCESS_QUALIFIER, CL_KERNEL_ARG_ACCESS_READ_ONLY, CL_KERNEL_ARG_ADDRESS_LOCAL,
-    CL_KERNEL_ARG_ADDRESS_QUALIFIER, CL_KERNEL_ARG_NAME, CL_KERNEL_ARG_TYPE_NAME,
+    CL_KERNEL_ARG_ACCESS_NONE, CL_KERNEL_ARG_ACCESS_QUALIFIER, CL_KERNEL_ARG_ACCESS_READ_ONLY,
+    CL_KERNEL_ARG_ADDRESS_LOCAL, CL_KERNEL_ARG_ADDRESS_PRIVATE, CL_KERNEL_ARG_ADDRESS_QUALIFIER, CL_KERNEL_ARG_NAME,
+    CL_KERNEL_ARG_TYPE_NAME,
 };
 use oxcl_types::layout::{Form, Layout, Primitive};
 
@@ -66,8 +67,12 @@ enum Kind {
     Value,
     Global,
     Local,
-    Image { written: bool },
+    Image {
+        written: bool,
+    },
     Sampler,
+    /// An image that is not two-dimensional.
+    Unsupported,
 }
 
 pub(super) struct Parameter {
@@ -90,19 +95,17 @@ impl Parameter {
             Some(tidy(&String::from_utf8_lossy(&cl3::kernel::get_kernel_arg_data(kernel.raw(), index, what).ok()?)))
         };
         let (ty, name) = (text(CL_KERNEL_ARG_TYPE_NAME)?, text(CL_KERNEL_ARG_NAME)?);
-        let (kind, prefix) = match ty.as_str() {
-            "sampler_t" => (Kind::Sampler, ""),
-            "image2d_t" if number(CL_KERNEL_ARG_ACCESS_QUALIFIER)? == CL_KERNEL_ARG_ACCESS_READ_ONLY => {
-                (Kind::Image { written: false }, "")
+        // A typedef can hide a pointer or an image, but not its qualifiers.
+        let (kind, prefix) = match (number(CL_KERNEL_ARG_ACCESS_QUALIFIER)?, number(CL_KERNEL_ARG_ADDRESS_QUALIFIER)?) {
+            _ if ty == "sampler_t" => (Kind::Sampler, ""),
+            (_, CL_KERNEL_ARG_ADDRESS_PRIVATE) if !ty.starts_with("image") => (Kind::Value, ""),
+            (_, CL_KERNEL_ARG_ADDRESS_LOCAL) => (Kind::Local, "__local "),
+            (access, _) if (access == CL_KERNEL_ARG_ACCESS_NONE && ty != "image2d_t") || ty.ends_with('*') => {
+                (Kind::Global, "")
             }
-            "image2d_t" => (Kind::Image { written: true }, "__write_only "),
-            _ if number(CL_KERNEL_ARG_ADDRESS_QUALIFIER)? == CL_KERNEL_ARG_ADDRESS_LOCAL => (Kind::Local, "__local "),
-            _ if ty.ends_with('*') => (Kind::Global, ""),
-            // A typedef can hide a pointer or an image, but not its address space.
-            _ if number(CL_KERNEL_ARG_ADDRESS_QUALIFIER)? != cl3::kernel::CL_KERNEL_ARG_ADDRESS_PRIVATE => {
-                return Some(Self { declaration: format!("{ty} {name}"), kind: Kind::Global, number: None });
-            }
-            _ => (Kind::Value, ""),
+            _ if ty.starts_with("image") && ty.ends_with("_t") && ty != "image2d_t" => (Kind::Unsupported, ""),
+            (CL_KERNEL_ARG_ACCESS_READ_ONLY, _) => (Kind::Image { written: false }, ""),
+            _ => (Kind::Image { written: true }, "__write_only "),
         };
         Some(Self {
             declaration: format!("{prefix}{ty} {name}"),
