@@ -11,6 +11,7 @@ mod explain;
 mod force;
 mod model;
 mod preview;
+mod proved;
 mod tuner;
 mod versions;
 
@@ -44,6 +45,7 @@ pub mod tuning {
     pub use oxcl_codegen::tiling::{Layout, Schedule, Tile};
 
     pub use super::force::{Force, every_variant, force};
+    pub use super::proved::proved;
 }
 
 /// How to run one job.
