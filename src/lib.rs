@@ -6,11 +6,13 @@ extern crate self as oxcl;
 pub mod algo;
 mod builtins;
 mod launch;
+mod probe;
 mod split;
+mod twins;
 
 pub use builtins::api::*;
 pub use launch::api::*;
-pub use oxcl_macro::{compute, include_opencl, kernel};
+pub use oxcl_macro::{compute, device, include_opencl, kernel};
 pub use oxcl_runtime::api::*;
 pub use oxcl_types::DeviceType;
 pub use oxcl_types::vector::types::*;
@@ -18,7 +20,7 @@ pub use split::api::*;
 
 /// What most programs need: `use oxcl::prelude::*;`.
 pub mod prelude {
-    pub use oxcl_macro::{compute, kernel};
+    pub use oxcl_macro::{compute, device, kernel};
     pub use oxcl_runtime::prelude::*;
     pub use oxcl_types::DeviceType;
     pub use oxcl_types::vector::types::*;
@@ -34,4 +36,9 @@ pub mod __private {
 
     pub use crate::builtins::private::*;
     pub use crate::launch::private::*;
+
+    /// What probes are made of.
+    pub mod probe {
+        pub use crate::probe::*;
+    }
 }

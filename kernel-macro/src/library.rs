@@ -135,7 +135,7 @@ impl Section {
         let public: Vec<_> = self.functions.iter().filter(|function| function.has_twin).collect();
         let Some(first) = public.first() else { return TokenStream::new() };
         let (text, allow) = (self.name.to_string(), allow_lints());
-        let marker = format_ident!("__{}_{}", self.name, first.signature.ident);
+        let marker = format_ident!("__section_{}_{}", self.name, first.signature.ident);
         let twins = match &self.ty {
             Some(ty) => self.method_twins(ty, &public, &marker),
             None => public.iter().map(|function| free_twin(function, &marker)).collect(),

@@ -22,7 +22,7 @@ pub(crate) struct Lowered {
 impl Lowered {
     pub fn new(describe: Describe, entry: Entry) -> Result<Self> {
         let refused = |error| refusal(entry.name, error);
-        let mut kernel = lower(describe, &entry).map_err(refused)?;
+        let mut kernel = crate::probe::lower(describe, &entry).map_err(refused)?;
         // Before anything is removed, since the host device also waits where the result goes unused.
         let cooperative = is_cooperative(&kernel);
         passes::simplify(&mut kernel);
@@ -46,9 +46,4 @@ fn is_cooperative(kernel: &ir::Kernel) -> bool {
         waits |= matches!(statement.kind, Stmt::Barrier | Stmt::Clear(_) | Stmt::Let(_, Expr::Group(..)));
     });
     waits
-}
-
-fn lower(_: Describe, entry: &Entry) -> std::result::Result<ir::Kernel, CompileError> {
-    let at = ir::Location { file: entry.name, line: 0, column: 0 };
-    Err(CompileError::Unsupported { at, reason: "the front end is not connected".to_owned() })
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use oxcl_types::layout::{Origin, Primitive};
+use oxcl_types::layout::{Definition, Origin, Primitive};
 
 use super::call::Callable;
 use super::place::{Kind, Place};
@@ -249,7 +249,8 @@ impl Lowering<'_> {
                 _ => self.refuse(format!("`{name}` is not supported for `{}` on a device", self.describe(&inner))),
             };
         };
-        let keeps_reference = depth > 0 && matches!(self.kind(&inner), Kind::Adt(ty) if !ty.definition.is_enum);
+        let may_iterate = |own: &Definition| !own.is_enum || own.origin == Origin::User;
+        let keeps_reference = depth > 0 && matches!(self.kind(&inner), Kind::Adt(ty) if may_iterate(ty.definition));
         let first = match function.receiver {
             Receiver::Value | Receiver::None if !keeps_reference => self.read(&inner, true)?,
             Receiver::Drained if depth == 0 && matches!(inner, Place::Value(_)) => self.read(&inner, true)?,

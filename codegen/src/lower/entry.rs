@@ -61,14 +61,18 @@ pub enum Parameter {
     },
 }
 
-/// Lowers the function that `facts` describes as a kernel.
-pub fn lower(entry: &Entry, facts: &Rc<Facts>, book: &mut Book, library: &Library) -> Result<Kernel, CompileError> {
+/// Enters the layout of each parameter, which the facts of a generic kernel may need.
+pub fn learn_parameters(entry: &Entry, book: &mut Book) {
     for parameter in &entry.parameters {
         use Parameter::*;
         if let Value(layout) | Ref(layout) | Slice(layout) | MutSlice(layout) | Own(layout) = parameter {
             book.learn(layout);
         }
     }
+}
+
+/// Lowers the function that `facts` describes as a kernel.
+pub fn lower(entry: &Entry, facts: &Rc<Facts>, book: &mut Book, library: &Library) -> Result<Kernel, CompileError> {
     let (kernel, axes_used) = lower_at_rank(entry, entry.rank.unwrap_or(3), facts, book, library)?;
     let group_rank =
         entry.group_size.and_then(|size| size.iter().rposition(|&along| along > 1)).map_or(1, |axis| axis as u8 + 1);

@@ -197,7 +197,7 @@ impl Lowering<'_> {
         }
         let Value::Number(at) = at else {
             let elements = Value::Ref(self.sequence(&base)?);
-            let part = self.call_by_name("index_into", Place::of(at), vec![elements])?;
+            let part = self.call_library("Slice", "index_into", vec![elements, at])?;
             return self.follow(&Place::of(part));
         };
         let base = self.sequence(&base)?;

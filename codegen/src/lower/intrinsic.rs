@@ -72,6 +72,8 @@ impl Lowering<'_> {
             ("greatest", &[value]) => limit(value, value.scalar().max_value(), f64::INFINITY),
             ("is_signed", &[value]) => Number::new(Primitive::Bool, truth(value.scalar().is_signed())),
             ("is_float", &[value]) => Number::new(Primitive::Bool, truth(value.scalar().is_float())),
+            ("is_char", &[value]) => Number::new(Primitive::Bool, truth(value.primitive == Primitive::Char)),
+            ("is_constant", &[value]) => Number::new(Primitive::Bool, truth(value.operand.as_const().is_some())),
             ("sum_fits", &[a, b]) => fits(self, BinaryOp::Add, a, b),
             ("difference_fits", &[a, b]) => fits(self, BinaryOp::Sub, a, b),
             ("product_fits", &[a, b]) => fits(self, BinaryOp::Mul, a, b),
@@ -157,6 +159,7 @@ impl Lowering<'_> {
         Ok(Some(match (name, &call.given, arguments) {
             ("given_count", Given::Count(count), []) => Value::usize(index(*count)),
             ("given_is_number", Given::Type(ty), []) => Value::bool(truth(zero(*ty).is_some())),
+            ("given_is_option", Given::Type(ty), []) => Value::bool(truth(ty.name.starts_with("core::option::"))),
             ("given_zero", Given::Type(ty), []) if let Some((primitive, lanes)) = zero(*ty) => {
                 let zero = Number::constant(primitive, 0);
                 if lanes == 1 { zero } else { self.vector(primitive, vec![zero.operand; lanes.into()]) }.into()

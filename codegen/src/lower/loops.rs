@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use oxcl_types::layout::Primitive;
+
 use super::call::Frame;
 use super::cell::Cell;
 use super::choice::Exit;
@@ -169,6 +171,8 @@ impl<'a> Lowering<'a> {
             return None;
         };
         let walk = match (range.ty.library_name()?, rest) {
+            // It may span the surrogates, which are no chars.
+            _ if start.primitive == Primitive::Char => return None,
             ("Range", []) => Walk::Up,
             ("RangeInclusive", [Value::Number(exhausted)]) if exhausted.operand == truth(false) => Walk::UpInclusive,
             _ => return None,

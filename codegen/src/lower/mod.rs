@@ -29,7 +29,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 pub use dispatch::Library;
-pub use entry::{Entry, Parameter, lower};
+pub use entry::{Entry, Parameter, learn_parameters, lower};
 
 use crate::CompileError;
 use crate::facts::{Book, Callee};

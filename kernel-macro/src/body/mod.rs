@@ -225,7 +225,7 @@ impl Walker {
                     let (#(#slots,)*) = (#(#new_slots,)*);
                     #probe
                     #(#offers;)*
-                    __probe::Answers::new(&__TREE) #receiver .are([#(#facts),*])
+                    __probe::Answers::new(&__TREE) #receiver .are(&[#(#facts),*])
                 };
                 callee
             }

@@ -175,7 +175,7 @@ impl Declaration<'_> {
             ]))
         };
         let registration = self.generics.params.is_empty().then(|| {
-            quote!(#probe::submit!(#probe::Registration(|book| { use #probe::NoOffer as _; #probe::slot::<#name>().remember(book) }));)
+            quote!(#probe::submit!(#probe::Registration(|book| { use #probe::NoOffer as _; #probe::slot::<#name>().learn(book) }));)
         });
         quote! {
             // SAFETY: every field is a `DeviceType`, at the offset that rustc reports, and a destructor is refused.

@@ -30,6 +30,12 @@ fn returns_impl_trait(signature: &Signature) -> bool {
     matches!(&signature.output, ReturnType::Type(_, ty) if types::has_impl_trait(ty))
 }
 
+/// The type of a twin's link. The `impl` is of this crate's edition, in which it captures every lifetime.
+fn link(needs: &TokenStream) -> TokenStream {
+    let probe = probe();
+    quote::quote_spanned!(proc_macro2::Span::mixed_site()=> impl #probe::Link<Needs = #needs>)
+}
+
 /// A twin's parameters, and the statements that name the types of those that are `impl Trait`.
 fn parameters(signature: &Signature) -> (TokenStream, TokenStream) {
     let (probe, mut slots) = (probe(), TokenStream::new());
@@ -78,7 +84,7 @@ pub(super) fn free(function: &ItemFn, errors: &mut Errors) -> TokenStream {
             quote!(#probe::SameResult<#output>)
         }
     };
-    let needs = std_traits::needs([generics]);
+    let link = link(&std_traits::needs([generics]));
     quote! {
         #cfg #[doc(hidden)] #allow
         #vis struct #name {}
@@ -90,7 +96,7 @@ pub(super) fn free(function: &ItemFn, errors: &mut Errors) -> TokenStream {
             }
             impl #probe::Home for #name {}
             impl #name {
-                pub fn call #generics(#parameters) -> #probe::Twin<(Self, #result), impl #probe::Link<Needs = #needs>> #where_clause {
+                pub fn call #generics(#parameters) -> #probe::Twin<(Self, #result), #link> #where_clause {
                     #slots
                     #probe::twin(#describe)
                 }
@@ -119,7 +125,7 @@ impl MethodTwin<'_> {
             generics.make_where_clause().predicates.push(syn::parse_quote!(Self: Sized));
         }
         let (where_clause, needs, (parameters, slots)) =
-            (&generics.where_clause, needs.as_ref().map(|needs| quote!(<Needs = #needs>)), parameters(signature));
+            (&generics.where_clause, link(needs.as_ref().unwrap_or(&quote!(()))), parameters(signature));
         let output = types::output_type(&signature.output, &probe);
         // Only the real method can say what its `impl Trait` is.
         let result = returns_impl_trait(signature).then(|| {
@@ -136,7 +142,7 @@ impl MethodTwin<'_> {
         });
         quote! {
             #cfg #[doc(hidden)] #allow
-            #visibility fn #twin #generics(#parameters) -> #probe::Twin<#output, impl #probe::Link #needs> #where_clause {
+            #visibility fn #twin #generics(#parameters) -> #probe::Twin<#output, #needs> #where_clause {
                 #slots
                 #probe::twin(#describe) #result
             }

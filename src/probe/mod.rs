@@ -1,0 +1,81 @@
+//! What the macros' probes are made of. Users never see any of it.
+//!
+//! A macro sees tokens, not types, so it writes each body a second time as dead code: the *probe*. Whatever only rustc
+//! knows passes there through a zero-sized [`Slot`], whose type rustc infers. After the probe, the slots' types are read
+//! out as [`Fact`]s. Dead code is type-checked but neither borrow-checked nor run.
+//!
+//! | Question | Answered by |
+//! |---|---|
+//! | the type of a literal or cast | a slot (`slot`) |
+//! | the value of a constant | a closure in a slot, run on the host (`constant`) |
+//! | which function a call means | its *twin*: the same signature, returning a link to its facts (`link`, `free`) |
+//! | which impl an operator means | the [`Book`], which impls enter (`impls`) |
+//!
+//! Several questions have a fallback, for types that lack a trait. An inherent method whose bounds fail is passed over by
+//! method resolution, so the fallback is a method of the same name on [`NoOffer`] or behind a `Deref`.
+
+mod constant;
+mod free;
+mod impls;
+mod link;
+mod question;
+mod receiver;
+mod slot;
+
+use std::sync::LazyLock;
+
+pub use free::*;
+pub use impls::*;
+pub use inventory::submit;
+pub use link::*;
+use oxcl_codegen::CompileError;
+use oxcl_codegen::facts::Callee;
+pub use oxcl_codegen::facts::{Book, Describe, Fact, TraitImpl};
+use oxcl_codegen::ir::{Kernel, Location};
+use oxcl_codegen::lower::{Entry, Library};
+use oxcl_types::layout::Primitive;
+pub use oxcl_types::layout::{Field, Layout};
+pub use oxcl_types::{Adt, DeviceType, measure_enum};
+pub use question::*;
+pub use receiver::*;
+pub use slot::*;
+
+pub use crate::twins::{by_path, in_scope as twins};
+
+/// Everything that a function's tree names.
+pub mod syntax {
+    pub use core::option::Option::{None, Some};
+
+    pub use oxcl_codegen::ir::{BinaryOp, CompareOp};
+    pub use oxcl_codegen::syntax::*;
+    pub use oxcl_types::adt::{MEMORY_ORDERING, OPTION, ORDERING, RESULT};
+    pub use oxcl_types::layout::{Definition, Origin, Primitive, Variant};
+}
+
+/// Enters a type or an impl without generics in every book.
+pub struct Registration(pub fn(&mut Book));
+
+inventory::collect!(Registration);
+
+/// Lowering recurses as deep as the kernel's calls nest. Only the pages that it touches cost memory.
+const LOWERING_STACK_BYTES: usize = 256 << 20;
+
+/// The IR of the kernel that `describe` describes.
+pub(crate) fn lower(describe: Describe, entry: &Entry) -> Result<Kernel, CompileError> {
+    static LIBRARY: LazyLock<Library> = LazyLock::new(|| Library::new(crate::twins::sections()));
+    let lower = || {
+        let mut book = Book::default();
+        Primitive::ALL.iter().for_each(|primitive| book.learn(&primitive.layout()));
+        inventory::iter::<Registration>().for_each(|Registration(enter)| enter(&mut book));
+        oxcl_codegen::lower::learn_parameters(entry, &mut book);
+        match describe(&mut book) {
+            Callee::Function(facts) => oxcl_codegen::lower::lower(entry, &facts, &mut book, &LIBRARY),
+            _ => Err(CompileError::Unsupported { at: Location::default(), reason: "it does not compile".to_owned() }),
+        }
+    };
+    std::thread::scope(|scope| {
+        let compiler = std::thread::Builder::new().name("oxcl compiler".to_owned()).stack_size(LOWERING_STACK_BYTES);
+        let running = compiler.spawn_scoped(scope, lower).expect("failed to spawn thread");
+        running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}

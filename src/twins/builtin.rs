@@ -1,0 +1,35 @@
+//! oxcl's own functions: the grid, work-groups, `Local` and the primitives of images.
+
+use crate::probe::Elements;
+use crate::{Channel, GroupValue, ImageView, Local};
+
+oxcl_macro::library! {
+    impl free {
+        pub fn global_id(axis: usize) -> usize;
+        pub fn global_size(axis: usize) -> usize;
+        pub fn local_id(axis: usize) -> usize;
+        pub fn group_id(axis: usize) -> usize;
+        pub fn group_size(axis: usize) -> usize;
+        pub fn group_count(axis: usize) -> usize;
+
+        pub fn barrier();
+        pub fn group_sum<T: GroupValue>(x: T) -> T;
+        pub fn group_min<T: GroupValue>(x: T) -> T;
+        pub fn group_max<T: GroupValue>(x: T) -> T;
+        pub fn group_inclusive_sum<T: GroupValue>(x: T) -> T;
+        pub fn group_exclusive_sum<T: GroupValue>(x: T) -> T;
+        pub fn group_broadcast<T: GroupValue>(x: T, from: usize) -> T;
+        pub fn group_any(x: bool) -> bool;
+        pub fn group_all(x: bool) -> bool;
+
+        pub fn image_width<C: Channel>(image: &ImageView<C>) -> usize;
+        pub fn image_height<C: Channel>(image: &ImageView<C>) -> usize;
+        pub fn image_read<C: Channel>(image: &ImageView<C>, x: i32, y: i32) -> [C; 4];
+        pub fn image_write<C: Channel>(image: &mut ImageView<C>, x: i32, y: i32, pixel: [C; 4]);
+    }
+
+    impl<T, const N: usize> Local for Local<T, N> {
+        #[given(Elements<T, N>)]
+        pub fn new() -> Self where T: oxcl_types::Shareable;
+    }
+}

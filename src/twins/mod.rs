@@ -1,0 +1,75 @@
+//! The part of std that devices run, and oxcl's own built-in functions.
+//!
+//! One entry in a `library!` gives both a function's twin, which lets a probe call it, and the code that lowering inlines
+//! for it. To support another method, add it to the block of its type with std's exact signature, and add a test.
+//!
+//! ```text
+//! #[twins(Name)]              the trait of the twins, where a section has several blocks
+//! #[inherent(layer)]          the twins outrank users' traits: see `probe::Receiver`
+//! impl<T> Section for Type {  or `impl Section` for code without twins; free functions are in `impl free`
+//!     #[given(G)]             what the code cannot learn from its arguments: a `probe::Gives`
+//!     #[needs(S, key::K, R)]  a generic impl of the user's that the code may call
+//!     #[drains]               `&mut self`, but a temporary comes by value
+//!     pub fn name(..) { .. }  `pub` gives it a twin; without a body it is the intrinsic of its name
+//! }
+//! ```
+//!
+//! rustc never checks the bodies. Lowering runs them on values, so they are typed dynamically:
+//!
+//! - A method is found by its name and the value that it is called on. Any other call is of a free function here, or else
+//!   of an intrinsic (`lower/intrinsic.rs`); `native_min` is the IR's `min`.
+//! - A literal takes the type of what it meets, and is otherwise a `usize` or an `f64`. `like(0, x)` has the type of `x`.
+//! - Operators wrap, and indices are not checked, except inside `checked(..)`, where they behave as in the user's code.
+//! - A branch on a constant is lowered on one side only, and the other need not make sense for these types.
+//! - A struct literal declares its struct, whose methods are the section of its name.
+
+use oxcl_codegen::syntax::Section;
+
+macro_rules! modules {
+    ($($module:ident)*) => {
+        /// The twins that a probe has in scope: those of inherent methods, and of the traits in std's prelude.
+        pub mod in_scope {
+            $(
+                // Some modules have no twins.
+                #[allow(unused_imports)]
+                pub use super::$module::*;
+            )*
+        }
+
+        pub(crate) fn sections() -> impl Iterator<Item = &'static Section> {
+            [$($module::SECTIONS,)* operator::SECTIONS].into_iter().flatten()
+        }
+    };
+}
+
+mod adapter;
+mod array;
+mod atomic;
+mod builtin;
+mod character;
+mod float;
+mod integer;
+mod iterator;
+mod kinds;
+mod operator;
+mod option;
+mod overflow;
+mod range;
+mod result;
+mod search;
+mod sequence;
+mod slice;
+mod source;
+mod stateful;
+mod value;
+
+modules! {
+    adapter array atomic builtin character float integer iterator option overflow range result search sequence slice
+    source stateful value
+}
+
+/// The twins for a path that names its trait, as in `Default::default()` or `Add::add`.
+pub mod by_path {
+    pub use super::in_scope::*;
+    pub use super::operator::*;
+}

@@ -1,0 +1,133 @@
+//! Ranges: as iterators, as indices and as sets.
+
+use std::ops;
+
+oxcl_macro::library! {
+    impl<T: PartialOrd> Range for ops::Range<T> {
+        pub fn contains(&self, item: &T) -> bool { self.start <= *item && *item < self.end }
+        pub fn is_empty(&self) -> bool { !(self.start < self.end) }
+
+        // As an index: the start, the end, and whether the end is included.
+        fn bounds(&self, _: usize) -> _ { (self.start, self.end, false) }
+
+        fn next(&mut self) -> Option<_> { (self.start < self.end).then(|| replace(&mut self.start, successor(self.start))) }
+
+        fn next_back(&mut self) -> Option<_> {
+            (self.start < self.end).then(|| {
+                self.end = predecessor(self.end);
+                self.end
+            })
+        }
+
+        fn size(&self) -> usize { distance(self.start, self.end) }
+        fn is_indexed(&self) -> bool { !is_char(self.start) }
+        fn is_inert(&self) -> bool { !is_char(self.start) }
+        fn at(&self, i: usize) -> _ { self.start + like(i, self.start) }
+        fn at_back(&self, i: usize) -> _ { self.end - 1 - like(i, self.end) }
+
+        fn advance(&mut self, count: usize) {
+            if is_char(self.start) { discard(self, count) } else { self.start = self.at(min(count, self.size())) }
+        }
+
+        fn each(self, f: _) {
+            if is_char(self.start) { each_next(self, f) } else { for i in self.start..self.end { f(i); } }
+        }
+
+        fn each_back(self, f: _) {
+            if is_char(self.start) { each_next_back(self, f) } else { count_down(self.start, self.end, f) }
+        }
+
+        // A step past the type's range takes only the first item, as its greatest value does if it has no sign.
+        fn each_step(self, step: usize, f: _) {
+            let greatest = greatest(self.start) as usize;
+            if !is_char(self.start) && (!is_signed(self.start) || is_constant(step) && step <= greatest) {
+                count_by(self.start, self.end, like(min(step, greatest), self.start), f)
+            } else {
+                each_nth(self, step, f)
+            }
+        }
+    }
+
+    impl<T: PartialOrd> RangeInclusive for ops::RangeInclusive<T> {
+        pub fn is_empty(&self) -> bool { self.exhausted || !(self.start <= self.end) }
+        pub fn start(&self) -> &T { &self.start }
+        pub fn end(&self) -> &T { &self.end }
+
+        pub fn contains(&self, item: &T) -> bool {
+            self.start <= *item && if self.exhausted { *item < self.end } else { *item <= self.end }
+        }
+
+        fn bounds(&self, len: usize) -> _ {
+            (if self.exhausted && self.end < len { self.end + 1 } else { self.start }, self.end, true)
+        }
+
+        fn next(&mut self) -> Option<_> {
+            (!self.is_empty()).then(|| {
+                self.exhausted = self.start == self.end;
+                replace(&mut self.start, if self.exhausted { self.start } else { successor(self.start) })
+            })
+        }
+
+        fn next_back(&mut self) -> Option<_> {
+            (!self.is_empty()).then(|| {
+                self.exhausted = self.start == self.end;
+                replace(&mut self.end, if self.exhausted { self.end } else { predecessor(self.end) })
+            })
+        }
+
+        // No loop comes to the last of 2^64 items, from either end.
+        fn size(&self) -> usize {
+            let steps = unsigned(self.end - self.start) as usize;
+            if self.is_empty() { 0 } else if bits(self.end) == 64 { steps.saturating_add(1) } else { steps + 1 }
+        }
+
+        fn is_indexed(&self) -> bool { !is_char(self.start) }
+        fn is_inert(&self) -> bool { !is_char(self.start) }
+        fn at(&self, i: usize) -> _ { self.start + like(i, self.start) }
+        fn at_back(&self, i: usize) -> _ { self.end - like(i, self.end) }
+
+        fn each(self, f: _) {
+            if is_char(self.start) {
+                each_next(self, f)
+            } else if !self.exhausted {
+                for i in self.start..=self.end { f(i); }
+            }
+        }
+    }
+
+    impl<T: PartialOrd> RangeFrom for ops::RangeFrom<T> {
+        pub fn contains(&self, item: &T) -> bool { self.start <= *item }
+        fn bounds(&self, len: usize) -> _ { (self.start, len, false) }
+
+        fn next(&mut self) -> Option<_> {
+            let following = if is_char(self.start) { successor(self.start) } else { checked(self.start + 1) };
+            assert!(!is_char(following) || following <= 0x10ffff, "overflow in `Step::forward`");
+            Some(replace(&mut self.start, following))
+        }
+    }
+
+    impl<T: PartialOrd> RangeTo for ops::RangeTo<T> {
+        pub fn contains(&self, item: &T) -> bool { *item < self.end }
+        fn bounds(&self, _: usize) -> _ { (0usize, self.end, false) }
+    }
+
+    impl<T: PartialOrd> RangeToInclusive for ops::RangeToInclusive<T> {
+        pub fn contains(&self, item: &T) -> bool { *item <= self.end }
+        fn bounds(&self, _: usize) -> _ { (0usize, self.end, true) }
+    }
+
+    impl RangeFull {
+        fn bounds(&self, len: usize) -> _ { (0usize, len, false) }
+    }
+
+    // No `char` is a surrogate, so a range of them has a gap.
+    impl free {
+        fn successor(x: _) -> _ { if is_char(x) && x == 0xd7ff { '\u{e000}' } else { x + 1 } }
+        fn predecessor(x: _) -> _ { if is_char(x) && x == 0xe000 { '\u{d7ff}' } else { x - 1 } }
+
+        // How many of `start..end` there are.
+        fn distance(start: _, end: _) -> usize {
+            if is_constant(start) && start == 0 && !is_signed(start) { end as usize } else { unsigned(max(start, end) - start) as usize }
+        }
+    }
+}
