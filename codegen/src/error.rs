@@ -23,7 +23,8 @@ pub enum CompileError {
     /// Only part of a work-group might reach a barrier or a group operation.
     #[error(
         "{barrier}: every work-item of a group must get here, but the branch at {branch} may send only some; \
-         move this out of the branch, or make the condition the same for the whole group"
+         move this out of the branch, or make the condition the same for the whole group (`group_any`, `group_all` and \
+         `group_broadcast` do)"
     )]
     DivergentBarrier {
         /// The barrier or group operation.

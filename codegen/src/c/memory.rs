@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::Parameter;
 use super::code::{Binds, Code, stored, type_name};
 use super::writer::{Signature, Writer};
+use super::{Family, Parameter};
 use crate::ir::*;
 
 /// Drivers keep a little constant memory for themselves.
@@ -24,7 +24,10 @@ impl Writer<'_> {
         for (memory, name) in self.memories.clone() {
             let info = &kernel.memories[memory];
             let ty = type_name(stored(info.ty));
-            let aligned = alignments.get(&memory).filter(|&&bytes| bytes > info.ty.bytes());
+            // NVIDIA's compiler merges neighbouring accesses to local memory once it knows that they are aligned.
+            let merges = matches!(info.space, Space::Local(_)) && self.options.target.family == Family::Nvidia;
+            let aligned = alignments.get(&memory).copied().max(merges.then_some(16));
+            let aligned = aligned.filter(|&bytes| bytes > info.ty.bytes());
             let aligned = aligned.map(|bytes| format!(" __attribute__((aligned({bytes})))")).unwrap_or_default();
             match info.space {
                 Space::Global { argument, access, .. } => {

@@ -75,7 +75,8 @@ pub struct Launch {
     pub printed: Vec<(Site, Vec<u64>)>,
 }
 
-const MOST_STEPS: usize = 1_000_000;
+/// Turns of loops, since passes keep the number of those.
+const MOST_TURNS: usize = 50_000;
 
 /// The lanes of a value. `None` is unspecified.
 type Lanes = SmallVec<[Option<Const>; 1]>;
@@ -93,7 +94,7 @@ struct Thread<'a> {
     vars: Vec<Lanes>,
     private: Vec<Bytes>,
     frames: Vec<Frame<'a>>,
-    steps: usize,
+    turns: usize,
 }
 
 struct Machine<'a> {
@@ -116,6 +117,12 @@ impl Launch {
     /// A launch of an unbound kernel. Set `threads` for a bound one.
     pub fn new(grid: [u64; 3], arguments: Vec<Argument>) -> Self {
         Self { grid, arguments, ..Self::default() }
+    }
+
+    /// How a run would end, and what it would leave.
+    pub fn outcome(&self, kernel: &Kernel) -> (Result<(), Failure>, Self) {
+        let mut launch = self.clone();
+        (launch.run(kernel), launch)
     }
 
     /// Runs the threads in order, each up to its next barrier, until the first failure.
@@ -141,7 +148,7 @@ impl<'a> Machine<'a> {
             vars: kernel.vars.iter().map(|(_, var)| smallvec![None; var.ty.lanes.into()]).collect(),
             private: self.shared.clone(),
             frames: vec![Frame { owner: None, rest: &kernel.body }],
-            steps: 0,
+            turns: 0,
         };
         let mut threads: Vec<Thread> = ids(self.group_size).map(start).collect();
         loop {
@@ -171,8 +178,9 @@ impl<'a> Machine<'a> {
     /// Runs a thread to its end, or to a statement that it must run with its group.
     fn advance(&mut self, thread: &mut Thread<'a>) -> Result<Option<&'a Stmt>, Failure> {
         while let Some(frame) = thread.frames.last_mut() {
-            thread.steps += 1;
-            if thread.steps > MOST_STEPS {
+            thread.turns +=
+                usize::from(frame.rest.is_empty() && matches!(frame.owner, Some(Stmt::Loop(..) | Stmt::For(_))));
+            if thread.turns > MOST_TURNS {
                 return undefined("the thread does not end");
             }
             match frame.rest.split_off_first() {

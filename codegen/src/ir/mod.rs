@@ -42,6 +42,8 @@ pub mod interpret;
 mod kernel;
 #[cfg(test)]
 mod parse;
+#[cfg(test)]
+pub mod random;
 mod stmt;
 mod text;
 mod types;

@@ -2,6 +2,7 @@
 
 mod bind;
 mod limits;
+mod settled;
 mod simplify;
 mod uniformity;
 

@@ -4,8 +4,9 @@
 //! differs makes the code under it divergent, and a jump from there makes everything divergent up to its target.
 //! A check is not a branch: the C writer sees to it that a group stops together.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
+use super::settled;
 use crate::CompileError;
 use crate::ir::*;
 
@@ -17,6 +18,7 @@ pub fn check_uniformity(kernel: &Kernel) -> Result<(), CompileError> {
     let mut analysis = Analysis {
         kernel,
         values: vec![false; kernel.values.len()],
+        settled: settled::reads(kernel),
         jumps: HashMap::new(),
         loop_entries: HashMap::new(),
         open: Vec::new(),
@@ -63,6 +65,8 @@ impl State {
 struct Analysis<'a> {
     kernel: &'a Kernel,
     values: Vec<bool>,
+    /// The reads of local memory that no write races with.
+    settled: HashSet<Value>,
     /// The states in which each target was jumped to.
     jumps: HashMap<Target, State>,
     /// What earlier visits found at the top of each loop, so that nested loops are not solved afresh.
@@ -101,6 +105,7 @@ impl Analysis<'_> {
                               to exchange values, write them to a `Local` and call `barrier()`";
                 return Err(CompileError::Unsupported { at: *at, reason: reason.to_owned() });
             }
+            Stmt::Let(value, _) if self.settled.contains(value) => self.values[value.index()] = varies,
             Stmt::Let(value, expr) => self.values[value.index()] = self.result_varies(expr, varies, state),
             Stmt::Set(var, _) => state.varying[var.index()] = varies || state.divergence().is_some(),
             Stmt::Store(address, _) => {
@@ -223,8 +228,7 @@ mod tests {
 
     /// The lines of the barrier and the branch, counted from the first of `body`.
     fn refusal(body: &str) -> Option<(u32, u32)> {
-        let head =
-            "kernel k group 4 1 1 memory x: u64 read 0 memory y: u64 write 1 var v: u64 let i = local_id(0) v = 0 ";
+        let head = "kernel k group 4 1 1 memory x: u64 read 0 memory y: u64 write 1 memory s: u64 local 4 var v: u64 let i = local_id(0) v = 0 ";
         match check_uniformity(&parse(&format!("{head}{body}"))) {
             Ok(()) => None,
             Err(CompileError::DivergentBarrier { barrier, branch }) => Some((barrier.line, branch.line)),
@@ -244,6 +248,7 @@ mod tests {
             "for 'a k in 0..4 { barrier if i < k { continue 'a } y[i] = k }",
             "loop 'a { if v > i { break 'a } v = v + 1 } barrier",
             "if broadcast(i, x[0]) > 1 { barrier }",
+            "loop 'a { s[i] = i barrier if s[0] > 2 { break 'a } barrier }",
         ] {
             assert_eq!(refusal(body), None, "{body}");
         }
@@ -255,6 +260,9 @@ mod tests {
             "if i > 2 { return }\n barrier",
             "if y[0] > 2 {\n barrier }",
             "for k in 0..i {\n barrier }",
+            "s[i] = i if s[0] > 2 {\n barrier }",
+            "barrier if s[i] > 2 {\n barrier }",
+            "barrier v = s[0] s[i] = i if v > 2 {\n barrier }",
             "if i > 2 { v = 1 } if v > 0 {\n barrier }",
             "loop 'a { if v > i { break 'a } v = v + 1 } if v > 0 {\n barrier }",
             "for 'a k in 0..4 { if i < k { continue 'a }\n barrier }",
@@ -265,6 +273,7 @@ mod tests {
             assert_eq!(refusal(body), Some((2, 1)), "{body}");
         }
         assert_eq!(refusal("loop 'a { barrier\n if i > v { break 'a } }"), Some((1, 2)));
+        assert_eq!(refusal("loop 'a { s[i] = i barrier\n if s[0] > 2 { break 'a } }"), Some((1, 2)));
         assert_eq!(refusal("y[0] = broadcast(i, i)"), Some((0, 0)));
     }
 }

@@ -4,6 +4,8 @@ mod clears;
 mod exits;
 mod panics;
 mod rereads;
+#[cfg(test)]
+mod tests;
 mod vectors;
 
 use std::collections::HashSet;

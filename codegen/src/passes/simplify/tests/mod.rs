@@ -1,3 +1,2 @@
-mod generator;
 mod random;
 mod text;

@@ -1,9 +1,12 @@
-//! Random kernels, as text, in the shapes that lowering makes: tags that are set and then tested, searches, counting
+//! Random kernels in the shapes that lowering makes: tags that are set and then tested, searches, counting
 //! loops, small arrays and jumps out of all of them.
 
 use fastrand::Rng;
 
-const HEAD: &str = "kernel k
+use super::interpret::{Argument, Launch};
+use super::{Kernel, Scalar, parse};
+
+const HEAD: &str = "
 memory a: u8 read 0 memory out: u8 write 1 input n: u8 field 2 0 input m: i8 field 3 0
 memory small: u8 private 3 memory indexed: u8 private 4 memory table: u8 constant (3, 1, 2, 5)
 var v0: u8 var v1: u8 var v2: i8 var v3: u32 var tag: u8 var flag: bool
@@ -19,16 +22,33 @@ struct Generator<'a> {
     /// The jumps that may be made.
     jumps: Vec<String>,
     fresh: usize,
+    in_groups: bool,
 }
 
-/// Arguments 0 and 1 are eight bytes each, and 2 and 3 are one.
-pub fn kernel(rng: &mut Rng) -> String {
+/// How many kernels a test tries, unless `OXCL_SEEDS` says.
+pub fn seeds(usual: u64) -> u64 {
+    std::env::var("OXCL_SEEDS").map_or(usual, |count| count.parse().unwrap())
+}
+
+/// With `in_groups` it has local memory, barriers and group operations, which not every work-item may reach.
+pub fn kernel(rng: &mut Rng, in_groups: bool) -> Kernel {
     let names = [("n", "u8"), ("m", "i8"), ("x", "u64")].into_iter().chain(VARS);
     let names = names.map(|(name, ty)| (name.to_owned(), ty)).collect();
     let jumps = ["return", "check false assertion"].map(str::to_owned).into();
-    let mut generator = Generator { rng, names, jumps, fresh: 0 };
+    let mut generator = Generator { rng, names, jumps, fresh: 0, in_groups };
     let body = generator.block(3) + &generator.block(3);
-    format!("{HEAD}{body}print stdout({}, {})", generator.leaf("u8"), generator.pick(&["v0", "v1", "small[1]", "flag"]))
+    let results = [generator.leaf("u8"), generator.pick(&["v0", "v1", "small[1]", "flag"]).to_owned()].join(", ");
+    let group = if in_groups { "group 4 1 1 memory shared: u8 local 4 clear shared" } else { "" };
+    parse(&format!("kernel k {group} {HEAD}{body}print stdout({results})"))
+}
+
+/// Arguments for one of these kernels.
+pub fn launch(rng: &mut Rng, kernel: &Kernel) -> Launch {
+    let mut bytes = |count| {
+        let byte = |_| [0, 1, 2, 3, 5, 127, 128, 254, 255, rng.u8(..)][rng.usize(..10)].into();
+        Argument::ints(Scalar::U8, (0..count).map(byte))
+    };
+    Launch::new([kernel.group_items().max(2) as u64, 1, 1], [8, 8, 1, 1].map(&mut bytes).into())
 }
 
 impl Generator<'_> {
@@ -125,7 +145,26 @@ impl Generator<'_> {
         self.jumps[self.rng.usize(recent..self.jumps.len())].clone()
     }
 
+    fn cooperation(&mut self) -> String {
+        let (index, value) = (self.leaf("u64"), self.leaf("u8"));
+        match self.rng.u8(..10) {
+            0..2 => "barrier".to_owned(),
+            2 => format!("shared[local_id(0)] = {value} + (x as u8) {}", self.pick(&["", "barrier"])),
+            3 => format!("if x == 2 {{ shared[{index} & 3] = {value} }} {}", self.pick(&["", "barrier"])),
+            4 => format!("v0 = shared[{index} & 3]"),
+            5 => format!("if shared[{index} & 3] > 2 {{ barrier }}"),
+            6 => format!("v1 = {}({value})", self.pick(&["reduce_add", "reduce_max", "exclusive_scan_add"])),
+            7 => "clear shared".to_owned(),
+            // A thread that went on past this check would read outside the table.
+            _ => format!("let INDEX = a[x] & {value} check INDEX < 4 bounds(INDEX) print stdout(table[INDEX])")
+                .replace("INDEX", &self.name("t")),
+        }
+    }
+
     fn statement(&mut self, depth: u32) -> String {
+        if self.in_groups && self.rng.u8(..3) == 0 {
+            return self.cooperation();
+        }
         let (ty, size, (var, var_ty)) = (self.pick(&TYPES), self.rng.u32(..3), self.pick(&VARS));
         match self.rng.u8(..if depth == 0 { 10 } else { 22 }) {
             0..2 => {
