@@ -2,6 +2,7 @@
 
 use BinaryOp::{Add, And, Div, Mul, Or, Rem, Sub};
 
+use super::ahead::Votes;
 use super::batch::batch_loops;
 use super::edit::written;
 use super::jam::{Aliases, jam};
@@ -11,10 +12,10 @@ use crate::ir::*;
 const AXIS_NAMES: [&str; 3] = ["x", "y", "z"];
 
 /// The kernel's exits must have been structured.
-pub(super) fn bind(kernel: &mut Kernel, schedule: Schedule, split: bool, aliases: &mut Aliases) {
+pub(super) fn bind(kernel: &mut Kernel, schedule: Schedule, split: bool, votes: &Votes, aliases: &mut Aliases) {
     kernel.body = written(kernel, |out| {
         let axes = [0, 1, 2].map(|axis| Axis::new(out, axis, split));
-        let mut frame = Frame { body: std::mem::take(&mut out.kernel.body), schedule, axes, aliases };
+        let mut frame = Frame { body: std::mem::take(&mut out.kernel.body), schedule, axes, votes, aliases };
         if schedule.layout == Layout::Blocks { frame.blocks(out) } else { frame.tiles(out) }
     });
 }
@@ -106,6 +107,7 @@ struct Frame<'a> {
     body: Block,
     schedule: Schedule,
     axes: [Axis; 3],
+    votes: &'a Votes,
     aliases: &'a mut Aliases,
 }
 
@@ -119,7 +121,7 @@ impl Frame<'_> {
                 out.cast(id, Scalar::U64)
             })
             .collect();
-        let jammed = out.nested(|out| jam(out, &self.body, tile, &ids, self.aliases));
+        let jammed = out.nested(|out| jam(out, &self.body, tile, &ids, self.votes, self.aliases));
         let turns = if tile == self.schedule.tile { self.schedule.unroll } else { 1 };
         out.block.extend(batch_loops(out.kernel, jammed, turns));
     }

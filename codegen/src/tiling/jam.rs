@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use super::ahead::Votes;
 use super::edit::*;
 use super::schedule::Tile;
 use super::variance::{Axes, Variance, X, Y};
@@ -38,9 +39,16 @@ impl Aliases {
 
 /// Writes `body` for a tile whose first work-item has the `U64` ids `first`. Only one tile larger than a work-item may
 /// be jammed into a kernel.
-pub(super) fn jam(out: &mut Builder, body: &[Statement], tile: Tile, first: &[Operand], aliases: &mut Aliases) {
+pub(super) fn jam(
+    out: &mut Builder,
+    body: &[Statement],
+    tile: Tile,
+    first: &[Operand],
+    votes: &Votes,
+    aliases: &mut Aliases,
+) {
     let tiled = if tile.columns() > 1 { X } else { 0 } | if tile.rows > 1 { Y } else { 0 };
-    let variance = Variance::of(out.kernel, body, tiled);
+    let variance = Variance::of(out.kernel, body, tiled, votes.clone());
     let mut jam = Jam { variance, tiled, columns: tile.columns() as usize, copies: Vec::new() };
     for copy in 0..tile.len() {
         let offsets = [tile.x_offset(copy % tile.columns()), copy / tile.columns(), 0];
@@ -100,6 +108,10 @@ impl Jam {
         for statement in block {
             out.at = statement.at;
             match &statement.kind {
+                Stmt::Let(vote, Expr::Copy(condition)) if self.variance.votes.contains(vote) => {
+                    let all = self.combined(out, BinaryOp::And, *condition);
+                    self.copies.iter_mut().for_each(|copy| _ = copy.values.insert(*vote, all));
+                }
                 Stmt::Let(value, _) => self.along(out, statement, self.variance.operand((*value).into())),
                 Stmt::Set(var, _) => self.along(out, statement, self.variance.var(*var)),
                 Stmt::Check(holds, ..) => self.along(out, statement, self.variance.operand(*holds)),
@@ -140,6 +152,14 @@ impl Jam {
         out.block.push(joint);
     }
 
+    /// `And` or `Or` of a condition over all copies.
+    fn combined(&self, out: &mut Builder, op: BinaryOp, condition: Operand) -> Operand {
+        let axes = self.variance.operand(condition);
+        let leaders = (0..self.copies.len()).filter(|&copy| self.leader(copy, axes) == copy);
+        let conditions: Vec<Operand> = leaders.map(|copy| self.copies[copy].operand(condition)).collect();
+        out.combine(op, &conditions)
+    }
+
     /// Writes a branch that copies may disagree on. Most tiles lie inside a guard or away from an edge, and those stay
     /// in step through its heavier side.
     fn branch(&mut self, out: &mut Builder, statement: &Statement, condition: Operand, sides: [&Block; 2]) {
@@ -148,11 +168,8 @@ impl Jam {
         if then.max(otherwise) == 0 {
             return out.block.extend(apart);
         }
-        let axes = self.variance.operand(condition);
-        let leaders = (0..self.copies.len()).filter(|&copy| self.leader(copy, axes) == copy);
-        let conditions: Vec<Operand> = leaders.map(|copy| self.copies[copy].operand(condition)).collect();
         let heavy_then = then >= otherwise;
-        let agreed = out.combine(if heavy_then { BinaryOp::And } else { BinaryOp::Or }, &conditions);
+        let agreed = self.combined(out, if heavy_then { BinaryOp::And } else { BinaryOp::Or }, condition);
         let in_step = out.nested(|out| self.block(out, sides[usize::from(!heavy_then)]));
         out.at = statement.at;
         out.push(if heavy_then { Stmt::If(agreed, in_step, apart) } else { Stmt::If(agreed, apart, in_step) });

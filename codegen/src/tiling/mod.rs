@@ -7,6 +7,7 @@
 //!
 //! [`prepare`] runs once for a kernel, and [`apply`] once for each variant of it.
 
+mod ahead;
 mod algebra;
 mod batch;
 mod edit;
@@ -57,12 +58,17 @@ pub fn apply(kernel: &Kernel, schedule: Schedule, binding: Binding, facts: &mut 
     }
     let mut aliases = jam::Aliases::default();
     if schedule.layout == Layout::Single {
+        if schedule.unroll > 1 {
+            ahead::run_ahead(&mut kernel, schedule.unroll, false);
+        }
         passes::bind_grid(&mut kernel, binding);
         let body = std::mem::take(&mut kernel.body);
         kernel.body = batch::batch_loops(&mut kernel, body, schedule.unroll);
     } else {
         exits::structure(&mut kernel);
-        frame::bind(&mut kernel, schedule, binding.split, &mut aliases);
+        let votes =
+            (schedule.unroll > 1).then(|| ahead::run_ahead(&mut kernel, schedule.unroll, schedule.tile != Tile::ONE));
+        frame::bind(&mut kernel, schedule, binding.split, &votes.unwrap_or_default(), &mut aliases);
     }
     let mut algebra = algebra::Algebra::new(facts, schedule.tile.adjacent);
     share::share(&mut kernel, &mut algebra);

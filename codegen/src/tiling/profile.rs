@@ -1,5 +1,6 @@
 //! A summary of what a kernel does, from which a device's cost model chooses schedules. No result depends on it.
 
+use super::ahead::{Turn, Votes};
 use super::batch::can_batch;
 use super::edit::*;
 use super::facts::Numbers;
@@ -38,7 +39,11 @@ pub struct Profile {
     pub transposes: bool,
     /// The most turns of a loop that is not short.
     pub turns: f32,
-    /// Whether [`Schedule::unroll`](super::Schedule::unroll) changes it.
+    /// The most turns that a loop allows itself, if it is one of arithmetic alone that stops on a condition.
+    pub iterates: Option<f32>,
+    /// Whether it has a loop that loads until a condition holds, which the copies of a tile could run in step.
+    pub searches: bool,
+    /// Whether it has a counted loop whose turns could load together.
     pub unrolls: bool,
     /// Whether [`Schedule::fixed`](super::Schedule::fixed) changes it.
     pub short_loops: bool,
@@ -49,7 +54,7 @@ impl Profile {
     pub fn of(kernel: &Kernel, launch: &dyn Numbers) -> Self {
         let mut kernel = kernel.clone();
         super::exits::structure(&mut kernel);
-        let (known, variance) = (Known::of(&kernel, launch), Variance::of(&kernel, &kernel.body, X | Y));
+        let (known, variance) = (Known::of(&kernel, launch), Variance::of(&kernel, &kernel.body, X | Y, Votes::new()));
         let profile = Self { size: size(&kernel.body), private_bytes: private_bytes(&kernel), ..Self::default() };
         let (points, slopes) = (vec![0.0; kernel.memories.len()], vec![[Some(0); 2]; kernel.values.len()]);
         let body = std::mem::take(&mut kernel.body);
@@ -104,6 +109,15 @@ impl Survey {
                     self.profile.unrolls = self.profile.unrolls || can_batch(&mut self.kernel, counted);
                 }
                 _ => {}
+            }
+            match Turn::of(&self.kernel, kind) {
+                Some(turn) if turn.loads => self.profile.searches = true,
+                Some(turn) => {
+                    let limit = turn.count.and_then(|(_, limit)| self.known.get(limit));
+                    turns = limit.map_or(turns, |limit| limit.as_int().max(1) as f32);
+                    self.profile.iterates = Some(self.profile.iterates.unwrap_or(0.0).max(turns));
+                }
+                None => {}
             }
             self.profile.turns = self.profile.turns.max(if long { turns } else { 0.0 });
             let inside = Place {

@@ -71,7 +71,7 @@ pub struct Schedule {
     pub layout: Layout,
     /// What a thread runs in step.
     pub tile: Tile,
-    /// How many turns of an innermost counted loop issue their loads together: a power of two.
+    /// How many turns of an innermost loop issue their loads together, or run ahead: a power of two.
     pub unroll: u32,
     /// Whether neighbouring accesses become one.
     pub wide: bool,

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::ahead::Votes;
 use crate::ir::*;
 
 /// The axes along which something may differ, one bit each.
@@ -11,6 +12,7 @@ pub(super) const Y: Axes = 2;
 
 pub(super) struct Variance {
     tiled: Axes,
+    pub votes: Votes,
     values: Vec<Axes>,
     vars: Vec<Axes>,
     /// Loops and scopes that only some work-items may jump out of.
@@ -20,9 +22,9 @@ pub(super) struct Variance {
 
 impl Variance {
     /// Analyses `body`, which has no `Return`, for a tile that extends along `tiled`.
-    pub fn of(kernel: &Kernel, body: &[Statement], tiled: Axes) -> Self {
+    pub fn of(kernel: &Kernel, body: &[Statement], tiled: Axes, votes: Votes) -> Self {
         let (values, vars) = (vec![0; kernel.values.len()], vec![0; kernel.vars.len()]);
-        let mut variance = Self { tiled, values, vars, left_by_some: HashSet::new(), changed: true };
+        let mut variance = Self { tiled, votes, values, vars, left_by_some: HashSet::new(), changed: true };
         while std::mem::take(&mut variance.changed) {
             variance.visit(kernel, body, &mut Vec::new());
         }
@@ -52,6 +54,7 @@ impl Variance {
     fn visit(&mut self, kernel: &Kernel, block: &[Statement], around: &mut Vec<(Option<Label>, bool)>) {
         for Statement { kind, .. } in block {
             match kind {
+                Stmt::Let(vote, _) if self.votes.contains(vote) => {}
                 Stmt::Let(value, expr) => {
                     let own = match expr {
                         Expr::Grid(_, axis) => (1 << axis) & self.tiled,

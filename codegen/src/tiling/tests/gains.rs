@@ -118,3 +118,25 @@ fn obstacles_are_named() {
     let spin = "memory lock: u32 atomic 5  loop 'wait { if atomic load relaxed lock[0]() == 1 { break 'wait } }";
     assert!(reason(spin).unwrap().contains("wait for each other"));
 }
+
+#[test]
+fn a_loop_that_stops_on_a_condition_runs_ahead_in_step() {
+    let body = "var turn: u32  turn = 0  sum = x  let most = n * 3
+        loop 'l { if (turn >= most) | ((sum & 31) == 7) { break 'l }  sum = (sum * 5) + 1  turn = turn + 1 }
+        out[x] = turn";
+    let mut widest = 0;
+    walk(&variant(1, body, Schedule { unroll: 4, ..tiles(2, 1, 1) }, 9).body, &mut |statement| {
+        if let Stmt::Loop(_, body) = &statement.kind {
+            let tests = count(body, |stmt| matches!(stmt, Stmt::Let(_, Expr::Compare(..))));
+            widest = widest.max(if count(body, |stmt| matches!(stmt, Stmt::If(..))) == 1 { tests } else { 0 });
+        }
+    });
+    assert_eq!(widest, 2 * (4 + 2));
+}
+
+#[test]
+fn a_short_loop_is_written_out_for_its_length() {
+    let body = "sum = 0  for k in 0..n { sum = sum + a[x + k] }  out[x] = sum";
+    let fixed = variant(1, body, Schedule { fixed: true, ..Schedule::PLAIN }, 5);
+    assert_eq!((count(&fixed.body, edit::is_loop), loads(&fixed, 1)), (0, 5));
+}

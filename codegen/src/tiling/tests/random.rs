@@ -104,7 +104,7 @@ impl Writer {
 
     fn statement(&mut self, depth: u8) -> String {
         let var = self.pick(["p", "q"]);
-        match self.rng.u8(..if depth == 0 { 14 } else { 23 }) {
+        match self.rng.u8(..if depth == 0 { 14 } else { 25 }) {
             0..=3 => format!("{var} = ({var} * 3) + {}", self.data(2)),
             4 | 5 => format!("{} = {}", self.own(), self.data(2)),
             6 => format!("own[i] = ((own[i] as u32) + {}) as u8", self.data(1)),
@@ -135,6 +135,7 @@ impl Writer {
                 let (label, body) = self.labelled(false, depth);
                 format!("scope {label} {{ {body} }}")
             }
+            18 | 19 => self.iteration(),
             17 => {
                 let (turns, (label, body)) = (self.name("turns"), self.labelled(false, depth));
                 let start = self.pick(["0", "(x & 1) as u32", "(y & 1) as u32"]);
@@ -152,6 +153,34 @@ impl Writer {
                 format!("for {label} {counter} in {start}..{end} {walk} {{ {body} }}")
             }
         }
+    }
+
+    /// A loop without stores that stops on a condition.
+    fn iteration(&mut self) -> String {
+        let (label, turns) = (self.name("'l"), self.name("turns"));
+        let limit = self.pick(["0", "3", "9", "(n as u32)", "((x & 15) as u32)"]);
+        let mut steps = vec![format!("if (p & 15) == 1 {{ q = q + 1 {} }}", self.pick(["return", "break HERE"]))];
+        steps.extend((0..self.rng.u8(1..4)).map(|_| {
+            match self.rng.u8(..8) {
+                0 => format!("if (q & 1) == 0 {{ q = (q >> 1) + {turns} }} else {{ q = (q * 3) + 1 }}"),
+                1 => "check (p & 255) != 7 assertion(q)".into(),
+                2 => "let at = (p & 63) as u64  if at >= limit { break HERE }  q = q + tight[at]"
+                    .replace("at", &self.name("at")),
+                3 => "if (q & 7) == 0 { break HERE }  p = p + (1000 / (q & 7))".into(),
+                _ => format!("p = (p * 5) + q + {turns} + (x as u32)"),
+            }
+        }));
+        let counted = self.rng.bool();
+        if !counted {
+            steps.extend([format!("if {turns} >= end{turns} {{ break HERE }}"), format!("{turns} = {turns} + 1")]);
+        }
+        self.rng.shuffle(&mut steps);
+        let (start, body) = (self.pick(["0u32", "((x & 3) as u32)"]), steps.join("\n").replace("HERE", &label));
+        let head = match counted {
+            true => format!("for {label} {turns} in {start}..end{turns}"),
+            false => format!("var {turns}: u32\n{turns} = {start}\nloop {label}"),
+        };
+        format!("let end{turns} = {limit} + 0u32\n{head} {{ {body} }}")
     }
 
     fn kernel(&mut self, rank: u8) -> Kernel {
