@@ -29,7 +29,7 @@ pub struct Variant {
     pub id: usize,
     /// The code, which is still unbound. It may have inputs that the original lacks.
     pub kernel: Arc<Kernel>,
-    /// The arguments of which the whole grid writes every byte before it reads it, and cannot panic.
+    /// The arguments of which the whole grid writes every byte before it reads it, unless it panics.
     pub overwritten: Vec<usize>,
     /// The checks that are left.
     pub remaining: Vec<Remaining>,

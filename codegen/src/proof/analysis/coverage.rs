@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use super::loops::Bounds;
 use super::{Analysis, Launches, Touch};
-use crate::ir::{Access, Address, AtomicOp, Expr, Memory, Space, Statement, Stmt, Value};
+use crate::ir::{Access, Address, AtomicOp, Expr, Memory, MemoryInfo, Space, Statement, Stmt, Value};
+use crate::proof::Reason;
 use crate::proof::solver::{Atom, Claim, Function, Interval, Meaning, Needs, Origin, Poly, ends};
 
 /// Bytes that a work-item has written.
@@ -27,6 +28,8 @@ pub struct Coverage {
     read: HashSet<Memory>,
     /// What it takes for each load from another memory to follow a store.
     loads: Vec<(Memory, Needs)>,
+    /// For each axis, where the guards around a store end it, if that is before the grid does.
+    guarded_ends: [Option<Poly>; 3],
 }
 
 impl Analysis<'_> {
@@ -58,6 +61,7 @@ impl Analysis<'_> {
                 let place = self.place_of(address, unit, bytes);
                 if !reads {
                     self.state.stored.extend(place);
+                    self.note_guards();
                 } else if let Some(needs) = place.and_then(|place| self.was_stored(&place)) {
                     self.coverage.loads.push((address.memory, needs));
                 } else {
@@ -71,6 +75,17 @@ impl Analysis<'_> {
     fn place_of(&mut self, address: Address, unit: i128, bytes: i128) -> Option<Stored> {
         let Claim { poly, needs } = self.exact(address.index);
         Some(Stored { memory: address.memory, start: poly.times(&unit.into())?, bytes, repeats: Vec::new(), needs })
+    }
+
+    fn note_guards(&mut self) {
+        for (axis, known) in self.grid.iter().zip(&mut self.coverage.guarded_ends) {
+            let (Some(id), atoms) = (axis.global.as_atom(), &self.solver.atoms) else { continue };
+            let ends = self.solver.facts_about(id).filter_map(|fact| fact.poly.plus(&axis.global)?.offset(1));
+            let early = |end: &Poly| end.is_uniform() && atoms.witness(end) < atoms.witness(&axis.size);
+            // The nearest guard on this path counts, and the farthest of all paths.
+            let nearest = ends.filter(early).min_by_key(|end| atoms.witness(end));
+            *known = known.take().into_iter().chain(nearest).max_by_key(|end| atoms.witness(end));
+        }
     }
 
     fn was_stored(&mut self, place: &Stored) -> Option<Needs> {
@@ -131,21 +146,50 @@ impl Analysis<'_> {
     }
 
     pub(super) fn find_overwritten(&mut self) {
-        let by_all = self.coverage.by_all.take().filter(|_| self.findings.remaining.is_empty()).unwrap_or_default();
-        for (memory, info) in self.kernel.memories.iter() {
-            let Space::Global { argument, .. } = info.space else { continue };
-            let is_alias = |(other, info): (Memory, &crate::ir::MemoryInfo)| {
-                other != memory && matches!(info.space, Space::Global { argument: same, .. } if same == argument)
-            };
-            if self.coverage.read.contains(&memory) || self.kernel.memories.iter().any(is_alias) {
-                continue;
-            }
-            if let Some(needs) = self.covers(memory, &by_all) {
-                let loads = self.coverage.loads.iter().filter(|load| load.0 == memory).map(|load| load.1);
-                self.findings.needs.extend(loads.chain([needs]));
-                self.findings.overwritten.push(argument);
-            }
+        if self.findings.remaining.iter().any(|check| check.reason == Reason::MayFail) {
+            return;
         }
+        let Coverage { by_all, read, loads, guarded_ends } = std::mem::take(&mut self.coverage);
+        let memories = &self.kernel.memories;
+        let mut candidates: Vec<(Memory, usize)> = Vec::new();
+        for (memory, info) in memories.iter().filter(|(memory, _)| !read.contains(memory)) {
+            let Space::Global { argument, access: Access::Write | Access::Own, .. } = info.space else { continue };
+            let holds_it = |(_, info): &(_, &MemoryInfo)| matches!(info.space, Space::Global { argument: same, .. } if same == argument);
+            candidates.extend((memories.iter().filter(holds_it).count() == 1).then_some((memory, argument)));
+        }
+        let accept = |this: &mut Self, (memory, argument), by_all: &[Stored], given| {
+            let needs = this.covers(memory, by_all)?;
+            let loads = loads.iter().filter(|load| load.0 == memory).map(|load| load.1);
+            this.findings.needs.extend(loads.chain([needs, given]));
+            this.findings.overwritten.push(argument);
+            Some(())
+        };
+        let by_all = by_all.unwrap_or_default();
+        candidates.retain(|&candidate| accept(self, candidate, &by_all, Needs::NOTHING).is_none());
+        if !candidates.is_empty()
+            && guarded_ends.iter().any(Option::is_some)
+            && let Some((by_all, needs)) = self.stored_before(&guarded_ends)
+        {
+            candidates.into_iter().for_each(|candidate| _ = accept(self, candidate, &by_all, needs));
+        }
+    }
+
+    /// What every work-item writes whose ids are below `ends`. The others pad the grid, and only add to that.
+    fn stored_before(&mut self, ends: &[Option<Poly>]) -> Option<(Vec<Stored>, Needs)> {
+        self.refuel();
+        let mut needs = Vec::new();
+        for axis in 0..self.grid.len() {
+            let Some(end) = &ends[axis] else { continue };
+            needs.extend([self.solver.prove(&end.offset(-1)?)?, self.solver.prove(&self.grid[axis].size.minus(end)?)?]);
+        }
+        self.describe_grid(ends);
+        // Nothing else that this walk finds holds for the whole grid.
+        let (findings, misses) = (std::mem::take(&mut self.findings), self.solver.misses.len());
+        self.narrow = false;
+        self.walk_work_item();
+        needs.extend(std::mem::replace(&mut self.findings, findings).needs);
+        self.solver.misses.truncate(misses);
+        Some((self.coverage.by_all.take()?, self.solver.ledger.all(needs)))
     }
 
     /// Proves that all work-items together write every byte of `memory`.
@@ -154,7 +198,8 @@ impl Analysis<'_> {
         let mut patterns: BTreeMap<_, Vec<(Range<i128>, Needs)>> = BTreeMap::new();
         for stored in by_all.iter().filter(|stored| stored.memory == memory) {
             self.refuel();
-            if let Some(Stored { start, bytes, repeats, needs, .. }) = self.over_grid(stored.clone()) {
+            let repeated = self.over_grid(stored.clone()).or_else(|| self.over_groups(stored.clone()));
+            if let Some(Stored { start, bytes, repeats, needs, .. }) = repeated {
                 let bytes = start.constant()..start.constant().saturating_add(bytes);
                 patterns.entry((start.variable_part(), repeats)).or_default().push((bytes, needs));
             }
@@ -180,7 +225,7 @@ impl Analysis<'_> {
             let atom = Poly::from(lead);
             let is_local = |(local, _): &&(Poly, Poly)| *local == atom;
             let equal = if let Some(axis) = self.grid.iter().find(|axis| axis.global == atom) {
-                stored.repeats.push((Some(stored.start.split(lead).0).filter(Poly::is_uniform)?, axis.size.clone()));
+                stored.repeats.push((Some(stored.start.split(lead).0).filter(Poly::is_uniform)?, axis.end.clone()));
                 Poly::default()
             } else if let Some(axis) =
                 self.grid.iter().position(|axis| axis.in_group.as_ref().filter(is_local).is_some())
@@ -198,6 +243,22 @@ impl Analysis<'_> {
         }
         stored.repeats.sort();
         Some(stored)
+    }
+
+    /// The same for the full groups, where the local and the group ids do not add up to global ones.
+    fn over_groups(&mut self, mut stored: Stored) -> Option<Stored> {
+        for (axis, width) in self.grid.iter().zip(self.kernel.group_size?) {
+            let (width, (local, group)) = (Poly::from(i128::from(width)), axis.in_group.as_ref()?);
+            stored.start = stored.start.substitute(axis.global.as_atom()?, &group.times(&width)?.plus(local)?)?;
+            let groups = self.solver.atoms.apply(Function::Div, axis.end.clone(), width.clone());
+            for (id, count) in [(local, width), (group, groups)] {
+                let (stride, rest) = stored.start.split(id.as_atom()?);
+                stored.repeats.push((Some(stride).filter(Poly::is_uniform)?, count));
+                stored.start = rest;
+            }
+        }
+        stored.repeats.sort();
+        stored.start.is_uniform().then_some(stored)
     }
 
     /// Proves that `length` bytes from `start`, so repeated, leave no gap in `memory`.

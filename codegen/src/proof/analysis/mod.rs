@@ -126,18 +126,22 @@ pub fn analyse(kernel: &Kernel, launches: Launches, narrow: bool) -> (Findings, 
         coverage: coverage::Coverage::default(),
         findings: Findings::default(),
     };
-    analysis.describe_grid();
+    analysis.describe_grid(&[]);
     analysis.measure_arguments();
-    let start = analysis.mark();
-    if analysis.block(&kernel.body) {
-        analysis.end_work_item();
-    }
-    analysis.roll_back(start);
+    analysis.walk_work_item();
     analysis.find_overwritten();
     (analysis.findings, analysis.solver)
 }
 
 impl Analysis<'_> {
+    fn walk_work_item(&mut self) {
+        let start = self.mark();
+        if self.block(&self.kernel.body) {
+            self.end_work_item();
+        }
+        self.roll_back(start);
+    }
+
     fn refuel(&mut self) {
         self.allowance += STATEMENT_ALLOWANCE;
         // Half is kept back, so that one hopeless statement cannot starve the next.

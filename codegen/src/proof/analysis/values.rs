@@ -9,6 +9,8 @@ use crate::proof::solver::{Claim, Function, Interval, Meaning, Needs, Origin, Po
 pub struct Axis {
     pub global: Poly,
     pub size: Poly,
+    /// The id after the last that is considered.
+    pub end: Poly,
     /// The local and the group id, where the group size is known.
     pub in_group: Option<(Poly, Poly)>,
 }
@@ -19,20 +21,23 @@ pub fn followed(ty: Type) -> Option<Scalar> {
 }
 
 impl Analysis<'_> {
-    pub(super) fn describe_grid(&mut self) {
+    /// Considers only the ids below `ends`, along the axes that have one.
+    pub(super) fn describe_grid(&mut self, ends: &[Option<Poly>]) {
+        self.grid.clear();
         for axis in 0..self.kernel.rank {
             let size = self.input(InputSource::GridSize(axis), Scalar::U64);
+            let end = ends.get(usize::from(axis)).cloned().flatten().unwrap_or(size.clone());
             let (first, last): (Poly, Poly) = match self.launches {
                 Launches::Part(_, part, _) => {
                     let ids = &part[usize::from(axis)];
                     (i128::from(ids.start).into(), (i128::from(ids.end) - 1).into())
                 }
-                _ => (0.into(), size.offset(-1).expect("two terms")),
+                _ => (0.into(), end.offset(-1).expect("an end is one more than a polynomial")),
             };
             let (atoms, ids) = (&mut self.solver.atoms, Interval::of(Scalar::U64));
             let Some(width) = self.kernel.group_size.map(|size| i128::from(size[usize::from(axis)])) else {
                 let global = atoms.bounded(&[first], &[last], ids, Origin::Grid);
-                self.grid.push(Axis { global, size, in_group: None });
+                self.grid.push(Axis { global, size, end, in_group: None });
                 continue;
             };
             let [first_group, last_group] =
@@ -43,7 +48,7 @@ impl Analysis<'_> {
             let global = atoms.bounded(&[first, base.clone()], &[last, top], ids, Origin::Grid);
             let offset = [global.minus(&base).expect("two terms")];
             let local = atoms.bounded(&offset, &offset, Interval::new(0, width - 1), Origin::Grid);
-            self.grid.push(Axis { global, size, in_group: Some((local, group)) });
+            self.grid.push(Axis { global, size, end, in_group: Some((local, group)) });
         }
     }
 

@@ -175,7 +175,7 @@ impl Solver {
     }
 
     /// The facts about `atom`, newest first. Of many, only the newest and the oldest.
-    fn facts_about(&self, atom: Atom) -> impl Iterator<Item = &Claim> {
+    pub fn facts_about(&self, atom: Atom) -> impl Iterator<Item = &Claim> {
         let places = self.about.get(&atom).map_or(&[][..], Vec::as_slice);
         ends(places, 6).rev().filter_map(|&place| match &self.trail[place] {
             Known::Fact(fact) => Some(fact),

@@ -40,11 +40,14 @@ let x = global_id(0) v0 = x v1 = 0 v2 = m v3 = 0 flag = false\n"
     let names = names.into_iter().map(|(name, ty)| (name.to_owned(), ty)).collect();
     let mut generator = Generator { rng, text, names, labels: Vec::new(), fresh: 0 };
     generator.statements(3);
-    let ending = match (generator.rng.u8(..6), rank) {
+    let ending = match (generator.rng.u8(..8), rank) {
+        (3, _) if group.is_some() => "out[local_id(0) * n + group_id(0)] = 6",
         (0, 1) => "out[x] = 1",
         (0, _) => "out[y * size + x] = 1",
         (1, 1) => "for k in 0..n { out[x * n + k] = 2 }",
         (1, _) => "out[y * n + x] = 3",
+        (2, 1) => "if x < n { out[x] = 4 }",
+        (2, _) => "if (x >= n) | (y >= (w as u64)) { return } out[y * n + x] = 5",
         _ => "print stdout(v0, v1, v2)",
     };
     generator.text + ending

@@ -95,7 +95,12 @@ fn uploads_are_skipped_only_when_everything_is_overwritten() {
         ("let i = y * n + x if a[0] == 1 { out[i] = 1 return } out[i] = 2", 12, true),
         ("let i = y * n + x if a[0] == 1 { return } out[i] = 2", 12, false),
         ("if x < n { out[y * n + x] = 1 }", 12, true),
-        ("out[y * n + x] = a[a[0] as u64]", 12, false),
+        ("out[y * n + x] = a[a[0] as u64]", 12, true),
+        ("out[y * n + x] = a[x]", 12, false),
+        ("if x < 3 { out[y * 3 + x] = 1 }", 9, true),
+        ("if x < 3 { out[y * n + x] = 1 }", 11, false),
+        ("if (x >= (n - 1)) | (y > 1) { return } out[y * 3 + x] = 1", 6, true),
+        ("if (x >= (n - 1)) | (y > 1) | (a[0] == 1) { return } out[y * 3 + x] = 1", 6, false),
     ] {
         let variant = select(&kernel(2, body), &sized([4, 3, 1], &[1, len, 4]));
         assert_eq!(variant.overwritten == [1], skipped, "{body} with {len} elements");

@@ -123,7 +123,10 @@ impl Trial<'_> {
         for &argument in &variant.overwritten {
             let mut stale = launch.clone();
             stale.arguments[argument].bytes.iter_mut().for_each(|byte| *byte = !*byte);
-            assert!(run(&variant.kernel, &stale) == expected, "the upload matters: {}", context(&variant.kernel));
+            let found = run(&variant.kernel, &stale);
+            // After a panic, nothing is downloaded.
+            let same = if expected.0.is_ok() { found == expected } else { found.0 == expected.0 };
+            assert!(same, "the upload matters: {}", context(&variant.kernel));
         }
         self.tally.runs += 1;
         self.tally.panics += usize::from(expected.0.is_err());
