@@ -1,0 +1,7 @@
+//! What a batch of random programs links with: it runs each on a device and as plain Rust, and compares the two.
+//!
+//! The `oxcl-fuzz` program writes, builds and runs the batches. `README.md` describes the method.
+
+mod compare;
+
+pub use compare::{Outcome, Session, Tally, Verdict, buffers, values};
