@@ -6,6 +6,9 @@ use crate::common::harness::assert_error;
 use crate::opencl;
 
 mod float {
+    /// Has the name of a parameter.
+    pub const N: usize = 4;
+
     oxcl::include_opencl!(
         "tests/runtime/kernels/typed.cl",
         define(REAL = "float", OFFSET = 1),
@@ -17,7 +20,7 @@ mod float {
 #[test]
 fn a_wrapper_takes_host_data_buffers_and_events() -> Result<()> {
     let device = opencl!();
-    let (mut on_host, mut on_device) = (vec![0.0; 4], device.zeros::<f32>(4)?);
+    let (mut on_host, mut on_device) = (vec![0.0; float::N], device.zeros::<f32>(float::N)?);
     let queue = device.new_queue()?;
     // SAFETY: each work-item has one element of each.
     unsafe {

@@ -32,7 +32,8 @@ pub(super) fn module(settings: &Settings, unit: &Unit, kernels: &[Kernel]) -> To
 
 fn function(oxcl: &TokenStream, settings: &Settings, program: &Ident, name: &Ident, kernel: &Kernel) -> TokenStream {
     let mut taken = Names::default();
-    let names: Vec<_> = kernel.parameters.iter().map(|parameter| taken.fresh(&parameter.name)).collect();
+    // A parameter `N` would be read as a pattern if the user's module has such a constant.
+    let names: Vec<_> = kernel.parameters.iter().map(|parameter| taken.fresh(&parameter.name.to_lowercase())).collect();
     let types = kernel.parameters.iter().map(|parameter| rust_type(oxcl, settings, &parameter.kind));
     let arguments = kernel.parameters.iter().zip(&names).map(|(parameter, name)| match parameter.kind {
         Kind::Value(Element::Named(_)) => quote!(#oxcl::ByValue(#name)),
@@ -93,8 +94,7 @@ impl Names {
         if name.trim_matches('_').is_empty() {
             name = "argument".to_owned();
         }
-        let reserved =
-            |name: &str| syn::parse_str::<Ident>(name).is_err() || ["gen", "Some", "None", "Ok", "Err"].contains(&name);
+        let reserved = |name: &str| syn::parse_str::<Ident>(name).is_err() || name == "gen";
         while reserved(&name) || !self.0.insert(name.clone()) {
             name.push('_');
         }

@@ -99,6 +99,14 @@ fn includes_are_followed_once_where_they_say_so() {
 }
 
 #[test]
+fn cargo_is_told_of_every_file() {
+    let read =
+        |path: &Path| Ok(if path.ends_with("main.cl") { "#include \"more.h\"" } else { "kernel void k() {}" }.into());
+    let rust = wrappers(&syn::parse_quote!("main.cl"), Path::new("root"), &read).unwrap().to_string().replace(' ', "");
+    assert!(rust.contains("include_bytes!(\"root/main.cl\")") && rust.contains("include_bytes!(\"root/more.h\")"));
+}
+
+#[test]
 fn what_cannot_be_understood_is_an_error_with_its_place() {
     let doubt =
         "#ifdef cl_khr_fp64\ntypedef double real;\n#else\ntypedef float real;\n#endif\nkernel void k(real x) {}";
@@ -132,6 +140,24 @@ fn macros_that_explode_are_refused() {
     assert!(error(&format!("{doubling}M40")).contains("grow past"));
     assert!(error(&format!("#define F(x) x\n{}0{}", "F(".repeat(300), ")".repeat(300))).contains("grow past"));
     assert_eq!(kernels("#define int int\n#define F(x) F(x)\nF(F(1))\nkernel void k(int n) {}"), ["k(n: i32)"]);
+}
+
+const DIRECTIVES: &str = r#"
+#include "more.h"
+#define BITS (1 << 6)
+#define LIST(first, ...) first, __VA_ARGS__
+#define NAME(a, b) a ## _ ## b
+#if defined(BITS) && !defined WIDE && (BITS * 2 / 3 % 5 > -0x40 || ~07 == 1)
+kernel void NAME(scale, all)(LIST(global float* x, id n, uchar m)) {}
+#elif defined cl_khr_fp64
+#undef BITS
+#endif
+"#;
+
+#[test]
+fn macros_paste_and_take_lists() {
+    let files: [(&str, &[u8]); 2] = [("main.cl", DIRECTIVES.as_bytes()), ("more.h", b"typedef uint id;")];
+    assert_eq!(read("", &files).unwrap(), ["scale_all(x: &mut f32, n: u32, m: u8)"]);
 }
 
 /// Any text gives Rust that parses, or an error: never a panic or a hang.
@@ -171,7 +197,7 @@ fn damaged_files_never_panic() {
     ];
     let (mut random, mut accepted) = (fastrand::Rng::with_seed(6), 0);
     for _ in 0..3000 {
-        let mut bytes = EVERY_KIND.as_bytes().to_vec();
+        let mut bytes = random.choice([EVERY_KIND, DIRECTIVES]).unwrap().as_bytes().to_vec();
         for _ in 0..random.usize(1..6) {
             let start = random.usize(..=bytes.len());
             let end = bytes.len().min(start + random.usize(..12));
@@ -179,7 +205,8 @@ fn damaged_files_never_panic() {
                 if random.u8(..8) == 0 { vec![random.u8(..)] } else { PIECES[random.usize(..PIECES.len())].into() };
             bytes.splice(start..end, piece);
         }
-        accepted += usize::from(read("", &[("main.cl", &bytes)]).is_ok());
+        accepted +=
+            usize::from(read("", &[("main.cl", &bytes), ("more.h", b"#pragma once\ntypedef uint id;")]).is_ok());
     }
     assert!((100..2900).contains(&accepted), "{accepted} accepted: the damage should reach both outcomes");
 }

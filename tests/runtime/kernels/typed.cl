@@ -3,8 +3,8 @@
 typedef struct { float position; int hits; } Particle;
 
 /* kernel void not_a_kernel(int n) */
-__kernel void scale(__global const real* restrict input, __global real* output, real factor) {
-    output[get_global_id(0)] = input[get_global_id(0)] * factor + OFFSET;
+__kernel void scale(__global const real* restrict input, __global real* output, real N) {
+    output[get_global_id(0)] = input[get_global_id(0)] * N + OFFSET;
 }
 
 __kernel __attribute__((reqd_work_group_size(4, 1, 1)))
