@@ -7,7 +7,7 @@ use std::ops::{Deref, DerefMut};
 
 use super::slot::{Slot, never};
 
-/// A method's receiver. Layer 0 has the twins of integers and layer 1 those of floats, since they share names.
+/// A method's receiver. Layers 0, 1 and 2 have the twins of integers, floats and vectors, since they share names.
 pub struct Receiver<T: ?Sized, const LAYER: u8>(Slot<T>);
 
 /// Wraps a receiver.
@@ -33,4 +33,4 @@ macro_rules! layers {
     )*};
 }
 
-layers!(0 => Receiver<T, 1>, 1 => T);
+layers!(0 => Receiver<T, 1>, 1 => Receiver<T, 2>, 2 => T);

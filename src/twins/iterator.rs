@@ -123,8 +123,8 @@ oxcl_macro::library! {
             if !given_is_number() {
                 return given_sum(self);
             }
-            // std starts a sum of floats at -0.0.
-            let mut sum = -given_zero();
+            // std starts a sum of floats at -0.0, but one of vectors starts at zero.
+            let mut sum = if lanes(given_zero()) == 1 { -given_zero() } else { given_zero() };
             for item in self {
                 sum = checked(sum + item);
             }

@@ -26,18 +26,19 @@
 use oxcl_codegen::syntax::Section;
 
 macro_rules! modules {
-    ($($module:ident)*) => {
+    ($($(#[$cfg:meta])? $module:ident)*) => {
         /// The twins that a probe has in scope: those of inherent methods, and of the traits in std's prelude.
         pub mod in_scope {
             $(
                 // Some modules have no twins.
                 #[allow(unused_imports)]
+                $(#[$cfg])?
                 pub use super::$module::*;
             )*
         }
 
         pub(crate) fn sections() -> impl Iterator<Item = &'static Section> {
-            [$($module::SECTIONS,)* operator::SECTIONS].into_iter().flatten()
+            [$($(#[$cfg])? $module::SECTIONS,)* operator::SECTIONS].into_iter().flatten()
         }
     };
 }
@@ -48,6 +49,10 @@ mod atomic;
 mod builtin;
 mod character;
 mod float;
+#[cfg(feature = "glam")]
+mod glam;
+#[cfg(feature = "half")]
+mod half;
 mod integer;
 mod iterator;
 mod kinds;
@@ -62,10 +67,11 @@ mod slice;
 mod source;
 mod stateful;
 mod value;
+mod vector;
 
 modules! {
     adapter array atomic builtin character float integer iterator option overflow range result search sequence slice
-    source stateful value
+    source stateful value vector #[cfg(feature = "glam")] glam #[cfg(feature = "half")] half
 }
 
 /// The twins for a path that names its trait, as in `Default::default()` or `Add::add`.

@@ -2,6 +2,10 @@
 
 pub mod adt;
 mod builtin;
+#[cfg(feature = "glam")]
+pub mod glam;
+#[cfg(feature = "half")]
+pub mod half;
 pub mod layout;
 mod tag;
 pub mod vector;

@@ -272,6 +272,9 @@ macro_rules! shape_methods {
 
 macro_rules! cross {
     ($three:ident $four:ident) => {
+        impl Spatial for $three {}
+        impl Spatial for $four {}
+
         impl $three {
             /// The cross product.
             #[inline]

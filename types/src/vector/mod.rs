@@ -46,6 +46,9 @@ pub trait Vector: DeviceType + Copy {
     type Of<U: Lane>;
 }
 
+/// A vector that has a cross product.
+pub trait Spatial: Vector {}
+
 /// Declares the vectors of one lane type. Each of `$more` adds what only some lane types have.
 macro_rules! family {
     ($lane:ident $primitive:ident $via:ident $more:tt: $two:ident $narrow:literal, $three:ident $four:ident $wide:literal) => {
@@ -161,13 +164,20 @@ methods::cross!(Float3 Float4);
 methods::cross!(Double3 Double4);
 
 /// The declaration of the vector with two to four of these lanes.
-pub fn definition(primitive: Primitive, lanes: u8) -> &'static Definition {
-    let (_, family) = FAMILIES.iter().find(|(lane, _)| *lane == primitive).unwrap_or(&FAMILIES[0]);
-    family[usize::from(lanes) - 2]
+pub const fn definition(primitive: Primitive, lanes: u8) -> &'static Definition {
+    let mut family = 0;
+    while FAMILIES[family].0 as u8 != primitive as u8 {
+        family += 1;
+    }
+    FAMILIES[family].1[lanes as usize - 2]
 }
 
 /// The lanes of the vector type with this `type_name`.
 pub fn named(name: &str) -> Option<(Primitive, u8)> {
+    #[cfg(feature = "glam")]
+    if name.starts_with("glam::") {
+        return crate::glam::named(name);
+    }
     let name = name.strip_prefix(module_path!())?.strip_prefix("::")?;
     FAMILIES.iter().find_map(|(primitive, family)| {
         family.iter().position(|definition| definition.name == name).map(|at| (*primitive, at as u8 + 2))

@@ -1,0 +1,34 @@
+//! `half::f16`. As in that crate, arithmetic is done in `f32` and rounded back.
+
+use oxcl_types::half::f16;
+
+oxcl_macro::library! {
+    #[twins(HalfTwins)]
+    impl f16 for f16 {
+        pub fn from_bits(bits: u16) -> f16 { f16 { bits } }
+        pub fn from_f32(value: f32) -> f16 { to_half(value) }
+        pub fn to_bits(self) -> u16 { self.bits }
+        pub fn to_f32(self) -> f32 { self.value() }
+        pub fn to_f64(self) -> f64 { self.value() as f64 }
+        pub fn is_nan(self) -> bool { self.value().is_nan() }
+        pub fn is_finite(self) -> bool { self.value().is_finite() }
+        pub fn is_infinite(self) -> bool { self.value().is_infinite() }
+        pub fn min(self, other: f16) -> f16 { if self.value().is_nan() || other < self { other } else { self } }
+        pub fn max(self, other: f16) -> f16 { if self.value().is_nan() || other > self { other } else { self } }
+
+        // The number that it is compared, converted and printed as.
+        fn value(&self) -> f32 { half_to_f32(self.bits) }
+        fn from_number(number: _) -> _ { to_half(number as f32) }
+
+        fn neg(self) -> _ { f16 { bits: self.bits ^ 0x8000 } }
+        fn add(self, other: _) -> _ { to_half(self.value() + other.value()) }
+        fn sub(self, other: _) -> _ { to_half(self.value() - other.value()) }
+        fn mul(self, other: _) -> _ { to_half(self.value() * other.value()) }
+        fn div(self, other: _) -> _ { to_half(self.value() / other.value()) }
+        fn rem(self, other: _) -> _ { to_half(self.value() % other.value()) }
+    }
+
+    impl free {
+        fn to_half(value: f32) -> _ { f16 { bits: f32_to_half(value) } }
+    }
+}
