@@ -28,7 +28,7 @@ pub mod api {
     pub use crate::buffer::{AsBufferSlice, AsBufferSliceMut, Buffer, BufferSlice, BufferSliceMut};
     pub use crate::device::{Device, DeviceInfo, DeviceKind, Platform};
     pub use crate::error::{BuildLog, Error, KernelPanic, Result};
-    pub use crate::image::{Edge, Filter, Image, Pixel, Sampler};
+    pub use crate::image::{Image, Pixel};
     pub use crate::interop::RawHandles;
     pub use crate::launch::KernelInfo;
     pub use crate::order::Event;

@@ -5,6 +5,7 @@ mod grid;
 mod group;
 pub(crate) mod image;
 mod local;
+mod sampler;
 pub(crate) mod work_item;
 
 pub(crate) mod api {
@@ -22,6 +23,7 @@ pub(crate) mod prelude {
     };
     pub use super::image::ImageView;
     pub use super::local::Local;
+    pub use super::sampler::{Edge, Sampler};
 }
 
 pub(crate) mod private {}

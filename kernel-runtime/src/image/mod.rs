@@ -11,7 +11,7 @@ use std::{fmt, ptr};
 use opencl3::memory::{CL_MEM_OBJECT_IMAGE2D, CL_MEM_READ_WRITE};
 use opencl3::types::{cl_image_desc, cl_image_format};
 pub use pixel::Pixel;
-pub use sampler::{Edge, Filter, Sampler};
+pub use sampler::{Addressing, Sampler};
 
 use crate::buffer::room_for;
 use crate::device::Session;

@@ -14,7 +14,7 @@ pub use kernel::{DeviceKernel, KernelInfo, KernelSource};
 
 use crate::Device;
 use crate::cache::{Cache, Shelf};
-pub use crate::image::{Edge, Filter, Sampler};
+pub use crate::image::{Addressing, Sampler};
 pub use crate::memory::Region;
 pub use crate::order::Reporter;
 pub use crate::program::Passed;

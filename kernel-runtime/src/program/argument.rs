@@ -105,7 +105,6 @@ argument!([T: DeviceType + Copy] ByValue<T>, |self| Passed::value(self.0));
 argument!([T: DeviceType] LocalSlice<T>, |self| Passed::new(Argument::Local(self.bytes()), Shape::Local(T::layout)));
 argument!([S: GlobalSlice + ?Sized] &S, |self| Passed::new(self.read(), Shape::Global(S::Element::layout)));
 argument!([S: GlobalSliceMut + ?Sized] &mut S, |self| Passed::new(self.written(), Shape::Global(S::Element::layout)));
-argument!([] Sampler, |self| Passed::sampler(self));
 argument!([P: Pixel] &Image<P>, |self| Passed::new(Argument::Read(self.region()), Shape::Image { writable: false }));
 argument!([P: Pixel] &mut Image<P>, |self| Passed::new(Argument::Write(Image::region(self)), Shape::Image { writable: true }));
 
