@@ -10,19 +10,41 @@ use oxcl::{Device, Result};
 use oxcl_runtime::launch::{load_note, store_note};
 
 use crate::common::harness::{is_rerun, output_of, rerun};
-use crate::{log_to_stderr, opencl, run_generated};
+use crate::mixing::divide;
+use crate::opencl;
+
+/// Prints what oxcl logs, for the process that started this one to read.
+fn log_to_stderr() {
+    struct Stderr;
+    impl log::Log for Stderr {
+        fn enabled(&self, _: &log::Metadata<'_>) -> bool {
+            true
+        }
+
+        fn log(&self, record: &log::Record<'_>) {
+            eprintln!("{}: {}", record.level(), record.args());
+        }
+
+        fn flush(&self) {}
+    }
+    log::set_logger(&Stderr).unwrap();
+    log::set_max_level(log::LevelFilter::Debug);
+}
 
 #[test]
 fn a_later_process_loads_the_binary_or_builds_again() -> Result<()> {
     let device = opencl!();
     if is_rerun() {
         log_to_stderr();
-        return run_generated(&device, 42);
+        let mut x = [8];
+        divide(2, &mut x).run(&device, ..)?;
+        assert_eq!(x, [4]);
+        return Ok(());
     }
     let folder = tempfile::tempdir().unwrap();
     let loads = |cache: &Path| {
         let log = output_of(rerun().env("OXCL_CACHE", cache)).1;
-        assert_ne!(log.contains("loaded `answer` from the cache"), log.contains("building `answer`"), "{log}");
+        assert_ne!(log.contains("loaded `divide` from the cache"), log.contains("building `divide`"), "{log}");
         log.contains("loaded")
     };
     assert_eq!([loads(folder.path()), loads(folder.path())], [false, true]);
