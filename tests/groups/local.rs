@@ -1,0 +1,120 @@
+//! `Local` memory and barriers, as kernels really use them.
+
+use oxcl::Result;
+use oxcl::prelude::*;
+
+use crate::common::devices;
+
+const GROUP: usize = 16;
+
+#[device]
+fn sum_in_place(values: &mut Local<u32, GROUP>) -> u32 {
+    let mut half = GROUP / 2;
+    while half > 0 {
+        barrier();
+        if local_id(0) < half {
+            values[local_id(0)] += values[local_id(0) + half];
+        }
+        half /= 2;
+    }
+    barrier();
+    values[0]
+}
+
+#[device]
+fn sum_of_group(x: u32) -> u32 {
+    let mut values = Local::new();
+    values[local_id(0)] = x;
+    sum_in_place(&mut values)
+}
+
+#[test]
+fn helpers_may_make_local_memory_and_wait() -> Result<()> {
+    #[kernel(group_size = GROUP)]
+    fn sums(x: &mut u32) {
+        *x = sum_of_group(*x) * 1000 + sum_of_group(1);
+    }
+    for device in devices() {
+        let mut x: Vec<u32> = (0..32).collect();
+        sums(&mut x).run(&device, ..)?;
+        assert_eq!(x, [[120_016; GROUP], [376_016; GROUP]].concat());
+    }
+    Ok(())
+}
+
+#[test]
+fn a_flag_in_local_memory_can_end_a_loop() -> Result<()> {
+    /// Odd-even transposition sort, until a round swaps nothing.
+    #[kernel(group_size = GROUP)]
+    fn sort(x: &mut u32) {
+        let (i, mut keys) = (local_id(0), Local::<u32, GROUP>::new());
+        keys[i] = *x;
+        loop {
+            let swaps = Local::<std::sync::atomic::AtomicU32, 1>::new();
+            for parity in 0..2 {
+                barrier();
+                if i % 2 == parity && i + 1 < GROUP && keys[i] > keys[i + 1] {
+                    keys.swap(i, i + 1);
+                    swaps[0].fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+                }
+            }
+            barrier();
+            if swaps[0].load(std::sync::atomic::Ordering::Relaxed) == 0 {
+                break;
+            }
+        }
+        *x = keys[i];
+    }
+    let mut random = fastrand::Rng::with_seed(4);
+    let input: Vec<u32> = (0..3 * GROUP).map(|_| random.u32(..)).collect();
+    let mut expected = input.clone();
+    expected.chunks_mut(GROUP).for_each(<[u32]>::sort);
+    for device in devices() {
+        let mut x = input.clone();
+        sort(&mut x).run(&device, ..)?;
+        assert_eq!(x, expected);
+    }
+    Ok(())
+}
+
+#[device]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+struct Sample {
+    weight: f32,
+    count: u16,
+    is_set: bool,
+}
+
+#[test]
+fn what_nobody_wrote_reads_as_zero() -> Result<()> {
+    #[kernel(group_size = 4)]
+    fn with_gaps(sample: &mut Sample, number: &mut u64) {
+        let (i, mut samples, mut numbers) = (local_id(0), Local::<Sample, 8>::new(), Local::<u64, 5>::new());
+        samples[2 * i] = Sample { weight: 0.5, count: i as u16, is_set: true };
+        numbers[i] = 9;
+        barrier();
+        (*sample, *number) = (samples[i + 1], numbers[i + 1]);
+    }
+    for device in devices() {
+        let (mut samples, mut numbers) = ([Sample::default(); 64], [1; 64]);
+        with_gaps(&mut samples, &mut numbers).run(&device, ..)?;
+        let set = |count| Sample { weight: 0.5, count, is_set: true };
+        assert_eq!(samples[..], [Sample::default(), set(1), Sample::default(), set(2)].repeat(16));
+        assert_eq!(numbers[..], [9, 9, 9, 0].repeat(16));
+    }
+    Ok(())
+}
+
+#[test]
+fn more_than_the_device_has_is_refused() {
+    #[kernel(group_size = 4)]
+    fn greedy(x: &mut u32) {
+        let mut block = Local::<u32, { 1 << 26 }>::new();
+        block[*x as usize] = 1;
+        barrier();
+        *x = block[0];
+    }
+    if let Some(device) = crate::common::opencl() {
+        crate::common::harness::assert_error!(greedy(&mut [0; 4]).run(&device, ..), Unsupported, "268435456 bytes of local memory");
+    }
+}

@@ -1,0 +1,69 @@
+//! A work-item that panics among barriers is reported, and the rest of its group does not wait for it.
+
+use oxcl::prelude::*;
+use oxcl::{Error, Result};
+
+use crate::common::devices;
+
+const GROUP: usize = 32;
+
+/// Work-item `culprit` panics at place `when`, each of which meets the group's next barrier in another way.
+#[kernel(group_size = GROUP)]
+fn relay(when: u32, culprit: usize, turns: &[u32], out: &mut [u32]) {
+    let (i, mut ring) = (local_id(0), Local::<u32, GROUP>::new());
+    let survive = |place: u32| assert!(place != when || global_id(0) != culprit, "at {place}");
+    let mut x = i as u32;
+    survive(0);
+    for turn in 0..turns[group_id(0)] {
+        ring[i] = x;
+        if turn == 1 {
+            survive(1);
+        }
+        barrier();
+        x = ring[(i + 1) % GROUP];
+        for _ in 0..i % 3 {
+            survive(2);
+        }
+        barrier();
+    }
+    survive(3);
+    // This would go on for ever if a work-item stopped counting down.
+    let mut left = i as u32 % 4;
+    while group_any(left > 0) {
+        survive(4);
+        left = left.saturating_sub(1);
+    }
+    survive(5);
+    out[global_id(0)] = x + 100;
+}
+
+#[test]
+fn a_panic_anywhere_among_barriers_is_reported() -> Result<()> {
+    let expected: Vec<u32> = (0..2 * GROUP).map(|i| ((i + 2 + i / GROUP) % GROUP) as u32 + 100).collect();
+    for device in devices() {
+        for when in 0..6 {
+            let mut out = vec![0; 2 * GROUP];
+            let Err(Error::Panic(panic)) = relay(when, 37, &[2, 3], &mut out).run(&device, ..) else {
+                panic!("no panic at {when} on {}", device.name());
+            };
+            assert_eq!((panic.work_item, &*panic.message), ([37, 0, 0], &*format!("at {when}")));
+            assert_eq!(out[37], 0);
+            assert!(out.iter().zip(&expected).all(|(found, right)| [0, *right].contains(found)), "{out:?}");
+        }
+        let mut out = vec![0; 2 * GROUP];
+        relay(6, 37, &[2, 3], &mut out).run(&device, ..)?;
+        assert_eq!(out, expected);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_whole_group_may_panic_where_it_reads_its_number_of_turns() {
+    for device in devices() {
+        let Err(Error::Panic(panic)) = relay(6, 0, &[2], &mut [0; 2 * GROUP]).run(&device, ..) else {
+            panic!("no panic on {}", device.name());
+        };
+        assert_eq!(panic.message, "index out of bounds: the len is 1 but the index is 1");
+        assert_eq!(panic.work_item[0] / GROUP, 1);
+    }
+}
