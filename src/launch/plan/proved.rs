@@ -4,12 +4,14 @@ use oxcl_codegen::proof::{Options, Prover, Variant};
 use oxcl_runtime::api::Result;
 
 use crate::launch::bound::Launch;
+use crate::launch::definition::Shape;
 use crate::launch::grid::Grid;
 use crate::launch::job::Job;
 
 /// What any OpenCL device would start from for this launch.
-pub fn proved(launch: &Launch<'_>, grid: impl Into<Grid>) -> Result<Variant> {
+pub fn proved(launch: &Launch<'_>, grid: impl Into<Grid>, overflow_checks: bool) -> Result<Variant> {
     let job = Job::new(launch, grid.into())?;
-    let prover = Prover::new((*job.lowered.kernel).clone(), Options { narrow: true });
+    let shape = Shape { rank: Some(job.grid.rank), group_size: job.lowered.kernel.group_size, overflow_checks };
+    let prover = Prover::new((*job.definition.lowered(shape)?.kernel).clone(), Options { narrow: true });
     Ok(prover.select(&|source| job.input(source)).clone())
 }
