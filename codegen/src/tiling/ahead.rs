@@ -19,8 +19,11 @@ pub(super) type Votes = HashSet<Value>;
 
 /// Runs ahead by `turns` in each suitable loop. One that loads must branch in every turn, and gains only in a tile.
 pub(super) fn run_ahead(kernel: &mut Kernel, turns: u32, tiled: bool) -> Votes {
-    let (body, mut votes) = (std::mem::take(&mut kernel.body), Votes::new());
-    kernel.body = block(kernel, body, turns, tiled, &mut votes);
+    let mut votes = Votes::new();
+    if turns > 1 {
+        let body = std::mem::take(&mut kernel.body);
+        kernel.body = block(kernel, body, turns, tiled, &mut votes);
+    }
     votes
 }
 
@@ -65,7 +68,7 @@ impl Turn {
             Stmt::For(ForLoop { walk: Walk::Up, body, end, .. }) if escapes(body) => (body, Some((None, *end))),
             _ => return None,
         };
-        let size = Some(size(body)).filter(|size| (1..=MAX_SIZE).contains(size))?;
+        let size = Some(count_statements(body)).filter(|size| (1..=MAX_SIZE).contains(size))?;
         let mut turn = Self { steps: Vec::new(), size, loads: false, count };
         turn.follow(kernel, body, &mut HashMap::new())?;
         turn.loads = turn.steps.iter().any(|step| matches!(step, Step::Guarded(_)));

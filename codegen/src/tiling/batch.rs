@@ -54,7 +54,7 @@ impl Split {
         if counted.walk != Walk::Up || contains(&counted.body, &mut irregular) || leaves(&counted.body) {
             return None;
         }
-        let room = (MAX_SIZE / size(&counted.body).max(1)).checked_ilog2()?;
+        let room = (MAX_SIZE / count_statements(&counted.body).max(1)).checked_ilog2()?;
         let turns = turns.min(1 << room).min(64);
         let mut body = counted.body.clone();
         enclose(kernel, &mut body, |stmt| *stmt == Stmt::Continue(counted.label));

@@ -117,10 +117,6 @@ pub(super) fn count(block: &[Statement], test: impl Fn(&Stmt) -> bool) -> usize 
     total
 }
 
-pub(super) fn size(block: &[Statement]) -> usize {
-    count(block, |_| true)
-}
-
 pub(super) fn is_loop(stmt: &Stmt) -> bool {
     matches!(stmt, Stmt::Loop(..) | Stmt::For(_))
 }

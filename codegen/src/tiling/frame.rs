@@ -5,17 +5,24 @@ use BinaryOp::{Add, And, Div, Mul, Or, Rem, Sub};
 use super::ahead::Votes;
 use super::batch::batch_loops;
 use super::edit::written;
+use super::interior::Interior;
 use super::jam::{Aliases, jam};
 use super::schedule::{Layout, Schedule, Tile};
 use crate::ir::*;
 
 const AXIS_NAMES: [&str; 3] = ["x", "y", "z"];
 
+/// What earlier passes found in the body.
+pub(super) struct Extras {
+    pub votes: Votes,
+    pub interior: Option<Interior>,
+}
+
 /// The kernel's exits must have been structured.
-pub(super) fn bind(kernel: &mut Kernel, schedule: Schedule, split: bool, votes: &Votes, aliases: &mut Aliases) {
+pub(super) fn bind(kernel: &mut Kernel, schedule: Schedule, split: bool, extras: Extras, aliases: &mut Aliases) {
     kernel.body = written(kernel, |out| {
         let axes = [0, 1, 2].map(|axis| Axis::new(out, axis, split));
-        let mut frame = Frame { body: std::mem::take(&mut out.kernel.body), schedule, axes, votes, aliases };
+        let mut frame = Frame { body: std::mem::take(&mut out.kernel.body), schedule, axes, extras, aliases };
         if schedule.layout == Layout::Blocks { frame.blocks(out) } else { frame.tiles(out) }
     });
 }
@@ -93,37 +100,71 @@ fn multiply_add(out: &mut Builder, left: Operand, right: Operand, addend: Operan
 }
 
 /// Writes `for counter in start..end`, or just the body along an axis that the grid lacks.
-fn each(out: &mut Builder, axis: u8, [start, end]: [Operand; 2], write: impl FnOnce(&mut Builder, Operand)) {
+fn each(out: &mut Builder, axis: u8, range: [Operand; 2], write: impl FnOnce(&mut Builder, Operand)) {
     if axis >= out.kernel.rank {
         return write(out, number(0));
     }
-    let name = Some(format!("at_{}", AXIS_NAMES[usize::from(axis)]));
-    let (label, counter) = (out.label(), out.kernel.values.add(ValueInfo { ty: Scalar::U32.into(), name }));
-    let body = out.nested(|out| write(out, counter.into()));
-    out.push(Stmt::For(ForLoop { label, counter, start, end, walk: Walk::Up, unroll: None, body }));
+    repeat(out, &format!("at_{}", AXIS_NAMES[usize::from(axis)]), range, None, write);
+}
+
+fn repeat(
+    out: &mut Builder,
+    name: &str,
+    [start, end]: [Operand; 2],
+    unroll: Option<u32>,
+    write: impl FnOnce(&mut Builder, Operand),
+) {
+    let counter = out.kernel.values.add(ValueInfo { ty: Scalar::U32.into(), name: Some(name.to_owned()) });
+    let (label, body) = (out.label(), out.nested(|out| write(out, counter.into())));
+    out.push(Stmt::For(ForLoop { label, counter, start, end, walk: Walk::Up, unroll, body }));
 }
 
 struct Frame<'a> {
     body: Block,
     schedule: Schedule,
     axes: [Axis; 3],
-    votes: &'a Votes,
+    extras: Extras,
     aliases: &'a mut Aliases,
 }
 
 impl Frame<'_> {
-    /// Runs a tile whose first work-item is this far from the start of the launch.
-    fn run(&mut self, out: &mut Builder, tile: Tile, x: Operand, y: Operand) {
+    /// The ids of the work-item that is this far from the start of the launch.
+    fn ids(&self, out: &mut Builder, x: Operand, y: Operand) -> Vec<Operand> {
         let places = [x, y, self.axes[2].thread].into_iter().zip(self.axes).take(out.kernel.rank.into());
-        let ids: Vec<Operand> = places
-            .map(|(place, axis)| {
-                let id = out.binary(Add, axis.start, place);
-                out.cast(id, Scalar::U64)
-            })
-            .collect();
-        let jammed = out.nested(|out| jam(out, &self.body, tile, &ids, self.votes, self.aliases));
-        let turns = if tile == self.schedule.tile { self.schedule.unroll } else { 1 };
-        out.block.extend(batch_loops(out.kernel, jammed, turns));
+        let id = |(place, axis): (Operand, Axis)| {
+            let id = out.binary(Add, axis.start, place);
+            out.cast(id, Scalar::U64)
+        };
+        places.map(id).collect()
+    }
+
+    /// Runs the work-item at this place.
+    fn run_one(&mut self, out: &mut Builder, x: Operand, y: Operand) {
+        let ids = self.ids(out, x, y);
+        jam(out, &self.body, Tile::ONE, &ids, &self.extras.votes, self.aliases);
+    }
+
+    /// Runs the tile that starts at this place. One that touches an edge runs its work-items in turn.
+    fn run_tile(&mut self, out: &mut Builder, x: Operand, y: Operand) {
+        let (Schedule { tile, unroll, .. }, ids) = (self.schedule, self.ids(out, x, y));
+        let Extras { votes, interior } = &self.extras;
+        let inside = interior.as_ref().map(|Interior { test, inside, .. }| {
+            jam(out, test, tile, &ids, votes, self.aliases).combined(out, And, *inside)
+        });
+        let body = interior.as_ref().map_or(&self.body, |interior| &interior.body);
+        let jammed = out.nested(|out| _ = jam(out, body, tile, &ids, votes, self.aliases));
+        let in_step = batch_loops(out.kernel, jammed, unroll);
+        let Some(inside) = inside else { return out.block.extend(in_step) };
+        let in_turn = out.nested(|out| {
+            repeat(out, "copy", [number(0), number(tile.len())], Some(1), |out, copy| {
+                let (row, column) = (out.with(Div, copy, tile.columns()), out.with(Rem, copy, tile.columns()));
+                let (run, within) = (out.with(Div, column, tile.adjacent), out.with(Rem, column, tile.adjacent));
+                let offset = multiply_add(out, run, number(tile.x_offset(tile.adjacent)), within);
+                let (x, y) = (out.binary(Add, x, offset), out.binary(Add, y, row));
+                self.run_one(out, x, y);
+            });
+        });
+        out.push(Stmt::If(inside, in_step, in_turn));
     }
 
     /// The first threads along x and y run whole tiles. Those to their right run the leftover columns, and those below
@@ -140,7 +181,7 @@ impl Frame<'_> {
             let (span, lane) = (out.with(Div, across.thread, interleaved), out.with(Rem, across.thread, interleaved));
             let within = out.with(Mul, lane, tile.adjacent);
             let x = multiply_add(out, span, number(columns * interleaved), within);
-            self.run(out, tile, x, top);
+            self.run_tile(out, x, top);
         });
         let edge = out.nested(|out| {
             let spare = out.binary(Sub, across.thread, whole_across);
@@ -160,7 +201,7 @@ impl Frame<'_> {
             }
             let conditions = [wanted, out.less(x, across.extent), out.less(y, down.extent)];
             let inside = out.combine(And, &conditions);
-            let single = out.nested(|out| self.run(out, Tile::ONE, x, y));
+            let single = out.nested(|out| self.run_one(out, x, y));
             out.push(Stmt::If(inside, single, Block::new()));
         });
         let is_whole = out.binary(And, left, above);
@@ -175,7 +216,7 @@ impl Frame<'_> {
         each(out, 1, down.tiles, |out, row| {
             each(out, 0, across.tiles, |out, column| {
                 let (x, y) = (out.with(Mul, column, tile.adjacent), out.with(Mul, row, tile.rows));
-                self.run(out, tile, x, y);
+                self.run_tile(out, x, y);
             });
         });
         if tile == Tile::ONE {
@@ -184,7 +225,7 @@ impl Frame<'_> {
         each(out, 1, [down.items[0], down.items[2]], |out, y| {
             let beside_tiles = out.less(y, down.items[1]);
             let start = out.select(beside_tiles, across.items[1], across.items[0]);
-            each(out, 0, [start, across.items[2]], |out, x| self.run(out, Tile::ONE, x, y));
+            each(out, 0, [start, across.items[2]], |out, x| self.run_one(out, x, y));
         });
     }
 }

@@ -37,8 +37,8 @@ impl Aliases {
     }
 }
 
-/// Writes `body` for a tile whose first work-item has the `U64` ids `first`. Only one tile larger than a work-item may
-/// be jammed into a kernel.
+/// Writes `body` for a tile whose first work-item has the `U64` ids `first`. Only one body that stores may be jammed
+/// into a kernel for a tile of several work-items.
 pub(super) fn jam(
     out: &mut Builder,
     body: &[Statement],
@@ -46,7 +46,7 @@ pub(super) fn jam(
     first: &[Operand],
     votes: &Votes,
     aliases: &mut Aliases,
-) {
+) -> Jam {
     let tiled = if tile.columns() > 1 { X } else { 0 } | if tile.rows > 1 { Y } else { 0 };
     let variance = Variance::of(out.kernel, body, tiled, votes.clone());
     let mut jam = Jam { variance, tiled, columns: tile.columns() as usize, copies: Vec::new() };
@@ -57,9 +57,10 @@ pub(super) fn jam(
     }
     jam.give_homes(out.kernel, body, aliases);
     jam.block(out, body);
+    jam
 }
 
-struct Jam {
+pub(super) struct Jam {
     variance: Variance,
     tiled: Axes,
     columns: usize,
@@ -153,7 +154,7 @@ impl Jam {
     }
 
     /// `And` or `Or` of a condition over all copies.
-    fn combined(&self, out: &mut Builder, op: BinaryOp, condition: Operand) -> Operand {
+    pub fn combined(&self, out: &mut Builder, op: BinaryOp, condition: Operand) -> Operand {
         let axes = self.variance.operand(condition);
         let leaders = (0..self.copies.len()).filter(|&copy| self.leader(copy, axes) == copy);
         let conditions: Vec<Operand> = leaders.map(|copy| self.copies[copy].operand(condition)).collect();

@@ -12,6 +12,11 @@ pub(super) struct Known(Vec<Option<Const>>);
 
 impl Known {
     pub fn of(kernel: &Kernel, launch: &dyn Numbers) -> Self {
+        Self::at(kernel, launch, &[])
+    }
+
+    /// With those that also depend on the ids of one work-item.
+    pub fn at(kernel: &Kernel, launch: &dyn Numbers, ids: &[u64]) -> Self {
         let mut known = Self(vec![None; kernel.values.len()]);
         walk(&kernel.body, &mut |statement| {
             let Stmt::Let(value, expr) = &statement.kind else { return };
@@ -19,6 +24,7 @@ impl Known {
             known.0[value.index()] = match *expr {
                 _ if scalar.is_float() => None,
                 Expr::Input(input) => Some(integer_input(&kernel.inputs[input], launch)),
+                Expr::Grid(GridQuery::GlobalId, axis) => ids.get(usize::from(axis)).map(|&bits| Const { scalar, bits }),
                 _ => {
                     let mut expr = expr.clone();
                     expr.each_operand_mut(|operand| *operand = known.get(*operand).map_or(*operand, Operand::Const));

@@ -14,6 +14,7 @@ mod edit;
 mod exits;
 mod facts;
 mod frame;
+mod interior;
 mod jam;
 mod known;
 mod obstacle;
@@ -58,17 +59,16 @@ pub fn apply(kernel: &Kernel, schedule: Schedule, binding: Binding, facts: &mut 
     }
     let mut aliases = jam::Aliases::default();
     if schedule.layout == Layout::Single {
-        if schedule.unroll > 1 {
-            ahead::run_ahead(&mut kernel, schedule.unroll, false);
-        }
+        ahead::run_ahead(&mut kernel, schedule.unroll, false);
         passes::bind_grid(&mut kernel, binding);
         let body = std::mem::take(&mut kernel.body);
         kernel.body = batch::batch_loops(&mut kernel, body, schedule.unroll);
     } else {
         exits::structure(&mut kernel);
-        let votes =
-            (schedule.unroll > 1).then(|| ahead::run_ahead(&mut kernel, schedule.unroll, schedule.tile != Tile::ONE));
-        frame::bind(&mut kernel, schedule, binding.split, &votes.unwrap_or_default(), &mut aliases);
+        let tiled = schedule.tile != Tile::ONE;
+        let votes = ahead::run_ahead(&mut kernel, schedule.unroll, tiled);
+        let interior = facts.launch.filter(|_| tiled).and_then(|launch| interior::Interior::of(&mut kernel, launch));
+        frame::bind(&mut kernel, schedule, binding.split, frame::Extras { votes, interior }, &mut aliases);
     }
     let mut algebra = algebra::Algebra::new(facts, schedule.tile.adjacent);
     share::share(&mut kernel, &mut algebra);

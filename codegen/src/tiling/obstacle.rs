@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::atomic::Ordering;
 
-use super::edit::size;
 use crate::ir::*;
 
 /// The most statements that are worth copying.
@@ -40,7 +39,7 @@ pub fn obstacle(kernel: &Kernel) -> Option<Obstacle> {
                 .map(|_| Obstacle::Groups),
         });
     });
-    found.or((size(&kernel.body) > MAX_SIZE).then_some(Obstacle::TooLarge))
+    found.or((count_statements(&kernel.body) > MAX_SIZE).then_some(Obstacle::TooLarge))
 }
 
 /// The size of the private arrays that a work-item uses.

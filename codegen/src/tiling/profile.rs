@@ -55,7 +55,8 @@ impl Profile {
         let mut kernel = kernel.clone();
         super::exits::structure(&mut kernel);
         let (known, variance) = (Known::of(&kernel, launch), Variance::of(&kernel, &kernel.body, X | Y, Votes::new()));
-        let profile = Self { size: size(&kernel.body), private_bytes: private_bytes(&kernel), ..Self::default() };
+        let profile =
+            Self { size: count_statements(&kernel.body), private_bytes: private_bytes(&kernel), ..Self::default() };
         let (points, slopes) = (vec![0.0; kernel.memories.len()], vec![[Some(0); 2]; kernel.values.len()]);
         let body = std::mem::take(&mut kernel.body);
         let mut survey = Survey { kernel, known, variance, slopes, points, profile };

@@ -1,6 +1,6 @@
 //! Replaces short loops of constant length by their turns, so that indices which copies share come into view.
 
-use super::edit::{Renaming, escapes, size};
+use super::edit::{Renaming, escapes};
 use super::exits::{enclose, leaves};
 use crate::ir::*;
 
@@ -13,7 +13,7 @@ const MAX_KERNEL_SIZE: usize = 4096;
 /// Returns whether anything changed.
 pub(super) fn unroll_short_loops(kernel: &mut Kernel) -> bool {
     let body = std::mem::take(&mut kernel.body);
-    let mut unroller = Unroller { size: size(&body), changed: false, kernel };
+    let mut unroller = Unroller { size: count_statements(&body), changed: false, kernel };
     unroller.kernel.body = unroller.block(body);
     unroller.changed
 }
@@ -41,7 +41,7 @@ impl Unroller<'_> {
 
     fn turns(&mut self, counted: &ForLoop) -> Option<Block> {
         let counters = counter_values(counted)?;
-        let added = counters.len() * size(&counted.body);
+        let added = counters.len() * count_statements(&counted.body);
         if added > MAX_SIZE || self.size + added > MAX_KERNEL_SIZE {
             return None;
         }

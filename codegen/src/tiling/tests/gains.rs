@@ -49,15 +49,27 @@ fn rows_are_loaded_as_vectors_when_their_length_allows() {
 #[test]
 fn a_clamped_stencil_loads_each_row_once() {
     let body = "sum = 0
-        for dy in -2i32..=2i32 { sum = sum + a[((max(min((y as i32) + dy, 8), 0) as u32) * n) + x] }
+        for dy in -2i32..=2i32 { sum = sum + a[((max(min((y as i32) + dy, 16), 0) as u32) * n) + x] }
         out[(y * n) + x] = sum";
-    assert_eq!(loads(&variant(2, body, tiles(1, 1, 4), 9), 1), (4 + 4) + 5);
+    assert_eq!(loads(&variant(2, body, tiles(1, 1, 4), 17), 1), (4 + 4) + 2 * 5);
 }
 
 #[test]
-fn tiles_away_from_an_edge_share_loads_after_an_early_return() {
-    let body = "if y == 0 { return }  out[(y * n) + x] = a[((y - 1) * n) + x] + a[(y * n) + x]";
-    assert_eq!(loads(&variant(2, body, tiles(1, 1, 4), 9), 1), 5 + 4 * 2 + 2);
+fn tiles_away_from_an_edge_load_vectors_past_clamps_guards_and_wrap_arounds() {
+    for body in [
+        "out[x] = a[saturating_sub(x, 1)] + a[x] + a[min(x + 1, n - 1)]",
+        "out[x] = a[((x + n) - 1) % n] + a[x] + a[(x + 1) % n]",
+        "if x == 0 { return }  sum = a[x - 1] + a[x]  if (x + 1) < n { sum = sum + a[x + 1] }  out[x] = sum",
+    ] {
+        let tiled = variant(1, body, tiles(4, 1, 1), 32);
+        assert_eq!((loads(&tiled, 4), loads(&tiled, 1)), (1, 2 + 2 * 3), "{tiled}");
+    }
+}
+
+#[test]
+fn copies_that_agree_on_a_branch_stay_in_step() {
+    let body = "if b[y] < 200 { out[(y * n) + x] = a[(y * n) + x] + a[((y + 1) * n) + x] }";
+    assert_eq!(loads(&variant(2, body, tiles(1, 1, 4), 9), 1), (5 + 4 * 2) + 3);
 }
 
 #[test]
@@ -68,7 +80,7 @@ fn sixteen_bytes_are_one_access() {
 
 #[test]
 fn neighbours_share_a_quotient_when_the_divisor_allows() {
-    let body = "out[x] = a[x / n] + b[x % n]";
+    let body = "let i = x + (2 * n)  out[x] = a[i / n] + b[i % n]";
     assert_eq!(loads(&variant(1, body, tiles(4, 1, 1), 8), 1), 1 + 2);
     assert_eq!(loads(&variant(1, body, tiles(4, 1, 1), 9), 1), 8 + 2);
 }

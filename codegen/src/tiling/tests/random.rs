@@ -40,7 +40,10 @@ impl Writer {
         let (small, index) = (self.small(), self.index);
         let signed = self.pick(["i32", "i64"]);
         let clamp = |axis| format!("(max(min(({axis} as {signed}) + ({small} as {signed}) - 1, 6), 0) as {index})");
-        match self.rng.u8(..12) {
+        match self.rng.u8(..15) {
+            12 => format!("(y * w) + (((x + w) - {}) % w)", self.number(2)),
+            13 => format!("(saturating_sub(x as u32, {small} as u32) as {index}) + min(i + 1, w)"),
+            14 => format!("min((i / w) + 1, 2) + ((x + {small}) % w)"),
             0 | 1 => "i".into(),
             2 => format!("i + {small}"),
             3 => format!("(y * n) + {small}"),
@@ -217,7 +220,7 @@ fn schedule(rng: &mut Rng, rank: u8) -> Schedule {
 
 fn launch(rng: &mut Rng, rank: u8, schedule: Schedule, index: Scalar) -> Launch {
     let span = u64::from(schedule.tile.columns() * schedule.tile.interleaved());
-    let width = if rng.bool() { span.max(4) * rng.u64(1..3) } else { rng.u64(1..span + 9) };
+    let width = if rng.bool() { span.max(8) * rng.u64(1..3) } else { rng.u64(1..span + 9) };
     let grid = [width, if rank > 1 { rng.u64(1..5) } else { 1 }, if rank > 2 { 2 } else { 1 }];
     let items = grid.iter().product::<u64>() as usize;
     let tight = if rng.bool() { ROOMY } else { rng.usize(..items + 8) };
