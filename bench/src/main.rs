@@ -2,6 +2,8 @@
 
 mod algorithms;
 mod bench;
+mod kernels;
+mod runtime;
 
 use std::process::ExitCode;
 
@@ -20,14 +22,28 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Suite {
+    /// Kernels in plain, safe Rust beside the same kernels in OpenCL C
+    Kernels {
+        /// Also time many schedules and group sizes of each kernel, to check the cost model
+        #[arg(long)]
+        sweep: bool,
+    },
+    /// Launches and transfers beside raw OpenCL calls
+    Runtime,
     /// The algorithm library beside other libraries
     Algorithms,
+    /// Prints how long this process takes over its first launch of a kernel
+    #[command(hide = true)]
+    FirstLaunch { kernel: runtime::First },
 }
 
 fn run(arguments: Arguments) -> Result<()> {
     let bench = &mut Bench::new(arguments.options)?;
     match arguments.suite {
+        Suite::Kernels { sweep } => kernels::run(bench, sweep),
+        Suite::Runtime => runtime::run(bench),
         Suite::Algorithms => algorithms::run(bench),
+        Suite::FirstLaunch { kernel } => runtime::first_launch(bench, kernel),
     }
 }
 

@@ -1,0 +1,4 @@
+__kernel void invert(__global const uchar* restrict input, __global uchar* restrict output) {
+    uint i = get_global_id(0);
+    output[i] = 255 - input[i];
+}

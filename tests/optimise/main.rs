@@ -1,0 +1,7 @@
+//! What the compiler does for speed changes no result: every variant against the host, at odd sizes and offsets.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod explain;
+mod tuning;
+mod variants;
