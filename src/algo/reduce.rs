@@ -1,0 +1,179 @@
+//! Reductions: each group reduces a tile, and the tiles' totals are reduced in turn.
+
+use super::function::{Call, DeviceFn};
+use super::number::{Arithmetic, Number};
+use super::operator::{Custom, Extreme, NOWHERE, Operator, Product, Sum};
+use super::pipeline::{Enumerate, Indexed, Pipeline, Row, Stage, iter};
+use super::tile::{GROUP, GroupScan, TILE, fold_run, read_tile};
+use super::{check_shareable, settle};
+use crate::prelude::*;
+use crate::{AsBufferSlice, Result};
+
+/// The sum of the elements, or zero if there are none.
+///
+/// Integers wrap; [`map`](Pipeline::map) them to a wider type if they might. Floats are added as a tree, which loses
+/// far less to rounding than a loop does.
+pub fn sum<T: Number>(data: &impl AsBufferSlice<T>) -> Result<T> {
+    iter(data).sum()
+}
+
+/// The product of the elements, or one if there are none. Integers wrap.
+pub fn product<T: Number>(data: &impl AsBufferSlice<T>) -> Result<T> {
+    iter(data).product()
+}
+
+/// The sum of the products of the elements of `x` and `y`, which must be equally long. Each is read once.
+pub fn dot<T: Number>(x: &impl AsBufferSlice<T>, y: &impl AsBufferSlice<T>) -> Result<T> {
+    iter(x).zip(y).convert(device_fn!(|(x, y)| x.wrapped_product(y))).sum()
+}
+
+/// The least element, or `None` if there are none. As with [`f32::min`], it is a NaN only if all are.
+pub fn min<T: Number>(data: &impl AsBufferSlice<T>) -> Result<Option<T>> {
+    iter(data).min()
+}
+
+/// The greatest element, or `None` if there are none. As with [`f32::max`], it is a NaN only if all are.
+pub fn max<T: Number>(data: &impl AsBufferSlice<T>) -> Result<Option<T>> {
+    iter(data).max()
+}
+
+/// The first position of the element that [`min`] gives, and that element.
+pub fn argmin<T: Number>(data: &impl AsBufferSlice<T>) -> Result<Option<(usize, T)>> {
+    iter(data).argmin()
+}
+
+/// The first position of the element that [`max`] gives, and that element.
+pub fn argmax<T: Number>(data: &impl AsBufferSlice<T>) -> Result<Option<(usize, T)>> {
+    iter(data).argmax()
+}
+
+/// Combines the elements with `operator`, or gives `identity` if there are none.
+///
+/// The operator must be associative, and leave a value as it is when the other operand is `identity`. It need not be
+/// commutative: the elements keep their order.
+///
+/// ```
+/// # use oxcl::{algo, prelude::*};
+/// let flags = Device::best()?.upload(&[0b0001_u32, 0b0100, 0b0101])?;
+/// assert_eq!(algo::reduce(&flags, 0, device_fn!(|a, b| a | b))?, 0b0101);
+/// # oxcl::Result::Ok(())
+/// ```
+pub fn reduce<T: DeviceType + Copy>(
+    data: &impl AsBufferSlice<T>,
+    identity: T,
+    operator: DeviceFn<(T, T), T, impl Call<(T, T), T>>,
+) -> Result<T> {
+    iter(data).reduce(identity, operator)
+}
+
+impl<S: Stage<Item: Number>> Pipeline<'_, S> {
+    /// As [`sum`].
+    pub fn sum(self) -> Result<S::Item> {
+        self.fold(Sum, S::Item::EMPTY_SUM)
+    }
+
+    /// As [`product`].
+    pub fn product(self) -> Result<S::Item> {
+        self.fold(Product, S::Item::EMPTY_PRODUCT)
+    }
+
+    /// As [`min`].
+    pub fn min(self) -> Result<Option<S::Item>> {
+        Ok(self.extreme::<false>()?.map(|(_, value)| value))
+    }
+
+    /// As [`max`].
+    pub fn max(self) -> Result<Option<S::Item>> {
+        Ok(self.extreme::<true>()?.map(|(_, value)| value))
+    }
+
+    /// As [`argmin`].
+    pub fn argmin(self) -> Result<Option<(usize, S::Item)>>
+    where
+        S: Indexed,
+    {
+        self.extreme::<false>()
+    }
+
+    /// As [`argmax`].
+    pub fn argmax(self) -> Result<Option<(usize, S::Item)>>
+    where
+        S: Indexed,
+    {
+        self.extreme::<true>()
+    }
+
+    fn extreme<const GREATEST: bool>(self) -> Result<Option<(usize, S::Item)>> {
+        let found = self.then(Enumerate(self.stage)).fold(Extreme::<GREATEST>, (NOWHERE, S::Item::EMPTY_SUM))?;
+        Ok((found.0 != NOWHERE).then_some(found))
+    }
+}
+
+impl<'a, S: Stage> Pipeline<'a, S> {
+    /// As [`reduce`].
+    pub fn reduce(
+        self,
+        identity: S::Item,
+        operator: DeviceFn<(S::Item, S::Item), S::Item, impl Call<(S::Item, S::Item), S::Item>>,
+    ) -> Result<S::Item> {
+        self.fold(Custom(operator.code), identity)
+    }
+
+    /// The number of items.
+    pub fn count(self) -> Result<usize> {
+        self.ones().sum()
+    }
+
+    pub(super) fn ones(self) -> Pipeline<'a, impl Stage<Item = usize>> {
+        self.convert(device_fn!(|_| 1))
+    }
+
+    fn fold(self, operator: impl Operator<S::Item>, identity: S::Item) -> Result<S::Item> {
+        let mut totals = self.tile_totals(operator, identity)?;
+        while totals.len() > 1 {
+            totals = iter(&totals).tile_totals(operator, identity)?;
+        }
+        Ok(totals.to_vec()?.pop().unwrap_or(identity))
+    }
+
+    pub(super) fn tile_totals<O: Operator<S::Item>>(self, operator: O, identity: S::Item) -> Result<Buffer<S::Item>> {
+        check_shareable::<S::Item>()?;
+        let (len, (a, b, c, d)) = (self.rows()?, &self.columns);
+        let tiles = len.div_ceil(TILE);
+        // SAFETY: each group writes its total, unless one panics, and then the buffer is dropped unread.
+        let mut totals = unsafe { self.device.uninit(tiles)? };
+        let launch = reduce_tiles(self.stage, a, b, c, d, len, operator, identity, &mut totals);
+        settle(launch.enqueue(self.device, tiles * GROUP)?, S::MAY_PANIC || O::MAY_PANIC)?;
+        Ok(totals)
+    }
+}
+
+#[kernel(group_size = GROUP)]
+fn reduce_tiles<S: Stage, O: Operator<S::Item>>(
+    stage: S,
+    a: &[<S::Row as Row>::A],
+    b: &[<S::Row as Row>::B],
+    c: &[<S::Row as Row>::C],
+    d: &[<S::Row as Row>::D],
+    len: usize,
+    operator: O,
+    identity: S::Item,
+    totals: &mut [S::Item],
+) {
+    let runs = read_tile(stage, (a, b, c, d), len);
+    let mut scan = GroupScan::new(operator, identity, identity);
+    if O::COMMUTES {
+        let mut own = identity;
+        for run in runs {
+            own = fold_run(operator, own, run);
+        }
+        scan.advance(own);
+    } else {
+        for run in runs {
+            scan.advance(fold_run(operator, identity, run));
+        }
+    }
+    if local_id(0) == 0 {
+        totals[group_id(0)] = scan.total;
+    }
+}

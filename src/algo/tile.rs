@@ -1,0 +1,110 @@
+//! How a group works through its share of a pipeline, a *tile*.
+//!
+//! A tile is read in rounds. In each, every work-item takes a *run* of adjacent items, and adjacent work-items take
+//! adjacent runs, so that each access is wide and coalesced.
+
+use std::array::from_fn;
+
+use super::operator::Operator;
+use super::pipeline::{Row, Slices, Stage};
+use crate::prelude::*;
+
+/// The work-items of a group are also seen as a square with this side.
+const SIDE: usize = 16;
+pub const GROUP: usize = SIDE * SIDE;
+pub const RUN: usize = 4;
+pub const ROUNDS: usize = 4;
+pub const TILE: usize = GROUP * RUN * ROUNDS;
+
+/// One work-item's part of a tile.
+pub type Runs<T> = [[T; RUN]; ROUNDS];
+
+/// Where one of this work-item's items is.
+#[device]
+#[inline]
+pub fn position(round: usize, offset: usize) -> usize {
+    group_id(0) * TILE + (round * GROUP + local_id(0)) * RUN + offset
+}
+
+#[device]
+#[inline]
+pub fn tile_is_whole(len: usize) -> bool {
+    (group_id(0) + 1) * TILE <= len
+}
+
+/// This work-item's items. Those beyond the end, or filtered out, are `None`.
+#[device]
+pub fn read_tile<S: Stage>(stage: S, (a, b, c, d): Slices<'_, S::Row>, len: usize) -> Runs<Option<S::Item>> {
+    // Loads come before the stage and its branches, so that they are all in flight together.
+    let rows: Runs<S::Row> = if tile_is_whole(len) {
+        from_fn(|round| from_fn(|offset| <S::Row as Row>::load(a, b, c, d, position(round, offset))))
+    } else {
+        from_fn(|round| from_fn(|offset| <S::Row as Row>::load(a, b, c, d, position(round, offset).min(len - 1))))
+    };
+    from_fn(|round| {
+        from_fn(|offset| {
+            let index = position(round, offset);
+            if index < len { stage.item(index, rows[round][offset]) } else { None }
+        })
+    })
+}
+
+/// Combines the items of a run onto `start`.
+#[device]
+pub fn fold_run<T: Copy, O: Operator<T>>(operator: O, start: T, run: [Option<T>; RUN]) -> T {
+    let mut total = start;
+    for item in run {
+        if let Some(item) = item {
+            total = operator.combine(total, item);
+        }
+    }
+    total
+}
+
+/// A running total over a sequence that the group goes through one value for each work-item at a time.
+#[device]
+pub struct GroupScan<T, O> {
+    operator: O,
+    identity: T,
+    /// A cell for each work-item. Each row ends in one for the row itself, which also staggers the rows over the banks.
+    cells: Local<[T; SIDE + 1], SIDE>,
+    /// Of every value so far. Only the first work-item knows it.
+    pub total: T,
+}
+
+#[device]
+impl<T: DeviceType + Copy, O: Operator<T>> GroupScan<T, O> {
+    pub fn new(operator: O, identity: T, total: T) -> Self {
+        Self { operator, identity, cells: Local::new(), total }
+    }
+
+    /// Takes in a value from each work-item, and returns the total of everything before this one's.
+    pub fn advance(&mut self, value: T) -> T {
+        let id = local_id(0);
+        let (row, column) = (id / SIDE, id % SIDE);
+        self.cells[row][column] = value;
+        barrier();
+        if id < SIDE {
+            let mut total = self.identity;
+            for column in 0..SIDE {
+                let value = self.cells[id][column];
+                self.cells[id][column] = total;
+                total = self.operator.combine(total, value);
+            }
+            self.cells[id][SIDE] = total;
+        }
+        barrier();
+        if id == 0 {
+            // The rows are combined among themselves first, so that a large total is rounded once.
+            let mut total = self.identity;
+            for row in 0..SIDE {
+                let value = self.cells[row][SIDE];
+                self.cells[row][SIDE] = self.operator.combine(self.total, total);
+                total = self.operator.combine(total, value);
+            }
+            self.total = self.operator.combine(self.total, total);
+        }
+        barrier();
+        self.operator.combine(self.cells[row][SIDE], self.cells[row][column])
+    }
+}
