@@ -2,6 +2,7 @@
 
 mod clears;
 mod exits;
+mod overlay;
 mod panics;
 mod rereads;
 #[cfg(test)]
@@ -32,6 +33,7 @@ pub fn prepare(kernel: &mut Kernel, family: Family) -> Prepared {
         &mut |stmt| matches!(stmt, Stmt::Let(_, Expr::Atomic(_, at, ..)) if matches!(kernel.memories[at.memory].space, Space::Global { .. })),
     );
     vectors::split_unreachable(kernel);
+    overlay::reuse_local_memory(kernel);
     clears::expand(kernel, family);
     panics::stop_groups_together(kernel, family);
     let endless = endless::loops(kernel);
