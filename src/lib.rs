@@ -12,7 +12,7 @@ mod twins;
 
 pub use builtins::api::*;
 pub use launch::api::*;
-pub use oxcl_macro::{compute, device, include_opencl, kernel};
+pub use oxcl_macro::{compute, device, device_fn, include_opencl, kernel};
 pub use oxcl_runtime::api::*;
 pub use oxcl_types::DeviceType;
 pub use oxcl_types::vector::types::*;
@@ -20,7 +20,7 @@ pub use split::api::*;
 
 /// What most programs need: `use oxcl::prelude::*;`.
 pub mod prelude {
-    pub use oxcl_macro::{compute, device, kernel};
+    pub use oxcl_macro::{compute, device, device_fn, kernel};
     pub use oxcl_runtime::prelude::*;
     pub use oxcl_types::DeviceType;
     pub use oxcl_types::vector::types::*;
@@ -34,6 +34,7 @@ pub mod prelude {
 pub mod __private {
     pub use oxcl_runtime::private::*;
 
+    pub use crate::algo::function::closure;
     pub use crate::builtins::private::*;
     pub use crate::launch::private::*;
 

@@ -3,6 +3,7 @@
 mod body;
 mod compute;
 mod device;
+mod device_fn;
 mod kernel;
 mod library;
 mod opencl_c;
@@ -20,6 +21,12 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn compute(closure: TokenStream) -> TokenStream {
     compute::expand(closure.into()).into()
+}
+
+#[doc = include_str!("device_fn/README.md")]
+#[proc_macro]
+pub fn device_fn(closure: TokenStream) -> TokenStream {
+    device_fn::expand(closure.into()).into()
 }
 
 #[doc = include_str!("opencl_c/README.md")]

@@ -99,7 +99,7 @@ where
         Self::get().0(captures, arguments)
     }
 
-    fn run_must_be_marked_device(_: C, _: A) -> Twin<R, impl Link> {
+    fn run_must_be_marked_device(_: C, _: A) -> Twin<R, impl Link<Needs = ()>> {
         use crate::probe::slot;
         twin::<_, _, ()>(|book: &mut Book| Self::get().1(slot(), slot(), slot(), book))
     }

@@ -5,6 +5,7 @@
 //! module of `oxcl`). Each slot that the tree mentions becomes a numbered fact.
 
 mod call;
+mod closure;
 mod control;
 mod expr;
 mod format;
@@ -18,6 +19,7 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Block, Expr, FnArg, Pat, ReceiverKind, ReturnType, Signature, Type};
 
 pub(crate) use call::{free_function_key, is_capitalised, twin_name};
+pub(crate) use closure::link_closure;
 use scope::Scopes;
 pub(crate) use scope::spelling;
 use types::Known;

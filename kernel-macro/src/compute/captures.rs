@@ -9,7 +9,7 @@ use syn::{Error, Expr, Ident, parse_quote_spanned};
 use super::uses::{self, Access, Role, Use};
 
 /// A variable, or a field of one, that becomes a parameter.
-pub(super) struct Capture {
+pub(crate) struct Capture {
     /// What the caller's scope calls it.
     pub place: Expr,
     /// What the body calls it.
@@ -22,7 +22,7 @@ pub(super) struct Capture {
 }
 
 /// Finds the captures of `body`, in the order of their first use, and rewrites it to use their names.
-pub(super) fn extract(body: &mut Expr) -> syn::Result<Vec<Capture>> {
+pub(crate) fn extract(body: &mut Expr) -> syn::Result<Vec<Capture>> {
     let mut taken = HashSet::new();
     collect_names(body.to_token_stream(), &mut taken);
 

@@ -12,7 +12,8 @@ use syn::{Error, Expr, ExprClosure, Ident, Pat, parse_quote};
 
 use crate::kernel::definition::{Binding, Definition, parenthesise_fragments};
 use captures::Capture;
-use uses::Access;
+pub(crate) use captures::extract as extract_captures;
+pub(crate) use uses::Access;
 
 const NAME: &str = "compute";
 
@@ -23,8 +24,8 @@ pub(crate) fn expand(input: TokenStream) -> TokenStream {
     })
 }
 
-fn parse(input: TokenStream) -> syn::Result<ExprClosure> {
-    let form = "`compute!` takes a closure, as in `compute!(|i| out[i] = 2 * data[i])`";
+/// The closure that is a macro's whole input. `form` says what is expected.
+pub(crate) fn parse_closure(input: TokenStream, form: &str) -> syn::Result<ExprClosure> {
     if input.is_empty() {
         return Err(Error::new(Span::call_site(), form));
     }
@@ -41,6 +42,11 @@ fn parse(input: TokenStream) -> syn::Result<ExprClosure> {
     if let Some(token) = closure.asyncness {
         return Err(Error::new_spanned(token, "a kernel cannot be `async`; start it with `.enqueue(..)`"));
     }
+    Ok(closure)
+}
+
+fn parse(input: TokenStream) -> syn::Result<ExprClosure> {
+    let closure = parse_closure(input, "`compute!` takes a closure, as in `compute!(|i| out[i] = 2 * data[i])`")?;
     if let Some(extra) = closure.inputs.iter().nth(3) {
         return Err(Error::new_spanned(extra, "a grid has at most three axes: `|i|`, `|x, y|` or `|x, y, z|`"));
     }

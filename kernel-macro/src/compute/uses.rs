@@ -18,7 +18,7 @@ pub(super) struct Use {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Access {
+pub(crate) enum Access {
     Read,
     Write,
     Atomic,
