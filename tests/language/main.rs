@@ -1,0 +1,29 @@
+//! Rust means the same on a device: each kind of program, compared with rustc's build of it.
+#![allow(clippy::all, reason = "the cases use the language in every way, idiomatic or not")]
+
+#[macro_use]
+mod oracle;
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod closures;
+mod constants;
+mod control;
+mod crates;
+mod enums;
+mod floats;
+mod integers;
+mod iterators;
+mod layouts;
+mod options;
+mod panics;
+mod patterns;
+mod programs;
+mod references;
+mod scalars;
+mod slices;
+mod snapshots;
+mod structs;
+mod traits;
+mod vectors;
