@@ -20,6 +20,7 @@ impl Writer<'_> {
     /// A pattern that always matches. Its names are in scope afterwards.
     pub fn irrefutable(&mut self, ty: &Ty, binding: Binding) -> String {
         match ty {
+            Ty::Ref(inner) if !inner.suits('T') => format!("&{}", self.irrefutable(inner, binding)),
             Ty::Ref(inner) if binding == Binding::Values && self.chance(50) => {
                 format!("&{}", self.bind(inner, Binding::Values, false))
             }
