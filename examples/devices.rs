@@ -23,7 +23,8 @@ There is no OpenCL device, so kernels run on the host. To get one:
   any CPU     apt install pocl-opencl-icd
 On Linux each of them also needs the loader: apt install ocl-icd-libopencl1";
 
-const HEADINGS: [&str; 9] = ["OXCL_DEVICE", "name", "kind", "driver", "units", "memory", "group", "f64", "Rust's rounding"];
+const HEADINGS: [&str; 9] =
+    ["OXCL_DEVICE", "name", "kind", "driver", "units", "memory", "group", "f64", "Rust's rounding"];
 
 fn row(choice: String, device: &Device) -> [String; 9] {
     let (info, answer) = (device.info(), |yes| if yes { "yes" } else { "no" }.to_owned());
@@ -48,7 +49,8 @@ fn size(bytes: u64) -> String {
 fn print_table(rows: &[(bool, [String; 9])]) {
     let width = |column: usize| rows.iter().map(|(_, cells)| cells[column].chars().count()).max().unwrap_or(0);
     for (marked, cells) in rows {
-        let padded: Vec<_> = cells.iter().enumerate().map(|(column, cell)| format!("{cell:0$}", width(column))).collect();
+        let padded: Vec<_> =
+            cells.iter().enumerate().map(|(column, cell)| format!("{cell:0$}", width(column))).collect();
         println!("{} {}", if *marked { '*' } else { ' ' }, padded.join("  ").trim_end());
     }
 }

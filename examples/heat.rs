@@ -94,7 +94,9 @@ fn simulate(arguments: &Arguments, group: &DeviceGroup, reports: bool) -> suppor
         let names: Vec<&str> = group.devices().iter().map(Device::name).collect();
         let outcome = if largest_change <= arguments.tolerance { "settled" } else { "not settled" };
         println!("shares {:.3?}; this process has {}", group.shares(), names.join(" and "));
-        println!("{outcome} after {steps} steps in {time:.1?}; the last changed a cell by {largest_change:.2e} degrees");
+        println!(
+            "{outcome} after {steps} steps in {time:.1?}; the last changed a cell by {largest_change:.2e} degrees"
+        );
         println!("halo received by this process in the last step: {exchanged} bytes, of a plate of {}", cells * 4);
         println!("checksum of the temperatures: {checksum:016x}");
         println!("wrote {}", arguments.output.display());
@@ -104,7 +106,8 @@ fn simulate(arguments: &Arguments, group: &DeviceGroup, reports: bool) -> suppor
 
 /// Saves the plate a band of rows at a time, so that no process holds all of it, and gives a checksum of its bits.
 fn draw(plate: &Sharded<f32>, arguments: &Arguments, saves: bool) -> support::Result<u64> {
-    let file: Box<dyn Write> = if saves { Box::new(File::create(&arguments.output)?) } else { Box::new(std::io::sink()) };
+    let file: Box<dyn Write> =
+        if saves { Box::new(File::create(&arguments.output)?) } else { Box::new(std::io::sink()) };
     let mut encoder = png::Encoder::new(BufWriter::new(file), arguments.width, arguments.height);
     encoder.set_color(png::ColorType::Rgb);
     let mut picture = encoder.write_header()?;

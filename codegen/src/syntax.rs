@@ -27,6 +27,8 @@ pub struct Function {
     pub name: Name,
     /// Its file.
     pub file: Name,
+    /// Whether it is `#[track_caller]`.
+    pub tracks_caller: bool,
     /// The name of each local, its closures' included.
     pub locals: List<Name>,
     /// Its parameters, `self` included.
@@ -44,7 +46,7 @@ pub struct Expr(pub u32, pub u32, pub ExprKind);
 pub enum ExprKind {
     /// A literal.
     Literal(Literal, LiteralType),
-    /// A string literal, which only messages can use.
+    /// A string literal.
     Text(Name),
     /// A local variable.
     Local(LocalId),

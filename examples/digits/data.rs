@@ -46,7 +46,9 @@ fn line_of(record: &csv::StringRecord, text: &str) -> u64 {
 
 fn parse(cells: &[&str]) -> Result<Digit> {
     if cells.len() != PIXELS + 1 {
-        return Err(format!("a row needs {PIXELS} pixels and then the digit, but this has {} cells", cells.len()).into());
+        return Err(
+            format!("a row needs {PIXELS} pixels and then the digit, but this has {} cells", cells.len()).into()
+        );
     }
     let number = |cell: &str| cell.parse::<f32>().ok();
     let mut pixels = [0.0; PIXELS];
@@ -76,7 +78,8 @@ pub fn draw(count: usize, random: &mut fastrand::Rng) -> Vec<Digit> {
     let mut around = |middle: f32, spread: f32| middle + spread * (2.0 * random.f32() - 1.0);
     let digit = |number: usize| {
         let label = number % CLASSES;
-        let (centre, size, slant) = ([around(3.5, 0.8), around(3.5, 0.5)], [around(1.8, 0.3), around(2.8, 0.3)], around(0.0, 0.25));
+        let (centre, size, slant) =
+            ([around(3.5, 0.8), around(3.5, 0.5)], [around(1.8, 0.3), around(2.8, 0.3)], around(0.0, 0.25));
         let pixels = std::array::from_fn(|pixel| {
             let y = (pixel / SIDE) as f32 - centre[1];
             let x = (pixel % SIDE) as f32 - centre[0] + slant * y;

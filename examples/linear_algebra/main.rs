@@ -37,7 +37,12 @@ fn random<T: algo::Float + From<i8>>(device: &Device, len: usize, seed: u64) -> 
     device.upload(&(0..len).map(|_| random.i8(-9..=9).into()).collect::<Vec<T>>())
 }
 
-fn report<T: algo::Float + PartialEq>(name: &str, launch: &Event, ours: &Buffer<T>, expected: &Buffer<T>) -> support::Result {
+fn report<T: algo::Float + PartialEq>(
+    name: &str,
+    launch: &Event,
+    ours: &Buffer<T>,
+    expected: &Buffer<T>,
+) -> support::Result {
     let name = format!("{} {name}", std::any::type_name::<T>());
     if ours.to_vec()? != expected.to_vec()? {
         return Err(format!("the {name} differs from that of oxcl::algo").into());

@@ -69,7 +69,8 @@ impl Shape {
                 (closest - half_chord, closest + half_chord)
             }
             Self::Block { centre, half_size } => {
-                let [low, high] = [centre - half_size, centre + half_size].map(|corner| (corner - ray.origin) / ray.direction);
+                let [low, high] =
+                    [centre - half_size, centre + half_size].map(|corner| (corner - ray.origin) / ray.direction);
                 (low.min(high).max_element(), low.max(high).min_element())
             }
             Self::Floor => return (ray.direction.y < 0.0).then(|| -ray.origin.y / ray.direction.y),

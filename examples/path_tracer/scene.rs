@@ -14,8 +14,14 @@ pub fn objects() -> Vec<Object> {
     use Material::*;
 
     let rgb = Float3::new;
-    let ball = |x, z, radius, material| Object { shape: Shape::Sphere { centre: Float3::new(x, radius, z), radius }, material };
-    let block = |x, z, half_size: Float3, material| Object { shape: Shape::Block { centre: Float3::new(x, half_size.y, z), half_size }, material };
+    let ball = |x, z, radius, material| Object {
+        shape: Shape::Sphere { centre: Float3::new(x, radius, z), radius },
+        material,
+    };
+    let block = |x, z, half_size: Float3, material| Object {
+        shape: Shape::Block { centre: Float3::new(x, half_size.y, z), half_size },
+        material,
+    };
     vec![
         Object { shape: Shape::Floor, material: Tiles(Float3::splat(0.75), rgb(0.2, 0.22, 0.25)) },
         ball(0.0, 0.3, 1.0, Glass { index: 1.5 }),

@@ -1,6 +1,7 @@
 //! The macros of oxcl. Use them through the `oxcl` crate.
 
 mod body;
+mod cfg;
 mod compute;
 mod device;
 mod device_fn;

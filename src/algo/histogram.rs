@@ -104,7 +104,11 @@ fn count_bins<S: Stage<Item: Integer>>(
             let Some(item) = runs[round][offset] else { continue };
             // The keys of integers are as far apart as they are, and a negative one wraps to beyond every bin.
             let bin = item.radix_key().wrapping_sub(S::Item::EMPTY_SUM.radix_key()) as usize;
-            assert!(bin < bins, "the item at position {} is not in 0..{bins}, so it has no bin", position(round, offset));
+            assert!(
+                bin < bins,
+                "the item at position {} is not in 0..{bins}, so it has no bin",
+                position(round, offset)
+            );
             if bin < LOCAL_BINS {
                 counts[bin].fetch_add(1, Relaxed);
             } else {

@@ -83,6 +83,7 @@ impl<C: Channel> ImageView<C> {
     }
 
     /// The pixel in column `x` of row `y`, in the endless plane that `edge` makes of the image.
+    #[track_caller]
     pub fn read_with(&self, edge: Edge, x: i32, y: i32) -> [C; 4] {
         let (column, row) = (edge.inside(x, self.width() as i32), edge.inside(y, self.height() as i32));
         if edge == Edge::Border && (column != x || row != y) { [C::ZERO; 4] } else { image_read(self, column, row) }
@@ -102,7 +103,10 @@ impl<C: Channel> ImageView<C> {
     #[track_caller]
     fn check(&self, x: usize, y: usize) {
         let (width, height) = (self.width(), self.height());
-        assert!(x < width && y < height, "pixel out of bounds: the size is [{width}, {height}] but the pixel is [{x}, {y}]");
+        assert!(
+            x < width && y < height,
+            "pixel out of bounds: the size is [{width}, {height}] but the pixel is [{x}, {y}]"
+        );
     }
 }
 

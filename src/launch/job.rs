@@ -114,7 +114,7 @@ impl<'a> Job<'a> {
     /// Refuses a slice in the host's memory, which an enqueued launch would outlive.
     pub(crate) fn check_buffers_only(&self) -> Result<()> {
         let on_host = |(argument, parameter): (&Argument<'_>, &Parameter)| {
-            matches!(argument.data, Data::Host(_)) && !matches!(parameter, Parameter::Ref(_))
+            matches!(argument.data, Data::Host(_)) && argument.len > 0 && !matches!(parameter, Parameter::Ref(_))
         };
         let advice = "is in the host's memory, but `enqueue` takes only buffers; upload it, or use `run`";
         let found = self.arguments.iter().zip(&self.lowered.parameters).position(on_host);

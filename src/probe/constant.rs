@@ -123,6 +123,12 @@ impl<T: DeviceType> Borrowed for &[T] {
     }
 }
 
+impl<T: Borrowed, const N: usize> Borrowed for [T; N] {
+    fn datum(&self, name: &'static str) -> Result<Datum, String> {
+        self.iter().map(|element| element.datum(name)).collect::<Result<_, _>>().map(Datum::Array)
+    }
+}
+
 impl Borrowed for &'static str {
     fn datum(&self, _: &'static str) -> Result<Datum, String> {
         Ok(Datum::Text(self))

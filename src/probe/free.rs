@@ -57,7 +57,8 @@ pub trait Home {
 /// Whether the function of this `type_name` is std's or oxcl's function `name`.
 pub fn is_from_library(function: &str, name: &str) -> bool {
     let (module, own) = base_name(function).rsplit_once("::").unwrap_or_default();
-    ["core::", "std::", "oxcl::", "glam::"].iter().any(|home| module.starts_with(home)) && own == name.trim_start_matches("iter_")
+    ["core::", "std::", "oxcl::", "glam::"].iter().any(|home| module.starts_with(home))
+        && own == name.trim_start_matches("iter_")
 }
 
 /// Ties a twin's result to that of the real function.

@@ -16,7 +16,7 @@ pub mod key {
         ($($name:ident)*) => { $(pub struct $name;)* };
     }
 
-    keys!(Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not Index IndexMut);
+    keys!(Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not Index IndexMut Deref DerefMut);
     keys!(AddAssign SubAssign MulAssign DivAssign RemAssign BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign);
     keys!(PartialEq PartialOrd Ord Default Clone From Into TryFrom TryInto);
     keys!(Sum Product Iterator DoubleEndedIterator ExactSizeIterator IntoIterator);
@@ -95,8 +95,8 @@ impl<List: Offer> Slot<List> {
 }
 
 impl<T> Slot<T> {
-    /// The type's `Iterator` impl.
-    pub fn iterator(self) -> OneNeed<T, key::Iterator, ()> {
+    /// The type's impl of a trait without a parameter.
+    pub fn own<Key>(self) -> OneNeed<T, Key, ()> {
         slot()
     }
 }

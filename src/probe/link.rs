@@ -83,6 +83,18 @@ pub fn enter_capitalised<Item, F: Fn(&mut Book) -> Callee + Copy>(book: &mut Boo
     book.capitalised.insert(typeid::of::<Item>(), call_of(describe));
 }
 
+/// Whether a path found a method, and not the `()` that stands in for a missing one.
+pub fn is_inherent<Item>(_: &Item) -> bool {
+    typeid::of::<Item>() != typeid::of::<()>()
+}
+
+/// Enters an inherent method of `T` that has no twin.
+pub fn enter_if_unmarked<T>(book: &mut Book, name: &'static str, exists: bool, has_twin: bool) {
+    if exists && !has_twin {
+        book.unmarked.push((typeid::of::<T>(), name));
+    }
+}
+
 /// A callee that no device runs.
 pub fn refused(reason: impl Into<String>) -> Callee {
     Callee::Refused(reason.into())

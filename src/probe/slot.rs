@@ -44,7 +44,7 @@ pub fn type_fact<T: ?Sized>() -> TypeFact {
 }
 
 pub(super) fn adt_type<T: Adt>() -> Result<AdtType, String> {
-    if std::mem::needs_drop::<T>() {
+    if T::HAS_DESTRUCTOR {
         return Err(has_destructor(T::DEFINITION.name));
     }
     Ok(AdtType { definition: T::DEFINITION, ty: Some(type_fact::<T>()) })
@@ -99,6 +99,12 @@ impl<T: DeviceType> Slot<T> {
     }
 }
 
+#[expect(drop_bounds, reason = "a field such as a `Local` may need a drop on the host alone")]
+impl<T: Drop> Slot<T> {
+    /// The type has an impl of `Drop`.
+    pub const IMPLEMENTS_DROP: bool = true;
+}
+
 impl<T: Adt> Slot<T> {
     /// The struct or enum.
     pub fn maybe_adt(self) -> Result<AdtType, String> {
@@ -110,6 +116,9 @@ impl<T: Adt> Slot<T> {
 pub trait NoOffer: Sized {
     /// The type in the slot.
     type Held: ?Sized;
+
+    /// It has no impl of `Drop`.
+    const IMPLEMENTS_DROP: bool = false;
 
     /// No impl is known.
     fn offer(self, _: &mut Book) {}

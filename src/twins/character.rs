@@ -1,4 +1,4 @@
-//! The methods of `bool`, of `char`, and of bytes as ASCII.
+//! The methods of `bool`, of `char`, of `str`, and of bytes as ASCII.
 
 /// `char` and `u8`, which have the same ASCII methods.
 mod ascii {
@@ -52,6 +52,13 @@ oxcl_macro::library! {
         pub fn len_utf8(self) -> usize {
             1 + (self >= 0x80) as usize + (self >= 0x800) as usize + (self >= 0x10000) as usize
         }
+    }
+
+    impl<'a> str for &'a str {
+        pub fn as_bytes(self) -> &'a [u8];
+        pub fn bytes(self) -> std::str::Bytes<'a> { self.as_bytes().iter().copied() }
+        pub fn len(self) -> usize { self.as_bytes().len() }
+        pub fn is_empty(self) -> bool { self == "" }
     }
 
     impl free {

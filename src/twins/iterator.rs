@@ -120,21 +120,28 @@ oxcl_macro::library! {
         #[given(TypeOf<S>)]
         #[needs(S, key::Sum, Self::Item)]
         pub fn sum<S: Sum<Self::Item>>(self) -> S {
-            if !given_is_number() {
+            if !given_has_number() {
                 return given_sum(self);
             }
             // std starts a sum of floats at -0.0, but one of vectors starts at zero.
             let mut sum = if lanes(given_zero()) == 1 { -given_zero() } else { given_zero() };
             for item in self {
-                sum = checked(sum + item);
+                sum = checked(sum + if given_is_number() { item } else { item? });
             }
-            sum
+            if given_is_number() { sum } else if given_is_option() { Some(sum) } else { Ok(sum) }
         }
 
         #[given(TypeOf<P>)]
         #[needs(P, key::Product, Self::Item)]
         pub fn product<P: Product<Self::Item>>(self) -> P {
-            if given_is_number() { self.fold(given_zero() + 1, |a, b| checked(a * b)) } else { given_product(self) }
+            if !given_has_number() {
+                return given_product(self);
+            }
+            let mut product = given_zero() + 1;
+            for item in self {
+                product = checked(product * if given_is_number() { item } else { item? });
+            }
+            if given_is_number() { product } else if given_is_option() { Some(product) } else { Ok(product) }
         }
 
         #[needs(Self::Item, key::Ord, ())]

@@ -68,10 +68,11 @@ mod source;
 mod stateful;
 mod value;
 mod vector;
+mod wrapping;
 
 modules! {
     adapter array atomic builtin character float integer iterator option overflow range result search sequence slice
-    source stateful value vector #[cfg(feature = "glam")] glam #[cfg(feature = "half")] half
+    source stateful value vector wrapping #[cfg(feature = "glam")] glam #[cfg(feature = "half")] half
 }
 
 /// The twins for a path that names its trait, as in `Default::default()` or `Add::add`.

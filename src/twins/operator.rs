@@ -42,6 +42,16 @@ oxcl_macro::library! {
         pub fn bitxor(self, other: R) -> Self::Output { self ^ other }
     }
 
+    impl<T: ops::Rem<R>, R> Rem for T {
+        #[needs(Self, key::Rem, R)]
+        pub fn rem(self, other: R) -> Self::Output { checked(self % other) }
+    }
+
+    impl<T: ops::Not> Not for T {
+        #[needs(Self, key::Not, ())]
+        pub fn not(self) -> Self::Output { !self }
+    }
+
     impl<T: ops::Neg> Neg for T {
         #[needs(Self, key::Neg, ())]
         pub fn neg(self) -> Self::Output { checked(-self) }

@@ -20,6 +20,27 @@ oxcl_macro::library! {
             end.len() <= len(self) && end == self.after(len(self) - end.len())
         }
 
+        pub fn strip_prefix<P: AsRef<[T]> + ?Sized>(&self, prefix: &P) -> Option<&[T]> where T: PartialEq {
+            if self.starts_with(prefix) { Some(subslice(self, prefix.len(), self.len() - prefix.len())) } else { None }
+        }
+
+        pub fn strip_suffix<P: AsRef<[T]> + ?Sized>(&self, suffix: &P) -> Option<&[T]> where T: PartialEq {
+            if self.ends_with(suffix) { Some(subslice(self, 0, self.len() - suffix.len())) } else { None }
+        }
+
+        pub fn split<F: FnMut(&T) -> bool>(&self, is_separator: F) -> std::slice::Split<'_, T, F> {
+            let mut start = 0usize;
+            iter_from_fn(move || {
+                if start > self.len() {
+                    return None;
+                }
+                let (first, rest) = (start, subslice(self, start, self.len() - start));
+                let len = rest.iter().position(|item| is_separator(item)).unwrap_or(rest.len());
+                start = first + len + 1;
+                Some(subslice(self, first, len))
+            })
+        }
+
         #[needs(T, key::PartialOrd, T)]
         pub fn is_sorted(&self) -> bool where T: PartialOrd { self.is_sorted_by(|a, b| a <= b) }
 

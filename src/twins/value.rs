@@ -118,6 +118,8 @@ oxcl_macro::library! {
         pub fn size_of<T>() -> usize { given_count() }
         #[given(SizeOf<T, true>)]
         pub fn align_of<T>() -> usize { given_count() }
+        #[given(SizeOf<T, false>)]
+        pub fn size_of_val<T>(_: &T) -> usize { given_count() }
         pub fn drop<T>(_: T) {}
         pub fn identity<T>(x: T) -> T { x }
         pub fn black_box<T>(x: T) -> T { x }

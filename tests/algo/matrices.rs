@@ -71,7 +71,10 @@ fn a_wrong_shape_is_named() -> Result<()> {
     let host = Device::host();
     let (six, none) = (host.zeros::<f32>(6)?, host.zeros::<f32>(0)?);
     let errors = [
-        (algo::matmul(&six, [2, 3], &six, [2, 3]), "invalid shape: [2, 3] cannot be multiplied by [2, 3], which would need 3 rows"),
+        (
+            algo::matmul(&six, [2, 3], &six, [2, 3]),
+            "invalid shape: [2, 3] cannot be multiplied by [2, 3], which would need 3 rows",
+        ),
         (algo::matmul(&six, [2, 3], &six, [3, 3]), "the right matrix of shape [3, 3] has 6 elements, but 9 are needed"),
         (algo::matmul(&none, [1 << 40, 0], &none, [0, 1 << 40]), "has more elements than can be counted"),
         (algo::matvec(&six, [2, 3], &six), "the vector has 6 elements, but 3 are needed"),

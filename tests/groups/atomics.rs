@@ -51,7 +51,7 @@ macro_rules! every_operation {
             for device in devices() {
                 let mut cells = [0, 0, $int::MAX, $int::MIN, !0, 0, 0, 1, 0, 7, 0, 0, 0, 0, 0];
                 let mut swapped = vec![0; ITEMS];
-                contend(&input, &mut cells, &mut swapped).run(&device, ..)?;
+                contend(&input, &mut cells, &mut swapped).run(&device, ITEMS)?;
                 // Each value that was swapped in came out once, but for the last.
                 let handed_on = swapped.into_iter().fold(std::mem::take(&mut cells[8]), $int::wrapping_add);
                 assert_eq!((&cells[..], handed_on), (&expected[..], sum), "on {}", device.name());
@@ -112,7 +112,9 @@ fn an_ordering_is_honoured_or_refused() {
         let is_known = matches!(device.kind(), DeviceKind::Host | DeviceKind::Cpu) || device.info().is_nvidia();
         match result {
             Ok(()) if is_known => assert_eq!(total, [4950]),
-            Err(error @ Error::Unsupported { .. }) if !is_known => assert!(error.to_string().contains("`Ordering::Release`")),
+            Err(error @ Error::Unsupported { .. }) if !is_known => {
+                assert!(error.to_string().contains("`Ordering::Release`"))
+            }
             other => panic!("{other:?} on {}", device.name()),
         }
     }

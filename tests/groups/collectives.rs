@@ -6,7 +6,8 @@ use oxcl::{GroupValue, Result};
 use crate::common::devices;
 
 /// Each shape takes other code on NVIDIA: part of a warp, one warp, three, a power of two, and the most.
-const GPU_SHAPES: [[usize; 3]; 7] = [[1, 1, 1], [33, 1, 1], [32, 1, 1], [96, 1, 1], [16, 16, 1], [32, 7, 1], [1024, 1, 1]];
+const GPU_SHAPES: [[usize; 3]; 7] =
+    [[1, 1, 1], [33, 1, 1], [32, 1, 1], [96, 1, 1], [16, 16, 1], [32, 7, 1], [1024, 1, 1]];
 const USUAL_SHAPE: [usize; 3] = [5, 2, 2];
 const TURNS: usize = 2;
 
@@ -77,7 +78,8 @@ fn extremes_ignore_nan_and_tell_zeros_apart() -> Result<()> {
         let x = input[global_id(0)];
         *out = [group_min(x).to_bits(), group_max(x).to_bits()];
     }
-    let input: Vec<f32> = (0..64).map(|i| [f32::NAN, 0.0, -0.0, 0.0, f32::NAN, 2.0, -3.0, f32::NAN][i / 32 * 4 + i % 4]).collect();
+    let input: Vec<f32> =
+        (0..64).map(|i| [f32::NAN, 0.0, -0.0, 0.0, f32::NAN, 2.0, -3.0, f32::NAN][i / 32 * 4 + i % 4]).collect();
     for device in devices() {
         let mut out = [[0; 2]; 64];
         extremes(&input, &mut out).run(&device, ..)?;

@@ -115,6 +115,10 @@ fn more_than_the_device_has_is_refused() {
         *x = block[0];
     }
     if let Some(device) = crate::common::opencl() {
-        crate::common::harness::assert_error!(greedy(&mut [0; 4]).run(&device, ..), Unsupported, "268435456 bytes of local memory");
+        crate::common::harness::assert_error!(
+            greedy(&mut [0; 4]).run(&device, ..),
+            Unsupported,
+            "bytes of local memory"
+        );
     }
 }

@@ -24,7 +24,9 @@ fn a_divergent_barrier_is_refused_with_both_positions() {
     #[kernel(group_size = 4)]
     fn after_a_return(n: usize) {
         let is_past = global_id(0) >= n;
-        let () = if is_past { return }; // branch
+        let () = if is_past {
+            return;
+        }; // branch
         wait();
     }
     #[kernel(group_size = 4)]
@@ -118,7 +120,9 @@ fn no_reference_to_shared_memory_lives_across_a_barrier() {
             wait();
         }
     }
-    for source in [to_an_element::source(), to_part_of_a_slice::source(), into_the_next_turn::source(), in_an_option::source()] {
+    for source in
+        [to_an_element::source(), to_part_of_a_slice::source(), into_the_next_turn::source(), in_an_option::source()]
+    {
         assert_eq!(blamed(source), ["use", "barrier"]);
     }
     assert!(blamed(in_an_iterator::source()).contains(&"barrier"));

@@ -71,7 +71,10 @@ cases!(
     fn moves_take_a_copy(a: u8, b: u8) -> [u32; 4] {
         let mut x = u32::from(a);
         let frozen = move || x;
-        let mut own = move || { x += 1; x };
+        let mut own = move || {
+            x += 1;
+            x
+        };
         x = b.into();
         let mut copy = own;
         own();
@@ -104,7 +107,13 @@ cases!(
 
     fn closures_in_structs(a: u32, b: bool) -> (u32, u32) {
         let mut runs = 0;
-        let mut memo = Memo { compute: || { runs += 1; a / 3 }, known: b.then_some(5) };
+        let mut memo = Memo {
+            compute: || {
+                runs += 1;
+                a / 3
+            },
+            known: b.then_some(5),
+        };
         (memo.get() ^ memo.get() << 1, runs)
     }
 

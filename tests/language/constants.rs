@@ -13,7 +13,8 @@ mod tables {
         pub next: Option<u8>,
     }
 
-    pub const GRADIENT: [Stop; 2] = [Stop { at: 0.25, colour: [1, 2, 3], next: Some(1) }, Stop { at: 1.0, colour: [9, 8, 7], next: None }];
+    pub const GRADIENT: [Stop; 2] =
+        [Stop { at: 0.25, colour: [1, 2, 3], next: Some(1) }, Stop { at: 1.0, colour: [9, 8, 7], next: None }];
     pub const PRIMES: &[u16] = &[2, 3, 5, 7, 11];
     pub const ALPHABET: &[u8; 4] = b"ACGT";
     pub static WEIGHTS: [[f32; 2]; 2] = [[0.5, -1.0], [f32::INFINITY, 1e-40]];
@@ -84,7 +85,13 @@ cases!(
     fn tables_of_any_type(a: usize, b: u8) -> (Stop, u16, u8, f32, u32) {
         let stop = &GRADIENT[a % 2];
         let next = stop.next.map_or(*stop, |next| GRADIENT[usize::from(next)]);
-        (next, PRIMES[a % 6], ALPHABET[usize::from(b & 3)], WEIGHTS[a % 2][usize::from(b % 2)], CRC[usize::from(b)] ^ crc_of_byte(a as u8))
+        (
+            next,
+            PRIMES[a % 6],
+            ALPHABET[usize::from(b & 3)],
+            WEIGHTS[a % 2][usize::from(b % 2)],
+            CRC[usize::from(b)] ^ crc_of_byte(a as u8),
+        )
     }
 
     fn constants_of_std(a: f32, b: i64) -> (f32, f64, bool, u32, char) {

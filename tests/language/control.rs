@@ -66,7 +66,7 @@ cases!(
     fn breaks_carry_values(a: u16, b: u8) -> ((u64, u32), i8) {
         let (mut n, mut steps) = (u64::from(a), 0);
         let end = loop {
-            if n <= 1 || steps == b.into() {
+            if n <= 1 || steps == u32::from(b) {
                 break (n, steps);
             }
             n = if n % 2 == 0 { n / 2 } else { 3 * n + 1 };
@@ -98,11 +98,21 @@ cases!(
 
     fn ranges_reach_their_limits(a: u8, b: i8) -> [i32; 5] {
         let mut sums = [0; 5];
-        for x in a..=u8::MAX { sums[0] += i32::from(x); }
-        for x in (i8::MIN..=b).rev() { sums[1] = sums[1] / 2 + i32::from(x); }
-        for x in (a..u8::MAX).step_by(100) { sums[2] += i32::from(x); }
-        for x in (b..=i8::MAX).step_by(200) { sums[3] += i32::from(x); }
-        for x in (b..5).rev().step_by(3) { sums[4] += i32::from(x); }
+        for x in a..=u8::MAX {
+            sums[0] += i32::from(x);
+        }
+        for x in (i8::MIN..=b).rev() {
+            sums[1] = sums[1] / 2 + i32::from(x);
+        }
+        for x in (a..u8::MAX).step_by(100) {
+            sums[2] += i32::from(x);
+        }
+        for x in (b..=i8::MAX).step_by(200) {
+            sums[3] += i32::from(x);
+        }
+        for x in (b..5).rev().step_by(3) {
+            sums[4] += i32::from(x);
+        }
         sums
     }
 
@@ -136,14 +146,26 @@ cases!(
 
     fn conditions_have_effects(a: u8, b: u8) -> (u8, u32) {
         let (mut left, mut turns) = (a, 0);
-        while { turns += 1; left /= 2; left > b } {}
+        while {
+            turns += 1;
+            left /= 2;
+            left > b
+        } {}
         (left, turns)
     }
 
     fn let_chains(a: u32, b: u32) -> u32 {
         let mut n = a % 1000;
-        while let Some(next) = n.checked_sub(7) && next % 5 != 0 { n = next; }
-        if let Some(x) = first_set_bit(a) && x > 0 && let Some(y) = first_set_bit(b) && x != y {
+        while let Some(next) = n.checked_sub(7)
+            && next % 5 != 0
+        {
+            n = next;
+        }
+        if let Some(x) = first_set_bit(a)
+            && x > 0
+            && let Some(y) = first_set_bit(b)
+            && x != y
+        {
             n + x * y
         } else if let (0, other) | (other, 0) = (a, b) {
             other

@@ -74,7 +74,10 @@ cases!(
             digest(items().skip_while(|&x| x < 5).take_while(|&x| x != 1)),
             digest(items().filter_map(|x| x.checked_sub(4)).chain(0..2)),
             digest(items().map_while(|x| x.checked_sub(2))),
-            digest(items().scan(0, |sum, x| { *sum += x; (*sum < 99).then_some(*sum) })),
+            digest(items().scan(0, |sum, x| {
+                *sum += x;
+                (*sum < 99).then_some(*sum)
+            })),
             digest(items().cycle().skip(n).take(9)),
             digest(items().enumerate().rev().skip(1).map(|(at, x)| at as u32 * x)),
         ]
@@ -95,7 +98,10 @@ cases!(
         [
             digest(iter::once(x).chain(iter::repeat(2).take(n)).chain(iter::empty())),
             digest(iter::successors(Some(x), |&x| (x > 1).then(|| x / 3))),
-            digest(iter::from_fn(|| { left /= 2; (left > 0).then_some(left) })),
+            digest(iter::from_fn(|| {
+                left /= 2;
+                (left > 0).then_some(left)
+            })),
             digest(iter::repeat_n(x, n).chain(iter::repeat_with(|| 3).take(2))),
             digest(('a'..='e').skip(n).map(u32::from)),
         ]
@@ -104,16 +110,40 @@ cases!(
     fn searches(a: u8, b: u8) -> ([Option<u32>; 5], [Option<usize>; 2], [bool; 4], usize) {
         let (values, n) = (sample(a, b), usize::from(b % 8));
         let items = || values.into_iter();
-        let found = [items().find(|&x| x > 4), items().rfind(|&x| x > 30), items().find_map(|x| x.checked_sub(50)), items().nth(n), items().take(n).last()];
-        let tests = [items().any(|x| x == 2), items().all(|x| x > 0), items().take(3).is_sorted(), items().take(2).eq([4, 4])];
-        (found, [items().position(|x| x == 4), values.iter().rposition(|&x| x > 30)], tests, items().filter(|x| x % 2 == 0).count())
+        let found = [
+            items().find(|&x| x > 4),
+            items().rfind(|&x| x > 30),
+            items().find_map(|x| x.checked_sub(50)),
+            items().nth(n),
+            items().take(n).last(),
+        ];
+        let tests =
+            [items().any(|x| x == 2), items().all(|x| x > 0), items().take(3).is_sorted(), items().take(2).eq([4, 4])];
+        (
+            found,
+            [items().position(|x| x == 4), values.iter().rposition(|&x| x > 30)],
+            tests,
+            items().filter(|x| x % 2 == 0).count(),
+        )
     }
 
     fn extremes_break_ties_as_std_does(a: u8, b: u8) -> ([Option<(usize, u32)>; 4], [Option<u32>; 3]) {
         let values = sample(a % 6, b % 40);
         let items = || values.into_iter().enumerate();
-        let placed = [items().max_by_key(|&(_, x)| x % 5), items().min_by_key(|&(_, x)| x % 4), items().max_by(|x, y| y.1.cmp(&x.1)), items().min_by(|x, y| (x.1 / 9).cmp(&(y.1 / 9)))];
-        (placed, [values.iter().max().copied(), values[..a as usize % 3].iter().min().cloned(), values.into_iter().reduce(|x, y| x * 2 + y)])
+        let placed = [
+            items().max_by_key(|&(_, x)| x % 5),
+            items().min_by_key(|&(_, x)| x % 4),
+            items().max_by(|x, y| y.1.cmp(&x.1)),
+            items().min_by(|x, y| (x.1 / 9).cmp(&(y.1 / 9))),
+        ];
+        (
+            placed,
+            [
+                values.iter().max().copied(),
+                values[..a as usize % 3].iter().min().cloned(),
+                values.into_iter().reduce(|x, y| x * 2 + y),
+            ],
+        )
     }
 
     fn sums_and_products_check_overflow(a: u8, b: u8) -> (u8, u8) {
@@ -122,7 +152,11 @@ cases!(
 
     fn float_sums_keep_their_order(a: f32, b: usize) -> (f32, f64, f32) {
         let values = [a, 1e8, -1e8, 0.3];
-        (values[..b % 5].iter().sum(), values.iter().map(|&x| f64::from(x)).product(), values.into_iter().fold(f32::NEG_INFINITY, f32::max))
+        (
+            values[..b % 5].iter().sum(),
+            values.iter().map(|&x| f64::from(x)).product(),
+            values.into_iter().fold(f32::NEG_INFINITY, f32::max),
+        )
     }
 
     fn items_are_pulled_lazily(a: u8, b: u8) -> (u32, Option<u32>, u32) {
@@ -156,7 +190,8 @@ cases!(
     fn nested(a: i8, b: u8) -> (usize, u32, Option<(i32, i32)>) {
         let rows = [[1, 2], [b.into(), 4], [5, 6]];
         let mut around = neighbours(a.into(), 0);
-        let inside = neighbours(a.into(), b.into()).filter(|&(x, y)| (0..4).contains(&x) && (..=3).contains(&y)).count();
+        let inside =
+            neighbours(a.into(), b.into()).filter(|&(x, y)| (0..4).contains(&x) && (..=3).contains(&y)).count();
         (inside, digest(rows.iter().flatten().rev().copied()), around.nth(usize::from(b % 10)))
     }
 
@@ -164,13 +199,23 @@ cases!(
         let (values, mut seen) = (sample(a, b), 0);
         'rows: for (at, x) in values.iter().enumerate().filter(|(at, _)| *at != 1) {
             for y in values[at..].iter().chain(&[2]) {
-                if x == y { continue; }
-                if x + y == 5 { continue 'rows; }
-                if x + y > 200 { break 'rows; }
+                if x == y {
+                    continue;
+                }
+                if x + y == 5 {
+                    continue 'rows;
+                }
+                if x + y > 200 {
+                    break 'rows;
+                }
                 seen += 1;
             }
         }
-        ([a, b, 9].iter().try_fold(0u8, |sum, &x| sum.checked_add(x)), values.iter().try_for_each(|&x| if x > 50 { Err(x) } else { Ok(()) }), seen)
+        (
+            [a, b, 9].iter().try_fold(0u8, |sum, &x| sum.checked_add(x)),
+            values.iter().try_for_each(|&x| if x > 50 { Err(x) } else { Ok(()) }),
+            seen,
+        )
     }
 
     fn users_iterators(a: u32, b: u8) -> ([u32; 4], Option<u32>) {

@@ -64,7 +64,8 @@ struct Everything {
 #[device]
 fn numbered(n: usize) -> Everything {
     let byte = n as u8 + 1;
-    let full = Reordered { flag: n % 2 == 1, wide: n as f64 / 3.0, narrow: -(byte as i8), pair: (byte, 300), letter: '€' };
+    let full =
+        Reordered { flag: n % 2 == 1, wide: n as f64 / 3.0, narrow: -(byte as i8), pair: (byte, 300), letter: '€' };
     let niched = [Niched::Full(full), Niched::Small(byte.into()), Niched::Empty];
     Everything {
         padded: Padded(byte, 70_000 + n as u32, [1, byte.into(), 3], ()),

@@ -1,5 +1,5 @@
 //! Rust means the same on a device: each kind of program, compared with rustc's build of it.
-#![allow(clippy::all, reason = "the cases use the language in every way, idiomatic or not")]
+#![allow(clippy::all, unused_assignments, reason = "the cases use the language in every way, idiomatic or not")]
 
 #[macro_use]
 mod oracle;
@@ -21,9 +21,11 @@ mod panics;
 mod patterns;
 mod programs;
 mod references;
+mod refusals;
 mod scalars;
 mod slices;
 mod snapshots;
+mod strings;
 mod structs;
 mod traits;
 mod vectors;

@@ -65,14 +65,35 @@ cases!(
 
     fn option_combinators(a: u8, b: u8) -> ([Option<u8>; 9], Option<(u8, u8)>) {
         let (x, y) = (even(a), even(b));
-        let all = [x.and(y), x.or(y), x.xor(y), x.or_else(|| Some(b)), x.and_then(|x| even(x / 2)), x.filter(|&x| x > b), x.map(u8::reverse_bits), Some(x).flatten(), x.max(y)];
+        let all = [
+            x.and(y),
+            x.or(y),
+            x.xor(y),
+            x.or_else(|| Some(b)),
+            x.and_then(|x| even(x / 2)),
+            x.filter(|&x| x > b),
+            x.map(u8::reverse_bits),
+            Some(x).flatten(),
+            x.max(y),
+        ];
         (all, x.zip(y))
     }
 
     fn option_consumers(a: u8, b: u8) -> ([u8; 5], [bool; 5], Result<u8, u8>, usize) {
         let x = even(a);
-        let values = [x.unwrap_or(b), x.unwrap_or_else(|| b / 2), x.unwrap_or_default(), x.map_or(1, |x| x / 2), x.map_or_else(|| b, |x| x ^ b)];
-        (values, [x.is_some(), x.is_none(), x.is_some_and(|x| x > b), x.is_none_or(|x| x > b), x == Some(b)], x.ok_or_else(|| b), x.iter().count())
+        let values = [
+            x.unwrap_or(b),
+            x.unwrap_or_else(|| b / 2),
+            x.unwrap_or_default(),
+            x.map_or(1, |x| x / 2),
+            x.map_or_else(|| b, |x| x ^ b),
+        ];
+        (
+            values,
+            [x.is_some(), x.is_none(), x.is_some_and(|x| x > b), x.is_none_or(|x| x > b), x == Some(b)],
+            x.ok_or_else(|| b),
+            x.iter().count(),
+        )
     }
 
     fn options_change_in_place(a: u8, b: u8) -> [Option<u8>; 5] {
@@ -89,13 +110,22 @@ cases!(
 
     fn result_combinators(a: u8, b: u8) -> ([Result<u8, i16>; 6], Option<Result<u8, i16>>) {
         let (x, y) = (small(a), small(b));
-        ([x.and(y), x.or(y), x.map(|x| x * 2), x.map_err(i16::abs), x.and_then(|x| small(x + 2)), x.or_else(|_| y)], x.map(even).transpose())
+        (
+            [x.and(y), x.or(y), x.map(|x| x * 2), x.map_err(i16::abs), x.and_then(|x| small(x + 2)), x.or_else(|_| y)],
+            x.map(even).transpose(),
+        )
     }
 
     fn result_consumers(a: u8, b: u8) -> ([u8; 4], [bool; 5], Option<u8>, Option<i16>) {
         let x = small(a);
-        let values = [x.unwrap_or(b), x.unwrap_or_else(|error| error as u8), x.unwrap_or_default(), x.map_or(9, |x| x + 1)];
-        (values, [x.is_ok(), x.is_err(), x.is_ok_and(|x| x > b), x.is_err_and(|error| error < -9), x < small(b)], x.ok(), x.err())
+        let values =
+            [x.unwrap_or(b), x.unwrap_or_else(|error| error as u8), x.unwrap_or_default(), x.map_or(9, |x| x + 1)];
+        (
+            values,
+            [x.is_ok(), x.is_err(), x.is_ok_and(|x| x > b), x.is_err_and(|error| error < -9), x < small(b)],
+            x.ok(),
+            x.err(),
+        )
     }
 
     fn options_are_iterators(a: u8, b: u8) -> (u32, Option<u32>, Result<u8, i16>) {

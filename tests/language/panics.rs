@@ -39,7 +39,13 @@ cases!(
 
     fn format_specifications(a: i16, b: f64) -> i16 {
         let width = 9;
-        assert!(a < 5, "{a:+05} {a:#x} {0:#010b} {b:.2} {b:e} {b:?} {b:>width$.1} {name:*^7} {1:?}", a as u8, (a, [b > 0.0]), name = "abc");
+        assert!(
+            a < 5,
+            "{a:+05} {a:#x} {0:#010b} {b:.2} {b:e} {b:?} {b:>width$.1} {name:*^7} {1:?}",
+            a as u8,
+            (a, [b > 0.0]),
+            name = "abc"
+        );
         a
     }
 
@@ -47,7 +53,11 @@ cases!(
         let checked = if a == 4 { Err(reading(b)) } else { Ok(a) };
         let other: Result<u8, u8> = if a == 5 { Ok(b) } else { Err(1) };
         let narrow = i8::try_from(a).unwrap();
-        a.checked_sub(1).unwrap() / 4 + a.checked_sub(2).expect("a is at least two") / 4 + checked.expect("a reading") / 4 + other.unwrap_err() + narrow as u8 / 8
+        a.checked_sub(1).unwrap() / 4
+            + a.checked_sub(2).expect("a is at least two") / 4
+            + checked.expect("a reading") / 4
+            + other.unwrap_err()
+            + narrow as u8 / 8
     }
 
     fn indices(a: usize, b: usize) -> u8 {

@@ -37,16 +37,42 @@ fn cross(&Point { x, y }: &Point, (dx, dy): (i32, i32), [scale, _]: [i64; 2]) ->
 
 cases!(
     fn literals_and_ranges(a: i32, b: char) -> (u8, u8) {
-        let size = match a { i32::MIN => 0, ..LOW => 1, LOW..0 => 2, 0 | 2 | 4 => 3, 1..=31 => 4, 32.. => 5 };
-        (size, match b { 'a'..='z' | 'A'..='Z' => 1, '0'..='9' => 2, '€' => 3, _ => 4 })
+        let size = match a {
+            i32::MIN => 0,
+            ..LOW => 1,
+            LOW..0 => 2,
+            0 | 2 | 4 => 3,
+            1..=31 => 4,
+            32.. => 5,
+        };
+        (
+            size,
+            match b {
+                'a'..='z' | 'A'..='Z' => 1,
+                '0'..='9' => 2,
+                '€' => 3,
+                _ => 4,
+            },
+        )
     }
 
     fn floats(a: f32, b: bool) -> u8 {
-        match (a, b) { (0.0, _) => 0, (..0.0, true) => 1, (0.0..=1.0, _) => 2, (f32::INFINITY, false) => 3, _ => 4 }
+        match (a, b) {
+            (0.0, _) => 0,
+            (..0.0, true) => 1,
+            (0.0..=1.0, _) => 2,
+            (f32::INFINITY, false) => 3,
+            _ => 4,
+        }
     }
 
     fn constants_of_any_type(a: i32, b: u8) -> u8 {
-        match (Point { x: a, y: a % 2 }, (b, a > 0)) { (ORIGIN, _) => 0, (_, PAIR) => 1, (Point { x: LOW, .. }, _) => 2, _ => 3 }
+        match (Point { x: a, y: a % 2 }, (b, a > 0)) {
+            (ORIGIN, _) => 0,
+            (_, PAIR) => 1,
+            (Point { x: LOW, .. }, _) => 2,
+            _ => 3,
+        }
     }
 
     fn bindings_and_guards(a: i32, b: i32) -> i32 {
@@ -61,14 +87,32 @@ cases!(
 
     fn a_guard_runs_for_each_alternative(a: u8, b: u8) -> (u8, u8, u8) {
         let mut tries = 0;
-        let large = match (a, b) { (x, _) | (_, x) if { tries += 1; x > 9 } => x, _ => 0 };
-        let odd = match Some((a, b)) { Some((x, _) | (_, x)) if x % 2 == 1 => x, _ => 0 };
+        let large = match (a, b) {
+            (x, _) | (_, x)
+                if {
+                    tries += 1;
+                    x > 9
+                } =>
+            {
+                x
+            }
+            _ => 0,
+        };
+        let odd = match Some((a, b)) {
+            Some((x, _)) | Some((_, x)) if x % 2 == 1 => x,
+            _ => 0,
+        };
         (large, odd, tries)
     }
 
     fn guards_that_bind(a: u8, b: u8) -> u8 {
         match a.checked_sub(2) {
-            Some(x) if let Some(sum) = x.checked_add(b) && sum > 5 => sum,
+            Some(x)
+                if let Some(sum) = x.checked_add(b)
+                    && sum > 5 =>
+            {
+                sum
+            }
             Some(x) if let 1..4 = b => x,
             _ => 0,
         }
@@ -103,7 +147,11 @@ cases!(
     }
 
     fn byte_strings(a: char, _b: bool) -> u8 {
-        match &[b'o', a as u8] { b"of" => 1, b"oz" => 2, _ => 0 }
+        match &[b'o', a as u8] {
+            b"of" => 1,
+            b"oz" => 2,
+            _ => 0,
+        }
     }
 
     fn parameters_and_loops(a: i32, b: i32) -> i64 {

@@ -138,7 +138,9 @@ cases!(
             let (x, y) = queue[head];
             head += 1;
             for (dx, dy) in STEPS {
-                let (Some(nx @ ..5), Some(ny @ ..5)) = (x.checked_add_signed(dx), y.checked_add_signed(dy)) else { continue };
+                let (Some(nx @ ..5), Some(ny @ ..5)) = (x.checked_add_signed(dx), y.checked_add_signed(dy)) else {
+                    continue;
+                };
                 if a >> (ny * 5 + nx) & 3 != 3 && distance[ny][nx].is_none() {
                     distance[ny][nx] = distance[y][x].map(|steps: u8| steps + 1);
                     queue[tail] = (nx, ny);

@@ -54,14 +54,23 @@ cases!(
     fn chosen_at_run_time(a: u32, b: u32) -> (u32, [u32; 2], (u32, u32)) {
         let (mut x, mut array, mut pair) = (a, [b, 3], (4, 5));
         *larger(&mut x, &mut array[b as usize % 2]) /= 2;
-        let target = match a % 3 { 0 => &mut x, 1 => &mut array[0], _ => &mut pair.1 };
+        let target = match a % 3 {
+            0 => &mut x,
+            1 => &mut array[0],
+            _ => &mut pair.1,
+        };
         *target ^= 0x100;
         (x, array, pair)
     }
 
     fn slices_of_different_homes(a: u32, b: usize) -> u32 {
         let own = [a, 7];
-        let chosen: &[u32] = match b % 4 { 0 => &own, 1 => &SQUARES[1..], 2 => &[], _ => std::slice::from_ref(&a) };
+        let chosen: &[u32] = match b % 4 {
+            0 => &own,
+            1 => &SQUARES[1..],
+            2 => &[],
+            _ => &own[1..],
+        };
         total(chosen) ^ chosen.last().unwrap_or(&99)
     }
 
@@ -119,7 +128,7 @@ cases!(
 
     fn coercions(a: u32, b: bool) -> (u32, u32, u32) {
         let mut values = [a, 1];
-        let nested = &&mut values;
+        let nested = &&mut values[..];
         let sum = total(nested);
         let (x, y) = (&&a, &5);
         let either: &u32 = if b { x } else { y };

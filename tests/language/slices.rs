@@ -23,8 +23,18 @@ cases!(
     fn lookups(a: u8, b: usize) -> ([Option<u8>; 3], [Option<u64>; 2], [bool; 5]) {
         let all = sample(a);
         let values = &all[..b % 7];
-        let tests = [values.is_empty(), values.contains(&3), values.starts_with(&[5, 2]), values.ends_with(&[3]), values < &[5, 4][..]];
-        ([values.first().copied(), values.last().copied(), all.get(b).copied()], [all.get(2..b).map(digits), values.strip_prefix(&[5]).map(digits)], tests)
+        let tests = [
+            values.is_empty(),
+            values.contains(&3),
+            values.starts_with(&[5, 2]),
+            values.ends_with(&[3]),
+            values < &[5, 4][..],
+        ];
+        (
+            [values.first().copied(), values.last().copied(), all.get(b).copied()],
+            [all.get(2..b).map(digits), values.strip_prefix(&[5]).map(digits)],
+            tests,
+        )
     }
 
     fn splitting(a: u8, b: usize) -> ([u8; 6], u64) {
@@ -90,10 +100,19 @@ cases!(
 
     fn arrays(a: u8, b: usize) -> ([f32; 6], [usize; 12], [u8; 4], Option<[u8; 2]>, u64) {
         let (values, mut next) = (sample(a), 0);
-        let squares = std::array::from_fn(|at| { next += at; next });
+        let squares = std::array::from_fn(|at| {
+            next += at;
+            next
+        });
         let middle: [u8; 4] = values[1..5].try_into().unwrap();
         let rows = [[a, 1], [2, 3]];
-        (values.map(|x| f32::from(x) / 2.0), squares, middle, values[b % 7..].first_chunk().copied(), digits(rows.as_flattened()))
+        (
+            values.map(|x| f32::from(x) / 2.0),
+            squares,
+            middle,
+            values[b % 7..].first_chunk().copied(),
+            digits(rows.as_flattened()),
+        )
     }
 
     fn large_private_arrays(a: u8, b: u8) -> (usize, u16) {

@@ -115,6 +115,31 @@ struct Family<T> {
 }
 
 cases!(
+    fn wrappers_of_std(a: u32, b: u32) -> (std::num::Wrapping<u32>, bool, [u32; 3]) {
+        use std::cmp::Reverse;
+        use std::num::Wrapping;
+        let mut x = Wrapping(a) * Wrapping(0x9e37_79b9) + Wrapping(b);
+        x ^= x >> b as usize;
+        x += 7;
+        x -= !Wrapping(a) / Wrapping(b);
+        let mut all = [a, 5, b];
+        all.sort_by_key(|&key| Reverse(key));
+        (-x, Reverse(a) < Reverse(b), all)
+    }
+
+    fn items_inside_a_body(a: u8, b: u8) -> u32 {
+        struct Pair(u8, u8);
+        impl Pair {
+            fn joined(&self) -> u32 {
+                widen(self.0) << 8 | widen(self.1)
+            }
+        }
+        fn widen(byte: u8) -> u32 {
+            byte.into()
+        }
+        Pair(a, b).joined()
+    }
+
     fn methods_and_update_syntax(a: u8, b: u16) -> (Version, Version) {
         let mut version = Version::new(a).with_minor(b);
         let before = version;
@@ -128,7 +153,14 @@ cases!(
     }
 
     fn comparisons_with_nan(a: f32, b: f32) -> [bool; 6] {
-        [Metres(a) == Metres(b), Metres(a) <= Metres(b), (1, a) < (1, b), (a, 1) >= (b, 2), [a, b] > [b, a], Some(a) < Some(b)]
+        [
+            Metres(a) == Metres(b),
+            Metres(a) <= Metres(b),
+            (1, a) < (1, b),
+            (a, 1) >= (b, 2),
+            [a, b] > [b, a],
+            Some(a) < Some(b),
+        ]
     }
 
     fn aggregates_are_copied(a: u8, b: usize) -> (Board, Board, bool) {
@@ -145,7 +177,10 @@ cases!(
 
     fn fields_run_in_written_order(a: u8, _b: bool) -> Version {
         let mut n = a / 2;
-        let mut next = || { n += 1; n };
+        let mut next = || {
+            n += 1;
+            n
+        };
         Version { stable: next() % 2 == 0, minor: next().into(), major: next() }
     }
 

@@ -115,12 +115,12 @@ impl<T: Number> Doubled for T {
 
 #[device]
 trait Mean {
-    fn mean(&self) -> f32;
+    fn mean(self) -> f32;
 }
 
 #[device]
-impl Mean for [f32] {
-    fn mean(&self) -> f32 {
+impl Mean for &[f32] {
+    fn mean(self) -> f32 {
         self.iter().sum::<f32>() / self.len() as f32
     }
 }
@@ -254,7 +254,9 @@ impl<const R: usize, const K: usize, const C: usize> Mul<&Matrix<K, C>> for &Mat
     type Output = Matrix<R, C>;
 
     fn mul(self, other: &Matrix<K, C>) -> Matrix<R, C> {
-        Matrix(std::array::from_fn(|row| std::array::from_fn(|column| (0..K).map(|k| self[(row, k)] * other[(k, column)]).sum())))
+        Matrix(std::array::from_fn(|row| {
+            std::array::from_fn(|column| (0..K).map(|k| self[(row, k)] * other[(k, column)]).sum())
+        }))
     }
 }
 
@@ -319,7 +321,7 @@ cases!(
 
     fn traits_on_slices_and_tuples(a: u8, b: u8) -> (f32, u16, bool) {
         let samples = [a.into(), b.into(), 0.5];
-        (samples.mean() + samples[1..].mean(), (a, b).encode(), (a, b).encode())
+        (samples[..].mean() + samples[1..].mean(), (a, b).encode(), (a, b).encode())
     }
 
     fn generic_operators(a: i8, b: f32) -> (Complex<i32>, Complex<f32>) {
@@ -330,9 +332,15 @@ cases!(
 
     fn operators_by_name(a: u8, b: u8) -> (Flags, Flags, u32, bool, u32) {
         let mut total = u32::from(a);
-        total.add_assign(3);
+        total += 3;
         let all = [Flags(a), Flags(b), Flags(1)].into_iter().reduce(BitOr::bitor).unwrap();
-        (!Flags(a) | Flags(b), all.not().bitor(Flags(64)), total.mul(2).sub(1), a.lt(&b) || a.eq(&7), [1, total].into_iter().fold(0, u32::add))
+        (
+            !Flags(a) | Flags(b),
+            BitOr::bitor(Not::not(all), Flags(64)),
+            Sub::sub(total, 1),
+            a.lt(&b) || a.eq(&7),
+            [1, total].into_iter().fold(0, Add::add),
+        )
     }
 
     fn indexing(a: i8, b: usize) -> [[i32; 2]; 2] {
@@ -343,10 +351,15 @@ cases!(
 
     fn written_comparisons(a: u32, b: u32) -> ([bool; 5], LastDigit, LastDigit, Option<LastDigit>) {
         let (x, y) = (LastDigit(a), LastDigit(b));
-        ([x == y, x < y, (x, 1) >= (y, 2), Some(x) != Some(y), [x].contains(&y)], x.max(y), x.min(y), [x, y, LastDigit(5)].into_iter().max())
+        (
+            [x == y, x < y, (x, 1) >= (y, 2), Some(x) != Some(y), [x].contains(&y)],
+            x.max(y),
+            x.min(y),
+            [x, y, LastDigit(5)].into_iter().max(),
+        )
     }
 
-    fn deref(a: u8, b: usize) -> ([u8; 3], usize, Option<u8>) {
+    fn through_deref(a: u8, b: usize) -> ([u8; 3], usize, Option<u8>) {
         let mut row = Row([a, 2, 3]);
         row[b % 3] = 9;
         row.reverse();

@@ -37,13 +37,33 @@ cases!(
     fn geometry(a: f32, b: f32) -> ([f32; 5], [Float3; 5], Float4) {
         let (v, w) = (Float3::new(a, 0.3, b), Float3::new(1.7, b, -0.9));
         let numbers = [v.dot(w), v.length(), v.distance(w), v.length_squared(), v.brightness()];
-        (numbers, [v.cross(w), v.normalize(), (v * UP.x).normalize_or_zero(), v.lerp(w, 0.3), v.reflect(UP)], v.extend(1.0).cross(Float4::Y))
+        (
+            numbers,
+            [v.cross(w), v.normalize(), (v * UP.x).normalize_or_zero(), v.lerp(w, 0.3), v.reflect(UP)],
+            v.extend(1.0).cross(Float4::Y),
+        )
     }
 
     fn lane_by_lane(a: f64, b: f64) -> ([Double2; 11], [f64; 4], [bool; 2]) {
         let (v, w) = (Double2::new(a, b), Double2::new(-0.7, 3.0));
-        let all = [v.abs(), v.signum(), v.floor(), v.ceil(), v.round(), v.fract(), v.sqrt(), v.recip(), v.min(w), v.clamp(w, w + 2.0), v.mul_add(w, v)];
-        (all, [v.element_sum(), v.element_product(), v.min_element() + 0.0, v.max_element() + 0.0], [v.is_nan(), v.is_finite()])
+        let all = [
+            v.abs(),
+            v.signum(),
+            v.floor(),
+            v.ceil(),
+            v.round(),
+            v.fract(),
+            v.sqrt(),
+            v.recip(),
+            v.min(w),
+            v.clamp(w, w + 2.0),
+            v.mul_add(w, v),
+        ];
+        (
+            all,
+            [v.element_sum(), v.element_product(), v.min_element() + 0.0, v.max_element() + 0.0],
+            [v.is_nan(), v.is_finite()],
+        )
     }
 
     fn integer_operators_panic_as_lanes_do(a: i32, b: i32) -> (Int4, Int3, i32) {
@@ -58,7 +78,14 @@ cases!(
 
     fn conversions(a: f32, b: i64) -> (UChar4, Float2, Short3, [f32; 4], Long2, UInt2) {
         let (v, wide) = (Float4::from([a, -a, 0.5, 300.0]), Long2::from_array([b, 3]));
-        (v.cast::<u8>(), wide.cast::<f32>(), wide.extend(-1).cast::<i16>(), v.into(), wide.signum(), v.truncate().truncate().map(|lane| lane.abs() as u32))
+        (
+            v.cast::<u8>(),
+            wide.cast::<f32>(),
+            wide.extend(-1).cast::<i16>(),
+            v.into(),
+            wide.signum(),
+            v.truncate().truncate().map(|lane| lane.abs() as u32),
+        )
     }
 
     fn lanes_are_places(a: f32, b: usize) -> (Float4, [Particle; 2], f32) {
@@ -75,7 +102,14 @@ cases!(
 
     fn constants_and_patterns(a: usize, b: i32) -> (Int2, u8) {
         let corner = CORNERS[a % 3];
-        (corner, match corner.min(Int2::splat(b)) { Int2::ZERO => 0, Int2 { x: ..0, .. } => 1, _ => 2 })
+        (
+            corner,
+            match corner.min(Int2::splat(b)) {
+                Int2::ZERO => 0,
+                Int2 { x: ..0, .. } => 1,
+                _ => 2,
+            },
+        )
     }
 
     fn shown_in_messages(a: u8, b: f32) -> u8 {

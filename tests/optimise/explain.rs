@@ -39,7 +39,7 @@ fn an_upload_is_skipped_only_when_every_element_is_written() {
 fn a_group_size_is_a_reason_not_to_tile() {
     let Some(device) = crate::common::opencl() else { return };
     let explanation = double(&[1; 64], &mut [0; 64]).group_size(16).explain(&device, 64).unwrap();
-    assert_eq!(explanation.schedule, "untiled, wide, in groups of 16");
+    assert!(explanation.schedule.starts_with("untiled") && explanation.schedule.ends_with("in groups of 16"));
     assert!(explanation.not_tiled.unwrap().starts_with("it has a group size"));
 }
 

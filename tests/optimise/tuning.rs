@@ -18,7 +18,7 @@ fn count(totals: &mut u32, steps: &[u32]) {
 #[test]
 #[ignore = "a part of another test"]
 fn tune() {
-    let (device, n) = (Device::best().unwrap(), 1 << 18);
+    let (device, n) = (Device::best().unwrap(), 1 << 22);
     let (mut totals, steps) = (device.zeros::<u32>(n).unwrap(), device.upload(&[1, 2, 3, 4, 5]).unwrap());
     let mut launches = 0;
     println!("before: {:?}", count(&mut totals, &steps).explain(&device, n).unwrap().tuning);

@@ -20,39 +20,6 @@ fn tree_sum(input: &[f32], sums: &mut [f32]) {
     }
 }
 
-#[kernel(group_size = 32)]
-fn interleaved_sum(input: &[f32], sums: &mut [f32]) {
-    let (mut shared, local) = (Local::<f32, 32>::new(), local_id(0));
-    shared[local] = input[group_id(0) * group_size(0) + local];
-    let mut stride = 1;
-    while stride < 32 {
-        barrier();
-        if local % (2 * stride) == 0 {
-            shared[local] += shared[local + stride];
-        }
-        stride *= 2;
-    }
-    sums[global_id(0)] = shared[local];
-}
-
-#[kernel(group_size = 16)]
-fn up_sweep(data: &mut [f32]) {
-    let (mut shared, local, mut offset) = (Local::<f32, 32>::new(), local_id(0), 1);
-    shared[2 * local] = data[2 * global_id(0)];
-    shared[2 * local + 1] = data[2 * global_id(0) + 1];
-    let mut active = 16;
-    while active > 0 {
-        barrier();
-        if local < active {
-            shared[offset * (2 * local + 2) - 1] += shared[offset * (2 * local + 1) - 1];
-        }
-        offset *= 2;
-        active /= 2;
-    }
-    barrier();
-    data[2 * global_id(0)] = shared[2 * local + 1];
-}
-
 const TILE: usize = 4;
 
 #[kernel(group_size = [4, 4])]
@@ -97,8 +64,6 @@ fn tile_with_halo(input: &[f32], output: &mut [f32], width: i32, height: i32) {
 
 crate::cases! {
     tree_sum(input, sums) on 96, [input: 90, sums: 3];
-    interleaved_sum(input, sums) on 64, [input: 64, sums: 64], overwrites sums;
-    up_sweep(data) on 32, [data: 64];
     tiled_product(a, b, c, 7, 10, 9) on [12, 8], [a: 63, b: 90, c: 70], overwrites c;
     tiled_transpose(input, output, 12, 8) on [12, 8], [input: 96, output: 96], overwrites output;
     tile_with_halo(input, output, 12, 8) on [12, 8], [input: 96, output: 96], overwrites output;

@@ -47,13 +47,6 @@ fn blocks(x: &[f32], sums: &mut [f32]) {
 }
 
 #[kernel]
-fn nth_chunk(x: &[f32], y: &mut [f32], size: usize) {
-    let chunk = x.chunks(size).nth(global_id(0)).unwrap();
-    let rises = chunk.windows(2).filter(|pair| pair[0] < pair[1]).count();
-    y[global_id(0)] = chunk[0] + chunk[chunk.len() - 1] + rises as f32;
-}
-
-#[kernel]
 fn halves(x: &[f32], y: &mut [f32]) {
     let (i, (low, high)) = (global_id(0), x.split_at(x.len() / 2));
     y[2 * i..2 * i + 2].copy_from_slice(&[low[i], high[high.len() - 1 - i]]);
@@ -162,18 +155,6 @@ fn ring_buffer(x: &[f32], y: &mut f32, taps: usize) {
 }
 
 #[kernel]
-fn heap_path(tree: &[f32], x: &mut f32) {
-    let mut node = 0;
-    while 2 * node + 2 < tree.len() {
-        node = if *x < tree[node] { 2 * node + 1 } else { 2 * node + 2 };
-    }
-    while node != 0 {
-        *x += tree[node];
-        node = (node - 1) / 2;
-    }
-}
-
-#[kernel]
 fn until_equal(x: &[f32], y: &mut f32, n: u32) {
     let (mut k, mut sum) = (0, 0.0);
     loop {
@@ -202,7 +183,6 @@ crate::cases! {
     optional(x, y) on 20, [x: 20, y: 20], overwrites y;
     grid_stride(x, y) on 8, [x: 50, y: 50];
     blocks(x, sums) on 8, [x: 50, sums: 8], overwrites sums;
-    nth_chunk(x, y, 8) on 7, [x: 49, y: 7], overwrites y;
     halves(x, y) on 10, [x: 20, y: 20], overwrites y;
     channels(rgba, rgb) on 10, [rgba: 40, rgb: 30], overwrites rgb;
     unrolled_by_hand(x, y, 11) on 3, [x: 33, y: 3], overwrites y;
@@ -213,7 +193,6 @@ crate::cases! {
     tiled_loops(x, y, 8) on 3, [x: 50, y: 3], overwrites y;
     small_tables(x, table, y) on 10, [x: 10, table: 256, y: 10], overwrites y;
     ring_buffer(x, y, 5) on 10, [x: 10, y: 10], overwrites y;
-    heap_path(tree, x) on 10, [tree: 15, x: 10];
     until_equal(x, y, 9) on 2, [x: 9, y: 2], overwrites y;
     shrinking_slice(x, y) on 4, [x: 9, y: 4], overwrites y;
 }

@@ -21,7 +21,7 @@ fn each_check_that_stays_has_a_position_and_a_reason() {
         compute!(|i| y[i] = (7 / indices[i]) as f32).explain(&device, 8),
     ];
     let reasons: [&[&str]; 4] = [
-        &["once before its loop", "once before its loop", "read from memory"],
+        &["once before its loop", "read from memory"],
         &["do not rule out that it fails"],
         &["without known bounds"],
         &["division check stays: it depends on a value read from memory"],

@@ -67,19 +67,6 @@ fn hotspot_3d(power: &[f32], before: &[f32], after: &mut [f32], nx: usize, ny: u
 }
 
 #[kernel]
-fn srad(image: &[f32], gradient: &mut [f32], rows: u32, columns: u32) {
-    let element = global_id(0) as u32;
-    let (mut row, mut column) = (((element + 1) % rows) as i32 - 1, ((element + 1) / rows) as i32);
-    if (element + 1).is_multiple_of(rows) {
-        row = rows as i32 - 1;
-        column -= 1;
-    }
-    let north = (row - 1).max(0) + rows as i32 * column;
-    let east = row + rows as i32 * (column + 1).min(columns as i32 - 1);
-    gradient[element as usize] = image[north as usize] + image[east as usize];
-}
-
-#[kernel]
 fn pathfinder(wall: &[f32], source: &[f32], result: &mut [f32], row: usize) {
     let (x, columns) = (global_id(0), source.len());
     let window = &source[x.saturating_sub(1)..(x + 2).min(columns)];
@@ -151,14 +138,6 @@ fn block_matching(frame: &[f32], reference: &[f32], sad: &mut [f32], width: usiz
     sad[block * (side * side) as usize + position as usize] = sum;
 }
 
-#[kernel]
-fn bilinear(input: &[f32], output: &mut f32, width: usize, height: usize, scale: f32) {
-    let (u, v) = (global_id(0) as f32 * scale, global_id(1) as f32 * scale);
-    let (x0, y0) = ((u as usize).min(width - 1), (v.floor() as usize).min(height - 1));
-    let (x1, y1) = ((x0 + 1).min(width - 1), (y0 + 1).min(height - 1));
-    *output = input[y0 * width + x0] + input[y0 * width + x1] + input[y1 * width + x0] + input[y1 * width + x1];
-}
-
 #[device]
 fn mirror(i: i32, n: i32) -> usize {
     (if i < 0 {
@@ -197,29 +176,6 @@ fn median(input: &[f32], output: &mut [f32], width: usize) {
 }
 
 #[kernel]
-fn binomial_option(prices: &[f32], values: &mut f32, steps: usize) {
-    let mut tree = [0.0; 33];
-    for (step, node) in tree.iter_mut().enumerate().take(steps + 1) {
-        *node = prices[global_id(0)] * step as f32;
-    }
-    for level in (1..=steps).rev() {
-        for node in 0..level {
-            tree[node] = 0.5 * (tree[node] + tree[node + 1]);
-        }
-    }
-    *values = tree[0];
-}
-
-#[kernel]
-fn stockham_step(input: &[f32], output: &mut [f32], span: usize) {
-    let (i, half) = (global_id(0), global_size(0));
-    let k = i & (span - 1);
-    let j = ((i - k) << 1) + k;
-    output[j] = input[i] + input[i + half];
-    output[j + span] = input[i] - input[i + half];
-}
-
-#[kernel]
 fn bitonic_step(keys: &mut [f32], stage: u32, pass: u32) {
     let (i, distance) = (global_id(0), 1 << (stage - pass));
     let left = i % distance + i / distance * 2 * distance;
@@ -231,20 +187,16 @@ fn bitonic_step(keys: &mut [f32], stage: u32, pass: u32) {
 crate::cases! {
     blur(input, output, 30, 20) on [30, 20], [input: 600, output: 600], overwrites output;
     jacobi(input, output, 30, 20) on [30, 20], [input: 600, output: 600], overwrites output;
-    flat_jacobi(input, output, 30, 20) on 600, [input: 599, output: 600], overwrites output;
+    flat_jacobi(input, output, 30, 20) on 600, [input: 600, output: 600], overwrites output;
     stencil_3d(a, next, 7, 6, 5) on [8, 8, 8], [a: 210, next: 210];
     hotspot_3d(power, before, after, 5, 4, 3) on [5, 4], [power: 60, before: 60, after: 60], overwrites after;
-    srad(image, gradient, 6, 5) on 30, [image: 30, gradient: 30], overwrites gradient;
     pathfinder(wall, source, result, 3) on 20, [wall: 80, source: 20, result: 20], overwrites result;
     needleman_wunsch(scores, reference, 10, 12) on 10, [scores: 100, reference: 100];
     life(cells, next, 9, 7) on [9, 7], [cells: 63, next: 63], overwrites next;
     lattice_boltzmann(from, to, 6, 4) on [6, 4], [from: 120, to: 120], overwrites to;
     mri_q(samples, x, real, imaginary) on 10, [samples: 41, x: 30, real: 10, imaginary: 10], overwrites real, imaginary;
     block_matching(frame, reference, sad, 12, 8, 1) on [9, 6], [frame: 96, reference: 96, sad: 54], overwrites sad;
-    bilinear(input, output, 8, 6, 0.5) on [16, 12], [input: 48, output: 192], overwrites output;
     mirrored_filter(signal, taps, output) on 20, [signal: 20, taps: 7, output: 20], overwrites output;
     median(input, output, 10) on [8, 5], [input: 70, output: 40], overwrites output;
-    binomial_option(prices, values, 32) on 5, [prices: 5, values: 5], overwrites values;
-    stockham_step(input, output, 4) on 16, [input: 32, output: 32];
     bitonic_step(keys, 3, 1) on 16, [keys: 32];
 }

@@ -16,6 +16,9 @@ pub trait Adt: Sized {
     /// Its declaration.
     const DEFINITION: &'static Definition;
 
+    /// Whether it has an impl of `Drop`.
+    const HAS_DESTRUCTOR: bool = false;
+
     /// The position of this value's variant in the declaration.
     fn variant(&self) -> usize;
 }
@@ -91,6 +94,41 @@ impl<T: ?Sized> Adt for std::marker::PhantomData<T> {
         0
     }
 }
+
+/// Declares std's structs that wrap one public field.
+macro_rules! std_wrappers {
+    ($($module:ident::$name:ident)*) => {$(
+        impl<T> Adt for std::$module::$name<T> {
+            const DEFINITION: &'static Definition = &Definition {
+                name: stringify!($name),
+                origin: Origin::Library,
+                is_enum: false,
+                variants: &[Variant { name: stringify!($name), fields: &["0"], discriminant: 0 }],
+                derives: &[],
+            };
+
+            fn variant(&self) -> usize {
+                0
+            }
+        }
+
+        // SAFETY: it is a transparent wrapper.
+        unsafe impl<T: DeviceType> DeviceType for std::$module::$name<T> {
+            const SURVIVES_RACES: bool = T::SURVIVES_RACES;
+            const ZERO_IS_VALID: bool = T::ZERO_IS_VALID;
+
+            fn layout() -> Layout {
+                Layout::of_struct::<Self>(vec![Field { offset: 0, layout: T::layout() }])
+            }
+
+            fn sample() -> Self {
+                Self(T::sample())
+            }
+        }
+    )*};
+}
+
+std_wrappers!(cmp::Reverse num::Wrapping);
 
 // SAFETY: it has no bytes.
 unsafe impl<T: ?Sized + Send + Sync + 'static> DeviceType for std::marker::PhantomData<T> {

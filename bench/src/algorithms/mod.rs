@@ -9,8 +9,8 @@ mod sequences;
 
 use std::time::Instant;
 
-use oxcl::prelude::*;
 use oxcl::algo;
+use oxcl::prelude::*;
 
 use self::peers::Torch;
 use crate::bench::{Bench, Result, median};

@@ -85,7 +85,27 @@ impl ClBlast {
         Ok(move || {
             // SAFETY: the handles are borrowed and of one context, and CLBlast checks the sizes of the buffers.
             let status = unsafe {
-                (self.sgemm)(ROW_MAJOR, AS_IT_IS, AS_IT_IS, n, n, n, 1.0, a, 0, n, b, 0, n, 0.0, c, 0, n, &mut queue, null_mut())
+                (self.sgemm)(
+                    ROW_MAJOR,
+                    AS_IT_IS,
+                    AS_IT_IS,
+                    n,
+                    n,
+                    n,
+                    1.0,
+                    a,
+                    0,
+                    n,
+                    b,
+                    0,
+                    n,
+                    0.0,
+                    c,
+                    0,
+                    n,
+                    &mut queue,
+                    null_mut(),
+                )
             };
             if status == 0 { Ok(()) } else { Err(format!("CLBlastSgemm failed with {status}").into()) }
         })

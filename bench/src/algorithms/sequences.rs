@@ -31,12 +31,23 @@ fn streams(contest: &mut Contest<'_>) -> Result<()> {
     let products = algo::iter(&x).zip(&y).map(device_fn!(|(a, b)| a * b));
     contest.race(case(pipeline, "dot", 8), || products.sum(), exact_dot, close)?;
 
-    let first_greatest = || host_x.iter().copied().enumerate().reduce(|best, next| if next.1 > best.1 { next } else { best });
-    contest.race(case(argmax, "argmax", 4), || algo::argmax(&x), first_greatest, |found, expected| Ok(found == expected))?;
+    let first_greatest =
+        || host_x.iter().copied().enumerate().reduce(|best, next| if next.1 > best.1 { next } else { best });
+    contest.race(
+        case(argmax, "argmax", 4),
+        || algo::argmax(&x),
+        first_greatest,
+        |found, expected| Ok(found == expected),
+    )?;
 
     let running = || {
         let mut total = 0.0;
-        exact_x().map(|v| { total += v; total }).collect::<Vec<_>>()
+        exact_x()
+            .map(|v| {
+                total += v;
+                total
+            })
+            .collect::<Vec<_>>()
     };
     let all_close = |found: Buffer<f32>, exact| Ok(std::iter::zip(found.to_vec()?, exact).all(|(a, b)| is_close(a, b)));
     contest.race(case(scan, "cumsum", 8), || algo::inclusive_scan(&x), running, all_close)?;
@@ -74,7 +85,8 @@ fn sort<V: DeviceType + Copy>(
     let (device, n) = (contest.device.clone(), contest.bench.size(1 << 26, 1 << 20));
     let key = |i| scramble(i) as i32;
     let positions = algo::indices(&device, n);
-    let (keys, values) = (positions.map(device_fn!(|i| scramble(i) as i32)).collect()?, positions.map(value).collect()?);
+    let (keys, values) =
+        (positions.map(device_fn!(|i| scramble(i) as i32)).collect()?, positions.map(value).collect()?);
     let mut pairs = (keys.try_clone()?, values.try_clone()?);
     let (seconds, ()) = contest.time(
         &mut pairs,

@@ -182,6 +182,8 @@ pub struct Book {
     pub layouts: HashMap<TypeId, Layout>,
     /// Functions whose names look like constructors, by the type of the function item.
     pub capitalised: HashMap<TypeId, Fact>,
+    /// Inherent methods without a twin that have the name of a trait's method, each with its type.
+    pub unmarked: Vec<(TypeId, &'static str)>,
 }
 
 impl Book {

@@ -11,7 +11,7 @@ use super::place::{Kind, Place};
 use super::value::{ClosureCode, Opaque, Value};
 use super::{Flow, Lowering, MAX_CALL_DEPTH};
 use crate::CompileError;
-use crate::facts::{AdtType, Callee, Fact, Facts, Given, LibraryCall, TypeFact, base_name};
+use crate::facts::{AdtType, Callee, Fact, Facts, Given, LibraryCall};
 use crate::syntax::{Closure, Expr, ExprKind, FactId, Function, LabelId, LibraryFunction, LocalId, Pat, Receiver};
 
 /// One call of a function or closure.
@@ -22,6 +22,8 @@ pub(super) struct Frame {
     /// The types at the user's call, in a library function that the user called.
     pub types: Option<Rc<LibraryCall>>,
     pub exit: Rc<Exit>,
+    /// Whether positions inside it are those of its call.
+    pub tracks_caller: std::cell::Cell<bool>,
     locals: RefCell<HashMap<LocalId, Place>>,
     labels: RefCell<HashMap<LabelId, Jumps>>,
 }
@@ -30,7 +32,7 @@ pub(super) struct Frame {
 pub(super) struct ActiveCall {
     /// The function at its generic arguments, if it is the user's.
     id: Option<TypeId>,
-    name: &'static str,
+    pub name: &'static str,
     /// Whether an argument points to memory that other work-items write.
     pub borrows_from_group: bool,
 }
@@ -51,7 +53,8 @@ impl Frame {
         types: Option<Rc<LibraryCall>>,
         exit: Rc<Exit>,
     ) -> Rc<Self> {
-        Rc::new(Self { function, facts, types, exit, locals: RefCell::default(), labels: RefCell::default() })
+        let (locals, labels) = Default::default();
+        Rc::new(Self { function, facts, types, exit, tracks_caller: false.into(), locals, labels })
     }
 
     pub fn local_name(&self, local: LocalId) -> &'static str {
@@ -129,8 +132,31 @@ impl Lowering<'_> {
             self.checked = outer;
             return result;
         }
-        let (callee, arguments) = (self.place(callee, false)?, self.eval_all(arguments)?);
-        self.call_value(&callee, arguments)
+        let (function, arguments) = (self.place(callee, false)?, self.eval_all(arguments)?);
+        let first = arguments.first().cloned();
+        let result = self.call_value(&function, arguments)?;
+        if let ExprKind::Callee(name, Some(_)) = callee.2 {
+            for value in first.into_iter().chain([result.clone()]) {
+                self.refuse_if_hidden(&Place::of(value), name)?;
+            }
+        }
+        Ok(result)
+    }
+
+    /// A twin of a trait's method also answers where rustc picks an unmarked inherent method of that name.
+    fn refuse_if_hidden(&mut self, receiver: &Place, name: &'static str) -> Flow<()> {
+        if !self.book.unmarked.iter().any(|(_, method)| *method == name) {
+            return Ok(());
+        }
+        let (inner, _) = self.innermost(receiver)?;
+        match self.kind(&inner) {
+            Kind::Adt(AdtType { ty: Some(ty), definition }) if self.book.unmarked.contains(&(ty.id, name)) => self
+                .refuse(format!(
+                    "`{}::{name}` hides a trait's method of that name, so its impl must be marked `#[device]`",
+                    definition.name
+                )),
+            _ => Ok(()),
+        }
     }
 
     /// Calls the function or closure there.
@@ -180,6 +206,7 @@ impl Lowering<'_> {
         }
         self.scope(Some(function.name), |this, exit| {
             let frame = Frame::new(function, facts, types, exit.clone());
+            frame.tracks_caller.set(function.tracks_caller);
             this.run(id, frame, function.parameters, arguments, &function.body)
         })
     }
@@ -254,6 +281,7 @@ impl Lowering<'_> {
                 Receiver::Drained if receiver.is_place() => (call.this, 1, true),
                 Receiver::Drained => {
                     let all = self.eval_all(arguments)?;
+                    self.refuse_if_hidden(&Place::of(all[0].clone()), name)?;
                     return self.call(&callee, all);
                 }
                 _ => (call.this, 0, call.this.name.starts_with("&mut ")),
@@ -261,51 +289,10 @@ impl Lowering<'_> {
             _ => return self.unreachable(),
         };
         let place = self.base(receiver, mutable)?;
-        let mut all = vec![self.adjust(&place, ty, added)?];
+        self.refuse_if_hidden(&place, name)?;
+        let mut all = vec![self.adjust(&place, ty, added, mutable)?];
         all.extend(self.eval_all(rest)?);
         self.call(&callee, all)
-    }
-
-    /// What Rust's automatic `*` and `&` make of a place, to get a `ty` behind `added` more references.
-    fn adjust(&mut self, place: &Place, ty: TypeFact, added: usize) -> Flow<Value> {
-        let (depth, name) = ty.peeled();
-        let (mut target, held) = self.innermost(place)?;
-        match self.kind(&target) {
-            Kind::Opaque(opaque) if matches!(*opaque, Opaque::Local(_)) && name.starts_with('[') => {
-                target = self.follow(&target)?
-            }
-            // A string stands for its own reference.
-            Kind::Opaque(opaque) if matches!(*opaque, Opaque::Text(_)) => return self.read(&target, false),
-            Kind::Adt(own)
-                if own.library_name().is_none()
-                    && own.ty.is_some_and(|own| base_name(own.name) != base_name(name))
-                    && !name.starts_with("core::iter::") =>
-            {
-                return self.refuse(format!(
-                    "a device does not follow `Deref` from `{}`; name the field",
-                    own.definition.name
-                ));
-            }
-            _ => {
-                // Keep the references that are there, since a mutable one among them may be written through.
-                let wanted = depth + added;
-                if wanted > held {
-                    return self.borrow(place);
-                }
-                target = (wanted..held).try_fold(place.clone(), |outer, _| self.follow(&outer))?;
-                return self.read(&target, true);
-            }
-        }
-        if depth + added == 0 { self.read(&target, true) } else { self.borrow(&target) }
-    }
-
-    /// Drops the levels of reference that rustc dropped to make `value` a `ty`.
-    pub(super) fn coerce(&mut self, value: Value, ty: TypeFact) -> Flow<Value> {
-        if matches!(value, Value::Ref(_)) && ty.peeled().0 > 0 {
-            self.adjust(&Place::of(value), ty, 0)
-        } else {
-            Ok(value)
-        }
     }
 }
 

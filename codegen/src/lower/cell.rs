@@ -65,6 +65,8 @@ enum Target {
     Fixed(Rc<Value>),
     /// A copy of a value. Nothing can tell, since it is immutable.
     Copy(Cell),
+    /// This lane of the vector that the cell refers to.
+    Lane(Cell, u8),
     /// A position in the same storage as `like`, and for a slice its length, which may always be the same.
     Stored { like: Spot, position: Cell, len: Option<(Cell, Option<usize>)> },
 }
@@ -222,6 +224,11 @@ impl Lowering<'_> {
         Ok(match target {
             Target::Fixed(value) => Place::Value(value.clone()),
             Target::Copy(copy) => Place::Value(Rc::new(self.read_cell(copy, at, true)?)),
+            Target::Lane(vector, lane) => {
+                let reference = Place::of(self.read_cell(vector, at, false)?);
+                let vector = self.follow(&reference)?;
+                self.part(&vector, 0, (*lane).into())?
+            }
             Target::Stored { like, position, len } => {
                 let position = self.read_number(position, at)?;
                 let spot = match like {
@@ -290,7 +297,9 @@ impl Lowering<'_> {
                 Ok(())
             }
             (Shape::Tuple(cells), Value::Tuple(parts)) if cells.len() == parts.len() => all(self, &cells, parts),
-            (Shape::Closure(code, cells), Value::Closure(other, captures)) if std::ptr::eq(code.syntax, other.syntax) => {
+            (Shape::Closure(code, cells), Value::Closure(other, captures))
+                if std::ptr::eq(code.syntax, other.syntax) =>
+            {
                 all(self, &cells, captures)
             }
             (Shape::Adt(ty, which, mut cells), Value::Adt(adt)) if ty.definition.name == adt.ty.definition.name => {
@@ -309,11 +318,15 @@ impl Lowering<'_> {
                 }
                 Ok(())
             }
-            (Shape::Array(..), Value::Array(array)) => self.write_array(&Place::Spot(Spot::Cell(cell.clone(), at)), array, first),
+            (Shape::Array(..), Value::Array(array)) => {
+                self.write_array(&Place::Spot(Spot::Cell(cell.clone(), at)), array, first)
+            }
             (Shape::Ref(..), Value::Ref(place)) => self.write_ref(cell, at, place, first),
-            (Shape::Opaque(held), Value::Opaque(new)) if Rc::ptr_eq(&held, new) => Ok(()),
+            (Shape::Opaque(held), Value::Opaque(new)) if Rc::ptr_eq(&held, new) || matches!(**new, Opaque::List) => {
+                Ok(())
+            }
             (Shape::Closure(..) | Shape::Opaque(_), _) => self.refuse(
-                "a function, closure, string, image or `Local` cannot be chosen at run time; branch around its use instead",
+                "a function, closure, image or `Local` cannot be chosen at run time; branch around its use instead",
             ),
             _ => self.refuse("these values cannot share a variable; write out any `*` or `as` that Rust applies here"),
         }
@@ -351,14 +364,12 @@ impl Lowering<'_> {
         let (spot, len) = match place {
             Place::Spot(spot) => (Some(spot), None),
             Place::Sequence(sequence) => (Some(&sequence.first), Some(sequence.len)),
-            Place::Lane(..) => {
-                return self.refuse("a reference to one lane of a vector variable cannot be kept; copy the lane");
-            }
             _ => (None, None),
         };
         let found = targets.iter().position(|target| match (target, place, spot) {
             (Target::Fixed(held), Place::Value(new), _) => Rc::ptr_eq(held, new),
             (Target::Copy(_), Place::Value(_), _) => true,
+            (Target::Lane(_, held), Place::Lane(_, new), _) => held == new,
             (Target::Stored { like, len: held, .. }, _, Some(spot)) => {
                 like.shares_storage(spot) && held.is_some() == len.is_some()
             }
@@ -371,6 +382,7 @@ impl Lowering<'_> {
                     let len = len.map(|len| (cell.part("len"), known(len)));
                     Target::Stored { like: spot.clone(), position: cell.part("at"), len }
                 }
+                (Place::Lane(_, lane), _) => Target::Lane(cell.part(""), *lane),
                 (Place::Value(value), _) if first => Target::Fixed(value.clone()),
                 _ => Target::Copy(cell.part("")),
             });
@@ -379,6 +391,9 @@ impl Lowering<'_> {
         self.write_cell(&which, at, &Value::u32(tag(number)), first)?;
         match (&mut targets[number], place, spot) {
             (Target::Copy(copy), Place::Value(value), _) => self.write_cell(copy, at, value, first)?,
+            (Target::Lane(held, _), Place::Lane(vector, _), _) => {
+                self.write_cell(held, at, &Value::Ref((**vector).clone()), first)?
+            }
             (Target::Stored { like, position, len: held }, _, Some(spot)) => {
                 like.keep_oldest(spot);
                 let start = self.position(spot);

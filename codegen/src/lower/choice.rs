@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::cell::Cell;
+use super::place::Kind;
 use super::value::{Value, truth};
 use super::{Flow, Lowering, Stop};
 use crate::ir::{BinaryOp, Block, Expr, Label, LabelInfo, Location, Operand, Statement, Stmt};
@@ -91,6 +92,8 @@ impl Lowering<'_> {
     }
 
     fn join(&mut self, mut cases: Vec<Case>, mut rest: Block, mut last_value: Option<Value>) -> Flow<Value> {
+        let arms = cases.iter_mut().map(|case| (&mut case.body, &mut case.value));
+        self.level_references(arms.chain([(&mut rest, &mut last_value)]).collect())?;
         let mut values: Vec<_> =
             cases.iter_mut().map(|case| &mut case.value).chain([&mut last_value]).flatten().collect();
         let firm = values.iter().find_map(|value| {
@@ -148,6 +151,28 @@ impl Lowering<'_> {
         match result {
             Some(result) => self.take(&result),
             None => only.ok_or(Stop::Diverged),
+        }
+    }
+
+    /// Where one arm gives a `&&T` and another a `&T`, rustc drops a level of reference and says nothing of it.
+    fn level_references(&mut self, mut arms: Vec<(&mut Block, &mut Option<Value>)>) -> Flow<()> {
+        loop {
+            let is_deep = |this: &Self, value: &Option<Value>| match value {
+                Some(Value::Ref(target)) => Some(matches!(this.kind(target), Kind::Ref)),
+                _ => None,
+            };
+            let depths: Vec<_> = arms.iter().map(|(_, value)| is_deep(self, value)).collect();
+            let is_empty =
+                |value: &Option<Value>| matches!(value, Some(Value::Ref(to)) if matches!(self.kind(to), Kind::Nothing));
+            if !depths.contains(&Some(true)) || !depths.contains(&Some(false)) || arms.iter().any(|arm| is_empty(arm.1))
+            {
+                return Ok(());
+            }
+            for ((block, value), _) in arms.iter_mut().zip(depths).filter(|(_, deep)| *deep == Some(true)) {
+                if let Some(Value::Ref(target)) = value.take() {
+                    **value = self.within(block, |this| this.read(&target, false))?;
+                }
+            }
         }
     }
 

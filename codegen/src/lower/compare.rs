@@ -129,6 +129,11 @@ impl Lowering<'_> {
             (Kind::Sequence, Kind::Sequence) => self
                 .call_library("Slice", if total { "total_order" } else { "partial_order" }, references)
                 .and_then(|order| self.order_of(order)),
+            (Kind::Adt(ty), _) if ty.is_text() => self.refuse("a device cannot order strings; compare byte strings"),
+            (Kind::Adt(ty), _) if ty.library_name() == Some("Reverse") => {
+                let (a, b) = (self.part(&a, 0, 0)?, self.part(&b, 0, 0)?);
+                self.order(&b, &a, total)
+            }
             (Kind::Adt(ty), Kind::Adt(other)) if ty.is_same_as(other) => {
                 self.require_derive(ty, name)?;
                 let discriminants: Vec<_> = ty.definition.variants.iter().map(|variant| variant.discriminant).collect();

@@ -16,6 +16,16 @@ fn has_let(condition: &Expr) -> bool {
     }
 }
 
+impl Arm {
+    /// The patterns to try in turn. A guard runs for each alternative that matches, with that one's bindings.
+    fn attempts(&self) -> &[Pat] {
+        match self {
+            Self(Pat::Either(alternatives), Some(_), _) => alternatives,
+            Self(pattern, ..) => std::slice::from_ref(pattern),
+        }
+    }
+}
+
 /// What a condition binds once it holds.
 type Bindings = Option<(&'static Pat, Place)>;
 
@@ -86,14 +96,12 @@ impl Lowering<'_> {
     pub(super) fn match_arms(&mut self, scrutinee: &'static Expr, arms: &'static [Arm]) -> Flow<Value> {
         let mutable = arms.iter().any(|Arm(pattern, ..)| pattern.borrows_mutably());
         let place = self.place(scrutinee, mutable)?;
+        if arms.iter().any(|Arm(_, guard, _)| guard.as_ref().is_some_and(has_let)) {
+            return self.arms_with_let(&place, arms);
+        }
         self.choose(|this, cases| {
-            for (number, Arm(pattern, guard, body)) in arms.iter().enumerate() {
-                // A guard is tried for each alternative that matches, with that one's bindings.
-                let alternatives = match pattern {
-                    Pat::Either(alternatives) if guard.is_some() => alternatives,
-                    _ => std::slice::from_ref(pattern),
-                };
-                for pattern in alternatives {
+            for (number, whole @ Arm(_, guard, body)) in arms.iter().enumerate() {
+                for pattern in whole.attempts() {
                     let arm = |this: &mut Self| this.declare(pattern, &place).and_then(|()| this.eval(body));
                     if guard.is_none() && number + 1 == arms.len() {
                         return arm(this);
@@ -108,6 +116,26 @@ impl Lowering<'_> {
                     if let Some(value) = this.case(cases, holds, arm)? {
                         return Ok(value);
                     }
+                }
+            }
+            this.unreachable()
+        })
+    }
+
+    /// The names that a guard binds must stay in scope, so each arm is a block that a failed test leaves.
+    fn arms_with_let(&mut self, place: &Place, arms: &'static [Arm]) -> Flow<Value> {
+        self.scope(None, |this, done| {
+            for whole @ Arm(_, guard, body) in arms {
+                for pattern in whole.attempts() {
+                    this.scope(None, |this, failed| {
+                        let mut fail = |this: &mut Self| this.leave(failed, &Value::unit());
+                        let holds = this.matches(pattern, place)?;
+                        this.branch(holds, |_| Ok(Value::unit()), fail)?;
+                        this.declare(pattern, place)?;
+                        guard.iter().try_for_each(|guard| this.assume(guard, &mut fail))?;
+                        let value = this.eval(body)?;
+                        this.leave(done, &value)
+                    })?;
                 }
             }
             this.unreachable()

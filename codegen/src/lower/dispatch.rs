@@ -6,7 +6,7 @@ use oxcl_types::layout::{Definition, Origin, Primitive};
 
 use super::call::Callable;
 use super::place::{Kind, Place};
-use super::value::{Opaque, Value, index, known, scalar_of};
+use super::value::{Value, index, known, scalar_of};
 use super::{Flow, Lowering};
 use crate::facts::{LibraryCall, TraitImpl, TypeFact, base_name};
 use crate::ir::BinaryOp;
@@ -58,7 +58,6 @@ impl Lowering<'_> {
             Kind::Tuple(_) => "tuple".to_owned(),
             Kind::Sequence => "array".to_owned(),
             Kind::Ref => "reference".to_owned(),
-            Kind::Opaque(opaque) if matches!(*opaque, Opaque::Text(_)) => "str".to_owned(),
             _ => "this value".to_owned(),
         }
     }
@@ -106,6 +105,9 @@ impl Lowering<'_> {
     /// Whether the value there is `depth` references in front of a `ty`.
     fn is_operand(&mut self, place: &Place, (ty, depth): (TypeFact, usize)) -> Flow<bool> {
         let (inner, held) = self.innermost(place)?;
+        if self.is_text(&inner) {
+            return Ok(ty.name == "str");
+        }
         Ok(held == depth && self.has_type(&inner, ty, ty.name)?)
     }
 
@@ -127,7 +129,7 @@ impl Lowering<'_> {
         Ok(None)
     }
 
-    fn find_impl(
+    pub(super) fn find_impl(
         &mut self,
         name: &str,
         method: &'static str,
@@ -377,7 +379,7 @@ impl Lowering<'_> {
             (_, Kind::Sequence, _) if crate::facts::vector_type(name).is_some() => {
                 self.call_library("Vector", "from_array", vec![value])
             }
-            (_, Kind::Opaque(_), _) if name == "str" => Ok(value),
+            (_, Kind::Adt(own), _) if own.is_text() && name == "str" => Ok(value),
             _ if name.starts_with("core::option::Option<") => Ok(Value::library(oxcl_types::adt::OPTION, 1, [value])),
             _ => self.refuse_missing_impl(&format!("From<{}>", self.describe(&place)), name),
         }

@@ -111,6 +111,7 @@ fn lower_at_rank(
         loops: Vec::new(),
         callees: HashMap::new(),
         tables: HashMap::new(),
+        texts: Default::default(),
         checked: true,
         tick: 0,
         last_barrier: None,

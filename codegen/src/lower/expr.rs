@@ -7,11 +7,11 @@ use oxcl_types::layout::{Definition, Primitive};
 use super::call::Callable;
 use super::number::LANES;
 use super::place::{Kind, Place};
-use super::value::{Array, Number, Opaque, Value, scalar_of};
+use super::value::{Array, Number, Opaque, Value, index, known, scalar_of};
 use super::{Flow, Lowering, MAX_EXPRESSIONS};
 use crate::CompileError;
 use crate::facts::{AdtType, Datum, Fact, TypeFact};
-use crate::ir::{BinaryOp, CompareOp, Const, Location, Message, SiteKind};
+use crate::ir::{BinaryOp, CompareOp, Const, Location, Message, Operand, SiteKind};
 use crate::syntax::{CastType, Constructor, Expr, ExprKind, FactId, Literal, LiteralType, Pat};
 
 impl Expr {
@@ -25,7 +25,7 @@ impl Lowering<'_> {
     /// Runs `lower` at the position of `expr`.
     pub(super) fn at_expr<T>(&mut self, expr: &Expr, lower: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
         let outer = self.at;
-        if self.frame.facts.is_some() {
+        if self.frame.facts.is_some() && !self.frame.tracks_caller.get() {
             self.at = Location { file: self.frame.function.file, line: expr.0, column: expr.1 };
         }
         self.expressions += 1;
@@ -53,7 +53,7 @@ impl Lowering<'_> {
     fn value_of(&mut self, expr: &'static Expr) -> Flow<Value> {
         match expr.2 {
             ExprKind::Literal(literal, ty) => self.literal(literal, ty).map(Value::Number),
-            ExprKind::Text(text) => Ok(Opaque::Text(text).into()),
+            ExprKind::Text(text) => Ok(self.texts.value(text)),
             ExprKind::Local(_) | ExprKind::Field(..) | ExprKind::Index(..) | ExprKind::Deref(..) => {
                 self.place_of(expr, false).and_then(|place| self.read(&place, true))
             }
@@ -133,13 +133,18 @@ impl Lowering<'_> {
     fn place_of(&mut self, expr: &'static Expr, mutable: bool) -> Flow<Place> {
         match expr.2 {
             ExprKind::Local(local) => self.local(local),
-            ExprKind::Field(base, name) => self.base(base, mutable).and_then(|base| self.named_field(&base, name)),
+            ExprKind::Field(base, name) => {
+                self.base(base, mutable).and_then(|base| self.named_field(&base, name, mutable))
+            }
             ExprKind::Index(base, at) => {
                 let (base, at) = (self.base(base, mutable)?, self.eval(at)?);
                 self.index(&base, at, mutable)
             }
             ExprKind::Deref(inner, ty) => {
-                let mut pointer = self.place(inner, false)?;
+                let mut pointer = self.place(inner, mutable && inner.is_place())?;
+                if mutable && matches!(self.kind(&pointer), Kind::Adt(_)) {
+                    return self.deref(&pointer, true);
+                }
                 if let (Some(ty), Kind::Ref) = (ty, self.kind(&pointer)) {
                     let (value, ty) = (self.read(&pointer, false)?, self.type_fact(ty)?);
                     pointer = Place::of(self.coerce(value, ty)?);
@@ -170,7 +175,7 @@ impl Lowering<'_> {
         if matches!(self.kind(&place), Kind::Number(..)) { self.read(&place, true).map(Place::of) } else { Ok(place) }
     }
 
-    fn named_field(&mut self, base: &Place, name: &str) -> Flow<Place> {
+    fn named_field(&mut self, base: &Place, name: &str, mutable: bool) -> Flow<Place> {
         let (base, _) = self.innermost(base)?;
         let position = match self.kind(&base) {
             Kind::Tuple(_) => name.parse().ok(),
@@ -181,18 +186,28 @@ impl Lowering<'_> {
             Kind::Nothing => return self.unreachable(),
             _ => None,
         };
-        match position {
-            Some(position) => self.part(&base, 0, position),
-            None => self.refuse(format!(
-                "`{}` has no field `{name}` of its own, and a device does not follow `Deref`",
-                self.describe(&base)
-            )),
+        let Some(position) = position else {
+            let target = self.deref(&base, mutable)?;
+            return self.named_field(&target, name, mutable);
+        };
+        if self.frame.facts.is_some() && self.find_impl("Deref", "deref", &base, None)?.is_some() {
+            self.refuse_doubled_field(&base, name)?;
         }
+        self.part(&base, 0, position)
     }
 
     fn index(&mut self, base: &Place, at: Value, mutable: bool) -> Flow<Place> {
         let (base, _) = self.innermost(base)?;
+        if let (Kind::Number(_, lanes @ 2..), Value::Number(at)) = (self.kind(&base), &at) {
+            self.check_index(at.operand, index(lanes.into()))?;
+            return self.lane_at(&base, lanes.into(), at.operand);
+        }
         if let Kind::Adt(_) | Kind::Number(..) = self.kind(&base) {
+            if self.find_impl("Index", "index", &base, None)?.is_none()
+                && let Some(target) = self.deref_by_impl(&base, mutable)?
+            {
+                return self.index(&target, at, mutable);
+            }
             return self.index_by_impl(&base, at, mutable);
         }
         let Value::Number(at) = at else {
@@ -201,15 +216,30 @@ impl Lowering<'_> {
             return self.follow(&Place::of(part));
         };
         let base = self.sequence(&base)?;
-        if self.checked {
-            let len = self.len(&base)?;
-            let inside = self.test(CompareOp::Lt, at.operand, len);
-            let message = Message::new(|words| {
-                format!("index out of bounds: the len is {} but the index is {}", words[0], words[1])
-            });
-            self.check(inside, SiteKind::Bounds, message, vec![len, at.operand])?;
-        }
+        let len = self.len(&base)?;
+        self.check_index(at.operand, len)?;
         self.element(&base, at.operand)
+    }
+
+    fn check_index(&mut self, at: Operand, len: Operand) -> Flow<()> {
+        if !self.checked {
+            return Ok(());
+        }
+        let inside = self.test(CompareOp::Lt, at, len);
+        let message =
+            Message::new(|words| format!("index out of bounds: the len is {} but the index is {}", words[0], words[1]));
+        self.check(inside, SiteKind::Bounds, message, vec![len, at])
+    }
+
+    /// One of the first `lanes` lanes of a vector.
+    fn lane_at(&mut self, vector: &Place, lanes: usize, at: Operand) -> Flow<Place> {
+        let lane = known(at).unwrap_or(lanes - 1);
+        let place = self.part(vector, 0, lane)?;
+        if known(at).is_some() || lanes == 1 {
+            return Ok(place);
+        }
+        let is_this = self.test(CompareOp::Eq, at, index(lane));
+        Ok(Place::Either(is_this, Rc::new([place, self.lane_at(vector, lane, at)?])))
     }
 
     fn assignment(&mut self, target: &'static Pat, value: &'static Expr) -> Flow<()> {
@@ -276,7 +306,7 @@ impl Lowering<'_> {
             Datum::Vector(primitive, lanes) => {
                 self.vector(*primitive, lanes.iter().map(|&bits| scalar(*primitive, bits).into()).collect()).into()
             }
-            Datum::Text(text) => Opaque::Text(text).into(),
+            Datum::Text(text) => self.texts.value(text),
             Datum::Tuple(parts) => Value::Tuple(all(self, parts)?),
             Datum::Array(elements) => Value::Array(Array::Listed(all(self, elements)?)),
             Datum::Adt(ty, variant, fields) => Value::variant(*ty, *variant, all(self, fields)?),

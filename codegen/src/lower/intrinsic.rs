@@ -25,6 +25,12 @@ fn primitive_of(scalar: Scalar) -> Primitive {
     Primitive::ALL.into_iter().find(is_plain).unwrap_or(Primitive::U64)
 }
 
+/// The `T` of an `Option<T>` or a `Result<T, _>` where that has no generics, by name alone. Else the type itself.
+fn payload(ty: TypeFact) -> TypeFact {
+    let inner = ["core::option::Option<", "core::result::Result<"].iter().find_map(|path| ty.name.strip_prefix(path));
+    TypeFact { name: inner.and_then(|inner| inner.split([',', '>']).next()).unwrap_or(ty.name), ..ty }
+}
+
 impl Lowering<'_> {
     pub(super) fn intrinsic(
         &mut self,
@@ -142,6 +148,7 @@ impl Lowering<'_> {
                 })?;
                 Value::unit()
             }
+            ("as_bytes", [text]) => self.text_bytes(text)?,
             ("into_iter", [_]) => self.iterator_of(arguments[0].clone())?,
             ("clone", [reference]) => self.follow(reference).and_then(|place| self.clone_of(&place))?,
             ("cmp", [a, b]) => Value::ordering(self.order(a, b, true)?),
@@ -160,7 +167,8 @@ impl Lowering<'_> {
             ("given_count", Given::Count(count), []) => Value::usize(index(*count)),
             ("given_is_number", Given::Type(ty), []) => Value::bool(truth(zero(*ty).is_some())),
             ("given_is_option", Given::Type(ty), []) => Value::bool(truth(ty.name.starts_with("core::option::"))),
-            ("given_zero", Given::Type(ty), []) if let Some((primitive, lanes)) = zero(*ty) => {
+            ("given_has_number", Given::Type(ty), []) => Value::bool(truth(zero(payload(*ty)).is_some())),
+            ("given_zero", Given::Type(ty), []) if let Some((primitive, lanes)) = zero(payload(*ty)) => {
                 let zero = Number::constant(primitive, 0);
                 if lanes == 1 { zero } else { self.vector(primitive, vec![zero.operand; lanes.into()]) }.into()
             }

@@ -11,6 +11,7 @@ mod cell;
 mod choice;
 mod compare;
 mod control;
+mod deref;
 mod dispatch;
 mod emit;
 mod entry;
@@ -22,6 +23,7 @@ mod number;
 mod pattern;
 mod place;
 mod report;
+mod text;
 mod value;
 
 use std::any::TypeId;
@@ -73,6 +75,7 @@ struct Lowering<'a> {
     loops: Vec<loops::ActiveLoop>,
     callees: HashMap<TypeId, Callee>,
     tables: array::Tables,
+    texts: text::Texts,
     /// Whether operators and indices panic as the user's do. In the library they do not, unless it asks.
     checked: bool,
     tick: Tick,

@@ -218,6 +218,11 @@ impl Lowering<'_> {
 
     /// What the reference or `Local` there points to.
     pub(super) fn follow(&mut self, place: &Place) -> Flow<Place> {
+        match self.kind(place) {
+            Kind::Adt(ty) if ty.is_text() => return Ok(place.clone()),
+            Kind::Adt(_) => return self.deref(place, false),
+            _ => {}
+        }
         match self.read(place, false)? {
             Value::Ref(target) => Ok(target),
             Value::Opaque(ref opaque) if let Opaque::Local(elements) = &**opaque => {
@@ -341,7 +346,7 @@ impl Lowering<'_> {
     pub(super) fn sequence(&mut self, place: &Place) -> Flow<Place> {
         let elements = match place {
             Place::Sequence(_) => return Ok(place.clone()),
-            _ if matches!(self.kind(place), Kind::Ref | Kind::Opaque(_)) => {
+            _ if matches!(self.kind(place), Kind::Ref | Kind::Opaque(_) | Kind::Adt(_)) && !self.is_text(place) => {
                 let target = self.follow(place)?;
                 return self.sequence(&target);
             }

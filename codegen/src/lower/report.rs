@@ -3,6 +3,7 @@
 use oxcl_types::layout::{Origin, Primitive, Variant};
 
 use super::place::{Kind, Place};
+use super::text::Texts;
 use super::value::{Array, Opaque, Value, index, known, truth};
 use super::{Flow, Lowering};
 use crate::facts::Shown;
@@ -15,7 +16,7 @@ const LONGEST_SHOWN: usize = 64;
 /// How to read a value from the words of a message.
 enum Template {
     Scalar(Primitive),
-    Text(&'static str),
+    Text(Texts),
     Elided(&'static str),
     List(Vec<Template>),
     Tuple(Vec<Template>),
@@ -28,7 +29,7 @@ impl Template {
         let all = |parts: &[Self], words: &mut _| parts.iter().map(|part| part.read(words)).collect();
         match self {
             Self::Scalar(primitive) => Shown::scalar(*primitive, words.next().copied().unwrap_or_default()),
-            Self::Text(text) => Shown::text(text),
+            Self::Text(texts) => Shown::text(texts.get(words.next().copied().unwrap_or_default() as usize)),
             Self::Elided(text) => Shown::elided(text),
             Self::List(parts) => Shown::list(all(parts, words)),
             Self::Tuple(parts) => Shown::tuple(all(parts, words)),
@@ -87,14 +88,15 @@ impl Lowering<'_> {
                     crate::facts::AdtType { definition: oxcl_types::vector::definition(primitive, lanes), ty: None };
                 return Ok(Value::variant(ty, 0, fields(self, 0, lanes.into())?));
             }
-            Kind::Opaque(opaque) if matches!(*opaque, Opaque::Text(_)) => return self.read(&place, true),
+            Kind::Adt(ty) if ty.is_text() => return self.read(&place, true),
             Kind::Tuple(count) => return Ok(Value::Tuple(fields(self, 0, count)?.into())),
             Kind::Sequence => match known(self.len(&place)?) {
                 Some(len @ ..=LONGEST_SHOWN) => {
                     let elements = (0..len)
                         .map(|at| self.element(&place, index(at)).and_then(|part| self.detach(&part, exact, true)));
+                    // A real array would be put in memory when it leaves a branch.
                     return Ok(Value::Tuple(
-                        [Opaque::Text(LIST).into()].into_iter().map(Ok).chain(elements).collect::<Flow<_>>()?,
+                        [Opaque::List.into()].into_iter().map(Ok).chain(elements).collect::<Flow<_>>()?,
                     ));
                 }
                 _ => format!(
@@ -123,7 +125,7 @@ impl Lowering<'_> {
     }
 
     fn template(&mut self, value: &Value, words: &mut Vec<Operand>) -> Template {
-        let all = |this: &mut Self, parts: &[Value], words: &mut _| {
+        let all = |this: &mut Self, parts: &[Value], words: &mut _| -> Vec<Template> {
             parts.iter().map(|part| this.template(part, words)).collect()
         };
         match value {
@@ -131,9 +133,12 @@ impl Lowering<'_> {
                 words.push(number.operand);
                 Template::Scalar(number.primitive)
             }
-            Value::Opaque(opaque) if let Opaque::Text(text) = **opaque => Template::Text(text),
+            Value::Adt(adt) if adt.ty.is_text() => {
+                adt.variants.iter().flatten().for_each(|number| drop(all(self, number, words)));
+                Template::Text(self.texts.clone())
+            }
             Value::Tuple(parts) => match &parts[..] {
-                [Value::Opaque(mark), elements @ ..] if matches!(**mark, Opaque::Text(LIST)) => {
+                [Value::Opaque(mark), elements @ ..] if matches!(**mark, Opaque::List) => {
                     Template::List(all(self, elements, words))
                 }
                 _ => Template::Tuple(all(self, parts, words)),
@@ -153,6 +158,3 @@ impl Lowering<'_> {
         }
     }
 }
-
-/// Marks a tuple that stands for an array. A real array would be put in memory when it leaves a branch.
-const LIST: &str = "\0list";

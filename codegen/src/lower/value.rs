@@ -65,7 +65,8 @@ pub(super) struct ClosureCode {
 
 /// Something that is wholly known while compiling.
 pub(super) enum Opaque {
-    Text(&'static str),
+    /// Marks a tuple that stands for an array in a message.
+    List,
     Function(Callable),
     /// A `Local`, which derefs to these elements.
     Local(Sequence),

@@ -117,7 +117,7 @@ impl Walker {
     fn call_fact(&mut self, slot: &Ident, name: &str) -> TokenStream {
         let book = book();
         self.offers.push(quote!(#slot.needs().offer(#book)));
-        self.offers.push(quote!(#slot.result().iterator().offer(#book)));
+        self.offers.push(quote!(#slot.result().own::<__probe::key::Iterator>().offer(#book)));
         if matches!(name, "default" | "take" | "unwrap_or_default") {
             self.offers.push(quote!(#slot.result().learn(#book)));
         }
@@ -220,7 +220,8 @@ impl Walker {
     fn built(&mut self, name: &str) -> Ident {
         let (slot, book) = (self.slot(), book());
         if library_enum(name).is_none() {
-            self.offers.push(quote!(#slot.iterator().offer(#book)));
+            let keys = [quote!(Iterator), quote!(Deref), quote!(DerefMut)];
+            self.offers.extend(keys.map(|key| quote!(#slot.own::<__probe::key::#key>().offer(#book))));
             self.offers.push(quote!(#slot.learn(#book)));
         }
         slot

@@ -3,11 +3,12 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::visit::Visit;
-use syn::{BinOp, Block, Expr, Pat, Stmt};
+use syn::{BinOp, Block, Expr, Item, Pat, Stmt};
 
 use super::expr::{optional, start_of, ungrouped};
 use super::types::{self, Known, TypeCheck};
 use super::{Walked, Walker, book};
+use crate::root;
 
 /// Whether a condition binds names, and so cannot be put in parentheses.
 fn has_let(condition: &Expr) -> bool {
@@ -18,12 +19,29 @@ fn has_let(condition: &Expr) -> bool {
     }
 }
 
+/// An item inside a body is part of it, and needs no mark of its own.
+fn nested_item(item: &Item) -> TokenStream {
+    let attributes = match item {
+        Item::Fn(syn::ItemFn { attrs, .. })
+        | Item::Struct(syn::ItemStruct { attrs, .. })
+        | Item::Enum(syn::ItemEnum { attrs, .. })
+        | Item::Trait(syn::ItemTrait { attrs, .. })
+        | Item::Impl(syn::ItemImpl { attrs, .. }) => attrs,
+        _ => return quote!(#item),
+    };
+    let is_mark =
+        |attribute: &syn::Attribute| attribute.path().segments.last().is_some_and(|last| last.ident == "device");
+    let (oxcl, is_const) = (root::oxcl(), matches!(item, Item::Fn(function) if function.sig.constness.is_some()));
+    // A `const fn` here usually fills a table on the host, where it may do what no device can.
+    if is_const || attributes.iter().any(is_mark) { quote!(#item) } else { quote!(#[#oxcl::device] #item) }
+}
+
 impl Walker {
     pub(super) fn refuse_cfg(&mut self, attributes: &[syn::Attribute]) {
         if let Some(cfg) = attributes.iter().find(|attribute| attribute.path().is_ident("cfg")) {
             self.error(
                 cfg,
-                "`#[cfg]` is not supported inside a function that a device runs; use `if cfg!(..)`, or two functions",
+                "`#[cfg]` is not supported in this position on a device; use `if cfg!(..)`, or two functions",
             );
         }
     }
@@ -35,12 +53,11 @@ impl Walker {
             let is_last = position + 1 == block.stmts.len();
             let (Walked { tree, probe, .. }, ends) = match statement {
                 Stmt::Item(item) => {
-                    probes.extend(quote!(#item));
+                    probes.extend(nested_item(item));
                     continue;
                 }
                 Stmt::Local(local) => (self.let_statement(local), true),
                 Stmt::Expr(expr, semicolon) => {
-                    self.refuse_cfg(&leading_attributes(expr));
                     let ends = semicolon.is_some() || !is_last;
                     (self.expr_under(expr, cast.filter(|_| !ends)), ends)
                 }
@@ -174,8 +191,8 @@ impl Walker {
             Pat::Guard(guarded) => (&*guarded.pat, Some(&*guarded.guard)),
             pattern => (pattern, None),
         };
-        if let Some(guard) = guard {
-            self.check_guard(pattern, guard, has_let(guard));
+        if guard.is_some() {
+            self.check_guard(pattern);
         }
         let (pattern, bindings) = self.pattern(pattern);
         let (guard, test) = guard.map(|guard| self.condition(guard)).map(|guard| (guard.tree, guard.probe)).unzip();
@@ -229,17 +246,4 @@ impl Walker {
             quote!(#lifetimes #capture |#(#bindings),*| #output { loop {} #probe }),
         )
     }
-}
-
-/// The attributes in front of an expression statement.
-fn leading_attributes(expr: &Expr) -> Vec<syn::Attribute> {
-    macro_rules! of {
-        ($($kind:ident)*) => { match expr { $(Expr::$kind(expr) => expr.attrs.clone(),)* _ => Vec::new() } };
-    }
-    let mut attributes = of!(Array Assign Binary Block Break Call Cast Continue Field ForLoop Group If Index Loop Macro Match
-        MethodCall Paren Path Return Try Tuple Unary While Lit Struct Reference Closure Range Repeat);
-    if let Expr::Assign(syn::ExprAssign { left, .. }) | Expr::Binary(syn::ExprBinary { left, .. }) = expr {
-        attributes.extend(leading_attributes(left));
-    }
-    attributes
 }

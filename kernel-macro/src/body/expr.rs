@@ -141,6 +141,7 @@ impl Walker {
     /// Every probe that has an operator is parenthesised, so that none depends on how its tokens were grouped.
     pub(super) fn expr_under(&mut self, whole: &Expr, cast: Option<&TokenStream>) -> Walked {
         let (at, expr) = (start_of(whole), ungrouped(whole));
+        self.refuse_cfg(&crate::cfg::leading_attributes(whole));
         let (kind, probe) = match expr {
             Expr::Lit(literal) => return self.literal(&literal.lit, false, cast),
             Expr::Path(path) => return self.path(path),
@@ -190,7 +191,8 @@ impl Walker {
             _ => match self.control(expr, cast) {
                 Some(both) => both,
                 None => {
-                    return self.error(expr, "a device cannot run this expression; write it as plain, synchronous Rust");
+                    return self
+                        .error(expr, "a device cannot run this expression; write it as plain, synchronous Rust");
                 }
             },
         };

@@ -57,7 +57,7 @@ impl Walker {
                     Known::Other,
                 )
             }
-            "dbg" => self.debug(at, &inputs()?),
+            "dbg" => self.debug(at, &call.parse_body_with(written_inputs)?),
             "matches" => {
                 let (value, pattern, guard) = call.parse_body_with(matches_inputs)?;
                 self.expr(&parse_quote_spanned!(at=> match (#value) { #pattern #guard => true, _ => false }))
@@ -146,20 +146,23 @@ impl Walker {
         }))
     }
 
-    fn debug(&mut self, at: Span, inputs: &[Expr]) -> Walked {
+    fn debug(&mut self, at: Span, inputs: &[(Expr, TokenStream)]) -> Walked {
         let position = quote_spanned!(at=> ::core::file!(), ::core::line!(), ::core::column!());
         match inputs {
             [] => self.report(at, "Stderr", Message::fixed(quote!(::std::format!("[{}:{}:{}]\n", #position)))),
-            [input] => self.with_hidden(at, "__value", input, |this, value| {
+            [(input, written)] => self.with_hidden(at, "__value", input, |this, value| {
                 let mut message = Message::default();
                 let shown = message.show(value.clone());
                 message.text =
-                    quote!(::std::format!("[{}:{}:{}] {} = {:#?}\n", #position, ::core::stringify!(#input), #shown));
+                    quote!(::std::format!("[{}:{}:{}] {} = {:#?}\n", #position, ::core::stringify!(#written), #shown));
                 let (Walked { tree: print, probe: first, .. }, Walked { tree, probe, .. }) =
                     (this.report(at, "Stderr", message), this.expr(&value));
                 this.walked(at, quote!(Block(&[#print], Some(&#tree))), quote!({ #first; #probe }), Known::Other)
             }),
-            _ => self.expr(&parse_quote_spanned!(at=> (#(dbg!(#inputs),)*))),
+            _ => {
+                let written = inputs.iter().map(|(_, written)| written);
+                self.expr(&parse_quote_spanned!(at=> (#(dbg!(#written),)*)))
+            }
         }
     }
 }
@@ -179,6 +182,21 @@ fn written_condition(call: &Macro) -> TokenStream {
     let mut tokens: Vec<_> = call.tokens.clone().into_iter().collect();
     tokens.pop_if(|last| matches!(last, proc_macro2::TokenTree::Punct(comma) if comma.as_char() == ','));
     tokens.into_iter().collect()
+}
+
+/// Each expression of a list, with its own tokens, which keep their spacing.
+fn written_inputs(input: ParseStream<'_>) -> syn::Result<Vec<(Expr, TokenStream)>> {
+    let mut inputs = Vec::new();
+    while !input.is_empty() {
+        let (mut cursor, expr, mut written) = (input.cursor(), input.parse()?, TokenStream::new());
+        while let Some((token, rest)) = cursor.token_tree().filter(|_| cursor != input.cursor()) {
+            written.extend([token]);
+            cursor = rest;
+        }
+        inputs.push((expr, written));
+        input.parse::<Option<Token![,]>>()?;
+    }
+    Ok(inputs)
 }
 
 fn matches_inputs(input: ParseStream<'_>) -> syn::Result<(Expr, Pat, Option<TokenStream>)> {

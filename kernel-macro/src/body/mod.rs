@@ -41,6 +41,7 @@ struct Walker {
     free_function: Option<Ident>,
     /// The method, if it implements a trait for a primitive, whose own method of that name it may call.
     primitive_method: Option<Ident>,
+    tracks_caller: bool,
     const_generics: Vec<Ident>,
     scopes: Scopes,
     slots: Vec<Ident>,
@@ -83,15 +84,21 @@ pub(crate) fn allow_lints() -> TokenStream {
 
 /// A closure that gathers the facts of a kernel's body, wherever its generics are in scope.
 pub(crate) fn link(signature: &Signature, block: &Block) -> syn::Result<TokenStream> {
-    describe(signature, block, Owner::default())
+    describe(&[], signature, block, Owner::default())
 }
 
 /// A closure that gathers the facts of a function. It captures only the slots of its `impl Trait` parameters.
-pub(crate) fn describe(signature: &Signature, block: &Block, owner: Owner<'_>) -> syn::Result<TokenStream> {
+pub(crate) fn describe(
+    attributes: &[syn::Attribute],
+    signature: &Signature,
+    block: &Block,
+    owner: Owner<'_>,
+) -> syn::Result<TokenStream> {
     let generics = owner.generics.into_iter().chain([&signature.generics]);
     let mut walker = Walker {
         free_function: (!owner.is_associated).then(|| signature.ident.clone()),
         primitive_method: owner.is_on_primitive.then(|| signature.ident.clone()),
+        tracks_caller: attributes.iter().any(|attribute| attribute.path().is_ident("track_caller")),
         const_generics: generics
             .flat_map(|generics| generics.const_params())
             .map(|param| param.ident.clone())
@@ -190,8 +197,8 @@ impl Walker {
     fn function_tree(&self, name: &Ident, parameters: &[(TokenStream, TokenStream)], body: &Walked) -> TokenStream {
         let (text, locals, body) = (scope::spelling(name), self.scopes.names(), &body.tree);
         let parameters = parameters.iter().map(|(tree, _)| tree);
-        let file = quote_spanned!(name.span()=> ::core::file!());
-        quote!(Function { name: #text, file: #file, locals: &[#(#locals),*], parameters: &[#(#parameters),*], body: #body })
+        let (file, tracks_caller) = (quote_spanned!(name.span()=> ::core::file!()), self.tracks_caller);
+        quote!(Function { name: #text, file: #file, tracks_caller: #tracks_caller, locals: &[#(#locals),*], parameters: &[#(#parameters),*], body: #body })
     }
 
     fn finish(

@@ -4,7 +4,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::punctuated::Punctuated;
 use syn::visit::{self, Visit};
-use syn::{Expr, Pat, Token};
+use syn::{Expr, Lit, Pat, Token};
 
 use super::call::is_capitalised;
 use super::expr::{literal_value, member_name, optional, ungrouped};
@@ -174,7 +174,8 @@ impl Walker {
             other => (other, None),
         };
         match literal {
-            Expr::Lit(literal) => match literal_value(&literal.lit) {
+            Expr::Lit(syn::ExprLit { lit: Lit::Str(_), .. }) => self.expr(literal),
+            Expr::Lit(literal) if !matches!(literal.lit, Lit::ByteStr(_)) => match literal_value(&literal.lit) {
                 Some((value, _)) => self.walked(
                     literal.lit.span(),
                     quote!(Literal(#value #negation, LiteralType::Loose)),
@@ -194,7 +195,7 @@ impl Walker {
     }
 
     /// Refuses the guards whose meaning lowering does not have.
-    pub(super) fn check_guard(&mut self, pattern: &Pat, guard: &Expr, binds: bool) {
+    pub(super) fn check_guard(&mut self, pattern: &Pat) {
         /// Finds a name that is bound inside an `|`.
         #[derive(Default)]
         struct Finder {
@@ -220,9 +221,6 @@ impl Walker {
                 pattern,
                 "with a guard, a device needs each `|` that binds a name at the top of the pattern; move it there",
             );
-        }
-        if binds {
-            self.error(guard, "`if let` in a guard is not supported on a device; move it into the arm");
         }
     }
 

@@ -6,7 +6,7 @@ use syn::punctuated::Punctuated;
 use syn::{Attribute, Fields, Generics, ItemEnum, ItemStruct, Member, Meta, Token, parse_quote};
 
 use super::function::conditions;
-use super::{probe, std_traits};
+use super::{hidden, probe, std_traits};
 use crate::body::{allow_lints, spelling, types};
 
 /// What structs and enums have in common.
@@ -53,8 +53,7 @@ pub(super) fn of_enum(item: &ItemEnum) -> syn::Result<TokenStream> {
     let can_be_cast =
         item.generics.params.is_empty() && item.variants.iter().all(|variant| matches!(variant.fields, Fields::Unit));
     let (mut base, mut steps, mut variants) = (quote!(0), 0i128, Vec::new());
-    for syn::Variant { attrs, ident: name, fields, discriminant, .. } in &item.variants {
-        refuse_cfg(attrs)?;
+    for syn::Variant { ident: name, fields, discriminant, .. } in &item.variants {
         if let Some((_, written)) = discriminant {
             (base, steps) = (quote!({ let written: #repr = #written; written as i128 }), 0);
         }
@@ -66,23 +65,13 @@ pub(super) fn of_enum(item: &ItemEnum) -> syn::Result<TokenStream> {
         .expand()
 }
 
-fn refuse_cfg(attributes: &[Attribute]) -> syn::Result<()> {
-    match attributes.iter().find(|attribute| attribute.path().is_ident("cfg")) {
-        Some(cfg) => Err(syn::Error::new_spanned(
-            cfg,
-            "`#[cfg]` is not supported inside a `#[device]` type; put it on the whole type",
-        )),
-        None => Ok(()),
-    }
-}
-
 impl Declaration<'_> {
     fn fields(&self) -> impl Iterator<Item = &syn::Field> {
         self.variants.iter().flat_map(|variant| variant.fields)
     }
 
     fn expand(&self) -> syn::Result<TokenStream> {
-        self.fields().try_for_each(|field| refuse_cfg(&field.attrs).and_then(|()| types::check(&field.ty)))?;
+        self.fields().try_for_each(|field| types::check(&field.ty))?;
         if let Some(packed) = listed(self.attributes, "repr").into_iter().find(|entry| entry == "packed") {
             return Err(syn::Error::new_spanned(packed, "a device needs each field aligned; remove `packed`"));
         }
@@ -116,6 +105,8 @@ impl Declaration<'_> {
                     derives: &[#(#derives),*],
                 };
 
+                const HAS_DESTRUCTOR: bool = { use #probe::NoOffer as _; #probe::Slot::<Self>::IMPLEMENTS_DROP };
+
                 fn variant(&self) -> usize {
                     match *self { #(#arms,)* }
                 }
@@ -131,7 +122,13 @@ impl Declaration<'_> {
             let other = std_traits::default_parameter(key, &parse_quote!(Self));
             quote!(impl #generics #probe::Implements<#probe::key::#key, #other> for #name #arguments #where_clause {})
         });
-        quote!(#(#impls)*)
+        let hidden = self.generics.params.is_empty().then(|| {
+            hidden::guard(
+                &parse_quote!(#name),
+                derives.iter().flat_map(hidden::methods_of).map(|name| format_ident!("{name}")),
+            )
+        });
+        quote!(#(#impls)* #hidden)
     }
 
     fn device_type(&self) -> TokenStream {

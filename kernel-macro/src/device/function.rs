@@ -8,8 +8,14 @@ use super::{Errors, probe, std_traits};
 use crate::body::{self, Owner, allow_lints, argument_name, argument_slot, is_capitalised, twin_name, types};
 
 /// A closure that gathers a function's facts. After an error it is a stub, so that one mistake gives one message.
-pub(super) fn describe(signature: &Signature, block: &Block, owner: Owner<'_>, errors: &mut Errors) -> TokenStream {
-    body::describe(signature, block, owner).unwrap_or_else(|error| {
+pub(super) fn describe(
+    attributes: &[Attribute],
+    signature: &Signature,
+    block: &Block,
+    owner: Owner<'_>,
+    errors: &mut Errors,
+) -> TokenStream {
+    body::describe(attributes, signature, block, owner).unwrap_or_else(|error| {
         errors.add(error);
         refusal(&quote!("the function does not compile"))
     })
@@ -59,7 +65,7 @@ pub(super) fn free(function: &ItemFn, errors: &mut Errors) -> TokenStream {
     let (ItemFn { attrs, vis, sig: signature, block, .. }, probe, allow) = (function, probe(), allow_lints());
     let (name, generics, where_clause, cfg) =
         (&signature.ident, &signature.generics, &signature.generics.where_clause, conditions(attrs));
-    let describe = describe(signature, block, Owner::default(), errors);
+    let describe = describe(attrs, signature, block, Owner::default(), errors);
     let (parameters, slots) = parameters(signature);
     if is_capitalised(name) {
         if generics.type_params().next().is_some() || generics.const_params().next().is_some() || !slots.is_empty() {

@@ -2,6 +2,7 @@
 
 mod adt;
 mod function;
+mod hidden;
 pub(crate) mod std_traits;
 mod traits;
 
@@ -10,7 +11,11 @@ use quote::quote;
 use syn::Item;
 
 pub(crate) fn expand(options: TokenStream, written: TokenStream) -> TokenStream {
-    let Ok(item) = syn::parse2::<Item>(written.clone()) else { return written };
+    let Ok(mut item) = syn::parse2::<Item>(written.clone()) else { return written };
+    let options = match crate::cfg::configure("device", options, &written, |it| it.visit_item_mut(&mut item)) {
+        Ok(options) => options,
+        Err(both) => return both,
+    };
     let mut errors = Errors::default();
     if !options.is_empty() {
         errors.add(syn::Error::new_spanned(
@@ -25,10 +30,13 @@ pub(crate) fn expand(options: TokenStream, written: TokenStream) -> TokenStream 
         Item::Trait(item) => inside(written, traits::declaration(item, &mut errors)),
         Item::Impl(item) => match &item.trait_ {
             None => beside(written, traits::inherent(item, &mut errors)),
-            Some((path, _)) => match path.segments.last().and_then(|last| std_traits::find(&last.ident)) {
-                Some(known) => beside(written, std_traits::implementation(item, path, known, &mut errors)),
-                None => inside(written, traits::implementation(item, path, &mut errors)),
-            },
+            Some((path, _)) => {
+                let whole = match path.segments.last().and_then(|last| std_traits::find(&last.ident)) {
+                    Some(known) => beside(written, std_traits::implementation(item, path, known, &mut errors)),
+                    None => inside(written, traits::implementation(item, path, &mut errors)),
+                };
+                beside(whole, hidden::guard_impl(item, path))
+            }
         },
         // Any constant can be used as it is.
         Item::Const(_) | Item::Type(_) | Item::Static(_) => written,

@@ -27,7 +27,9 @@ pub(crate) fn find(name: &Ident) -> Option<StdTrait> {
         "PartialEq" | "PartialOrd" | "From" | "Index" | "IndexMut" | "Sum" | "Product" => (true, true),
         "Neg" | "Not" | "Ord" | "Default" => (false, true),
         "Into" | "TryFrom" | "TryInto" => (true, false),
-        "Clone" | "Iterator" | "DoubleEndedIterator" | "ExactSizeIterator" | "IntoIterator" => (false, false),
+        "Deref" | "DerefMut" | "Clone" | "Iterator" | "DoubleEndedIterator" | "ExactSizeIterator" | "IntoIterator" => {
+            (false, false)
+        }
         _ => return None,
     };
     Some(StdTrait { has_parameter, is_needed })
@@ -122,13 +124,20 @@ pub(super) fn implementation(item: &ItemImpl, path: &syn::Path, known: StdTrait,
         Type::Path(own) if own.path.is_ident("Self") => this.clone(),
         other => other,
     };
-    let parent = if key == "IndexMut" { quote!(::core::ops::Index<#other>) } else { quote!(::core::iter::Iterator) };
+    let parent = match name.as_str() {
+        "IndexMut" => quote!(::core::ops::Index<#other>),
+        "DerefMut" => quote!(::core::ops::Deref),
+        _ => quote!(::core::iter::Iterator),
+    };
     let mut outside = Outside { item, parent, path };
     let owner = Owner { generics: Some(&item.generics), is_associated: true, is_on_primitive: false };
     let methods = traits::methods(item).map(|method| {
         let (mut method, text) = (method.clone(), spelling(&method.sig.ident));
         outside.visit_impl_item_fn_mut(&mut method);
-        let (cfg, describe) = (conditions(&method.attrs), describe(&method.sig, &method.block, owner, errors));
+        // Their impls inherit it from the trait.
+        method.attrs.extend(matches!(name.as_str(), "Index" | "IndexMut").then(|| parse_quote!(#[track_caller])));
+        let (cfg, describe) =
+            (conditions(&method.attrs), describe(&method.attrs, &method.sig, &method.block, owner, errors));
         let iterator = method.sig.generics.type_params().next().map(|parameter| &parameter.ident);
         if iterator.is_some() && !matches!(text.as_str(), "sum" | "product")
             || method.sig.generics.lifetimes().next().is_some()

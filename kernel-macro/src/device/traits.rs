@@ -17,7 +17,7 @@ pub(super) fn inherent(item: &ItemImpl, errors: &mut Errors) -> TokenStream {
     let twins = methods(item).map(|ImplItemFn { attrs, vis, sig, block, .. }| {
         let needs = Some(std_traits::needs([&item.generics, &sig.generics]));
         MethodTwin { attributes: attrs, visibility: Some(vis), path: quote!(Self), needs }
-            .of(sig, &describe(sig, block, owner, errors))
+            .of(sig, &describe(attrs, sig, block, owner, errors))
     });
     let ((generics, _, where_clause), ty, allow) = (item.generics.split_for_impl(), &item.self_ty, allow_lints());
     let cfg = super::function::conditions(&item.attrs);
@@ -33,7 +33,7 @@ pub(super) fn declaration(item: &ItemTrait, errors: &mut Errors) -> TokenStream 
     let twins = item.items.iter().filter_map(|member| {
         let TraitItem::Fn(syn::TraitItemFn { attrs, sig, default, .. }) = member else { return None };
         let describe = default.as_ref().map_or(refuse.clone(), |block| {
-            let describe = describe(sig, block, owner, errors);
+            let describe = describe(attrs, sig, block, owner, errors);
             quote!(move |book: &mut #probe::Book| if #path::__is_marked_device() { (#describe)(book) } else { (#refuse)(book) })
         });
         Some(MethodTwin { attributes: attrs, visibility: None, path: path.clone(), needs: None }.of(sig, &describe))
@@ -49,7 +49,7 @@ pub(super) fn implementation(item: &ItemImpl, path: &syn::Path, errors: &mut Err
     match path.segments.last().map(|last| last.ident.to_string()).as_deref() {
         // These have no use on a device, or no methods.
         Some("Copy" | "Eq" | "Debug" | "Display" | "Hash" | "Error" | "FusedIterator") => return TokenStream::new(),
-        Some(name @ ("Drop" | "Deref" | "DerefMut" | "AsRef" | "AsMut" | "Borrow" | "FromIterator" | "Extend")) => {
+        Some(name @ ("Drop" | "AsRef" | "AsMut" | "Borrow" | "FromIterator" | "Extend")) => {
             errors.add(syn::Error::new_spanned(
                 path,
                 format!("a device does not run `{name}`; write a plain method, and call it"),
@@ -72,7 +72,7 @@ pub(super) fn implementation(item: &ItemImpl, path: &syn::Path, errors: &mut Err
     };
     let twins = methods(item).map(|ImplItemFn { attrs, sig, block, .. }| {
         let twin = MethodTwin { attributes: attrs, visibility: None, path: quote!(<Self as #path>), needs: None };
-        twin.of(sig, &describe(sig, block, owner, errors))
+        twin.of(sig, &describe(attrs, sig, block, owner, errors))
     });
     quote! {
         #(#twins)*

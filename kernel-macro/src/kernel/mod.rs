@@ -16,9 +16,13 @@ use signature::Signature;
 pub(crate) use signature::combined;
 
 pub(crate) fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
-    let function: ItemFn = match syn::parse2(item.clone()) {
+    let mut function: ItemFn = match syn::parse2(item.clone()) {
         Ok(function) => function,
         Err(error) => return refuse_item(error, item),
+    };
+    let options = match crate::cfg::configure("kernel", options, &item, |it| it.visit_item_fn_mut(&mut function)) {
+        Ok(options) => options,
+        Err(both) => return both,
     };
     // Something with the kernel's name is generated even after an error, so that its callers still compile.
     let mut errors = Vec::new();

@@ -37,7 +37,8 @@ fn transpose_elements<T: Copy>(matrix: &[T], out: &mut T) {
 }
 
 fn element_count(shape @ [rows, columns]: [usize; 2]) -> Result<usize> {
-    let too_large = || Error::Invalid { what: "shape", reason: format!("{shape:?} has more elements than can be counted") };
+    let too_large =
+        || Error::Invalid { what: "shape", reason: format!("{shape:?} has more elements than can be counted") };
     rows.checked_mul(columns).ok_or_else(too_large)
 }
 

@@ -2,6 +2,7 @@
 
 mod clears;
 mod exits;
+mod latches;
 mod overlay;
 mod panics;
 mod rereads;
@@ -36,6 +37,9 @@ pub fn prepare(kernel: &mut Kernel, family: Family) -> Prepared {
     overlay::reuse_local_memory(kernel);
     clears::expand(kernel, family);
     panics::stop_groups_together(kernel, family);
+    if family == Family::Cpu {
+        latches::end_turns_together(kernel);
+    }
     let endless = endless::loops(kernel);
     exits::use_flags(kernel);
     rereads::prefer_variables(kernel);

@@ -37,7 +37,11 @@ pub fn reuse_local_memory(kernel: &mut Kernel) {
         moved.insert(memory, *home);
     }
     walk_mut(&mut kernel.body, &mut |statement| {
-        if let Stmt::Clear(memory) | Stmt::Store(Address { memory, .. }, _) | Stmt::Let(_, Expr::Load(Address { memory, .. }) | Expr::Atomic(_, Address { memory, .. }, ..)) = &mut statement.kind {
+        if let Stmt::Clear(memory)
+        | Stmt::Store(Address { memory, .. }, _)
+        | Stmt::Let(_, Expr::Load(Address { memory, .. }) | Expr::Atomic(_, Address { memory, .. }, ..)) =
+            &mut statement.kind
+        {
             *memory = moved.get(memory).copied().unwrap_or(*memory);
         }
     });
@@ -54,7 +58,10 @@ fn survey(kernel: &Kernel, block: &Block, now: &mut usize, lives: &mut BTreeMap<
             let cleared = if let Stmt::Clear(memory) = inner.kind { Some(memory) } else { None };
             let memory = cleared.or(inner.kind.address().map(|address| address.memory));
             if let Some(memory) = memory.filter(|&memory| can_move(&kernel.memories[memory])) {
-                lives.entry(memory).or_insert(Life { first: *now, last: *now, starts_cleared: cleared.is_some() }).last = *now;
+                lives
+                    .entry(memory)
+                    .or_insert(Life { first: *now, last: *now, starts_cleared: cleared.is_some() })
+                    .last = *now;
             }
         });
     }
