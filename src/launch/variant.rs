@@ -27,8 +27,8 @@ pub(crate) struct Built {
 
 impl Variant {
     /// Writes a bound kernel. The arguments in `offsets` may start anywhere in their buffers.
-    pub fn new(kernel: &ir::Kernel, device: &Device, offsets: Vec<usize>) -> Result<Self> {
-        let options = c::Options { target: target_of(device), offsets, line_marks: wants_line_marks() };
+    pub fn new(kernel: &ir::Kernel, device: &Device, offsets: Vec<usize>, roomy: bool) -> Result<Self> {
+        let options = c::Options { target: target_of(device), offsets, roomy, line_marks: wants_line_marks() };
         let source = c::write(kernel, &options).map_err(|error| match error {
             CompileError::DeviceLacks { at, feature } => {
                 let feature = format!("{feature}, which kernel `{}` uses at {at}", kernel.name);

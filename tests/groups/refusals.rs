@@ -24,9 +24,8 @@ fn a_divergent_barrier_is_refused_with_both_positions() {
     #[kernel(group_size = 4)]
     fn after_a_return(n: usize) {
         let is_past = global_id(0) >= n;
-        let () = if is_past {
-            return;
-        }; // branch
+        #[rustfmt::skip]
+        let () = if is_past { return; }; // branch
         wait();
     }
     #[kernel(group_size = 4)]

@@ -3,5 +3,6 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod explain;
+mod proofs;
 mod tuning;
 mod variants;

@@ -18,8 +18,8 @@ fn count(totals: &mut u32, steps: &[u32]) {
 #[test]
 #[ignore = "a part of another test"]
 fn tune() {
-    let (device, n) = (Device::best().unwrap(), 1 << 22);
-    let (mut totals, steps) = (device.zeros::<u32>(n).unwrap(), device.upload(&[1, 2, 3, 4, 5]).unwrap());
+    let (device, n) = (Device::best().unwrap(), 1 << 16);
+    let (mut totals, steps) = (device.zeros::<u32>(n).unwrap(), device.upload(&[1; 100]).unwrap());
     let mut launches = 0;
     println!("before: {:?}", count(&mut totals, &steps).explain(&device, n).unwrap().tuning);
     while count(&mut totals, &steps).explain(&device, n).unwrap().tuning == Tuning::Pending {
@@ -31,7 +31,7 @@ fn tune() {
         launches += 1;
         assert!(launches < 1000, "tuning never ends");
     }
-    assert_eq!(totals.to_vec().unwrap(), vec![15 * launches; n]);
+    assert_eq!(totals.to_vec().unwrap(), vec![100 * launches; n]);
     println!("after: {}", count(&mut totals, &steps).explain(&device, n).unwrap().schedule);
 }
 

@@ -1,6 +1,6 @@
 //! Decides where each variable is declared: as late and as deep as C allows, and with its first value if it can be.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use super::folding::{Form, Numbered};
 use crate::ir::*;
@@ -9,7 +9,7 @@ use crate::ir::*;
 pub type Declaration = (Var, bool);
 
 /// The declarations that go before each statement.
-pub type Declarations = HashMap<*const Statement, Vec<Declaration>>;
+pub type Declarations = FxHashMap<*const Statement, Vec<Declaration>>;
 
 /// How many statements are searched for an early read of one variable before one is assumed.
 const PATIENCE: usize = 1000;
@@ -21,7 +21,7 @@ pub fn place(kernel: &Kernel, all: &[Numbered], forms: &[Form]) -> Declarations 
             spans[var.index()].get_or_insert((place, place)).1 = place;
         }
     }
-    let mut declarations = Declarations::new();
+    let mut declarations = Declarations::default();
     for (index, span) in spans.into_iter().enumerate() {
         let Some((mut first, last)) = span else { continue };
         let var = Var::new(index);

@@ -1,13 +1,13 @@
 //! Finds the loops that might never end. A driver may delete such a loop if it has no effect, and the code after it,
 //! whose checks may rest on the loop's exit condition, would then run.
 
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 use crate::ir::*;
 
-pub fn loops(kernel: &Kernel) -> HashSet<Label> {
+pub fn loops(kernel: &Kernel) -> FxHashSet<Label> {
     let definitions = definitions(kernel);
-    let mut endless = HashSet::new();
+    let mut endless = FxHashSet::default();
     walk(&kernel.body, &mut |statement| {
         if let Stmt::Loop(label, body) = &statement.kind
             && !is_kept(*label, body, &definitions)
@@ -20,7 +20,7 @@ pub fn loops(kernel: &Kernel) -> HashSet<Label> {
 
 /// Whether every turn has an effect that no driver drops, or steps a counter that is tested against a fixed bound.
 fn is_kept(label: Label, body: &Block, definitions: &[Option<&Expr>]) -> bool {
-    let (mut defined, mut sets, mut continues) = (HashSet::new(), Vec::new(), false);
+    let (mut defined, mut sets, mut continues) = (FxHashSet::default(), Vec::new(), false);
     walk(body, &mut |statement| match statement.kind {
         Stmt::Let(_, Expr::Input(_)) => {}
         Stmt::Let(value, _) => drop(defined.insert(Operand::from(value))),

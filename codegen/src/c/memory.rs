@@ -1,7 +1,8 @@
 //! Declares arrays, and reads and writes them.
 
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use super::code::{Binds, Code, stored, type_name};
 use super::writer::{Signature, Writer};
@@ -51,8 +52,8 @@ impl Writer<'_> {
                     self.line(&format!("{}{ty} {name}[{}]{aligned};", self.qualifiers(memory), count.max(1)));
                 }
                 Space::Constant(ref table) => {
-                    // No constant expression gives a NaN with chosen bits.
-                    let writable = table.iter().all(|entry| !(entry.scalar.is_float() && entry.as_float().is_nan()));
+                    // No constant expression gives a NaN with chosen bits, nor for NVIDIA an infinity.
+                    let writable = table.iter().all(|entry| !entry.scalar.is_float() || entry.as_float().is_finite());
                     let left = room.checked_sub(info.bytes().unwrap_or(0).next_multiple_of(16));
                     if let Some(left) = left.filter(|_| writable && table.len() <= MOST_TABLE_ENTRIES) {
                         room = left;
@@ -173,8 +174,8 @@ impl Writer<'_> {
 }
 
 /// The widest aligned access to each memory.
-fn alignments(kernel: &Kernel) -> HashMap<Memory, usize> {
-    let mut widest = HashMap::new();
+fn alignments(kernel: &Kernel) -> FxHashMap<Memory, usize> {
+    let mut widest = FxHashMap::default();
     walk(&kernel.body, &mut |statement| {
         let (address, ty) = match statement.kind {
             Stmt::Let(value, Expr::Load(address) | Expr::Atomic(_, address, ..)) => (address, kernel.values[value].ty),

@@ -39,6 +39,8 @@ pub struct Options {
     pub offsets: Vec<usize>,
     /// Whether `#line` marks point at the Rust.
     pub line_marks: bool,
+    /// Whether a thread may take as many registers as groups of 512 leave it.
+    pub roomy: bool,
 }
 
 /// A kernel in OpenCL C, and how to call it.

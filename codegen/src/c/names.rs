@@ -2,8 +2,9 @@
 //!
 //! Names are lower case, which keeps them clear of every driver's macros and of ours. Helpers start with `rust_`.
 
-use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Keywords, types and predefined macros, and the parameters that the writer adds.
 const KEYWORDS: &str = "
@@ -33,7 +34,7 @@ const FAMILIES: &str = "
     sub_group_ vload vstore work_group_ write_image amd_ bitfield_ pocl_";
 
 fn is_reserved(name: &str, program_scope: bool) -> bool {
-    static WORDS: LazyLock<[HashSet<&str>; 3]> =
+    static WORDS: LazyLock<[FxHashSet<&str>; 3]> =
         LazyLock::new(|| [KEYWORDS, CALLED, UNCALLED].map(|list| list.split_whitespace().collect()));
     let [keywords, called, uncalled] = &*WORDS;
     let is_function = |name: &str| called.contains(name) || (program_scope && uncalled.contains(name));
@@ -68,9 +69,9 @@ fn legal(wanted: &str, program_scope: bool) -> String {
 /// Gives out names that differ from every other that is in scope.
 #[derive(Default)]
 pub struct Namer {
-    taken: HashSet<String>,
+    taken: FxHashSet<String>,
     /// How many names have been tried for each stem, so that none is tried twice.
-    tried: HashMap<String, usize>,
+    tried: FxHashMap<String, usize>,
     /// Each name in scope, with its stem and what `tried` held before it.
     given: Vec<(String, String, usize)>,
 }

@@ -87,12 +87,13 @@ impl Target {
     }
 
     /// No option lets the driver assume that floats are finite: such a float may become an index.
-    pub(super) fn build_options(&self, fast_math: bool) -> String {
+    pub(super) fn build_options(&self, fast_math: bool, roomy: bool) -> String {
         let floats = match fast_math {
             true => " -cl-mad-enable -cl-denorms-are-zero",
             false if self.exact_division => " -cl-fp32-correctly-rounded-divide-sqrt",
             false => "",
         };
-        format!("-cl-std=CL1.2 -w{floats}")
+        let registers = if roomy && self.family == Family::Nvidia { " -cl-nv-maxrregcount=128" } else { "" };
+        format!("-cl-std=CL1.2 -w{floats}{registers}")
     }
 }

@@ -1,7 +1,9 @@
 //! The writer's state, and the parts of the program around the kernel's statements.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
+
+use rustc_hash::FxHashMap;
 
 use super::code::{Code, stored, type_name};
 use super::declarations::{self, Declarations};
@@ -23,8 +25,8 @@ pub(super) struct Writer<'a> {
     pub declarations: Declarations,
     pub namer: Namer,
     /// The variable of each declared value.
-    pub values: HashMap<Value, Code>,
-    pub vars: HashMap<Var, String>,
+    pub values: FxHashMap<Value, Code>,
+    pub vars: FxHashMap<Var, String>,
     pub memories: BTreeMap<Memory, String>,
     pub inputs: BTreeMap<Input, String>,
     pub images: BTreeMap<Image, String>,
@@ -90,8 +92,8 @@ impl<'a> Writer<'a> {
             declarations: declarations::place(kernel, &all, &forms),
             forms,
             namer,
-            values: HashMap::new(),
-            vars: HashMap::new(),
+            values: FxHashMap::default(),
+            vars: FxHashMap::default(),
             memories,
             inputs,
             images,
@@ -167,7 +169,7 @@ impl<'a> Writer<'a> {
         );
         Ok(Source {
             text: text + &prologue + &self.body + "}\n",
-            build_options: target.build_options(kernel.fast_math),
+            build_options: target.build_options(kernel.fast_math, self.options.roomy),
             parameters: signature.0.into_iter().map(|(.., parameter)| parameter).collect(),
             private_bytes: bytes(|space| matches!(space, Space::Private(_))),
             local_bytes,

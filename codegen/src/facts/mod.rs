@@ -4,12 +4,12 @@ mod names;
 mod shown;
 
 use std::any::TypeId;
-use std::collections::HashMap;
 use std::rc::Rc;
 
 pub use names::base_name;
 pub(crate) use names::{type_arguments, vector_type};
 use oxcl_types::layout::{Definition, Form, Layout, Origin, Primitive};
+use rustc_hash::FxHashMap;
 pub use shown::Shown;
 
 use crate::syntax::Function;
@@ -179,9 +179,9 @@ pub struct Book {
     /// Impls of std's traits.
     pub impls: Vec<Rc<TraitImpl>>,
     /// Layouts, for constants whose type is generic where they are used.
-    pub layouts: HashMap<TypeId, Layout>,
+    pub layouts: FxHashMap<TypeId, Layout>,
     /// Functions whose names look like constructors, by the type of the function item.
-    pub capitalised: HashMap<TypeId, Fact>,
+    pub capitalised: FxHashMap<TypeId, Fact>,
     /// Inherent methods without a twin that have the name of a trait's method, each with its type.
     pub unmarked: Vec<(TypeId, &'static str)>,
 }

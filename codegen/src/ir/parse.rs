@@ -1,8 +1,9 @@
 //! Reads the text form, for tests. It panics on any mistake.
 
-use std::collections::HashMap;
 use std::fmt::Debug;
 use std::sync::atomic::Ordering;
+
+use rustc_hash::FxHashMap;
 
 use super::text::word;
 use super::*;
@@ -92,7 +93,7 @@ struct Parser<'a> {
     tokens: Vec<(&'a str, u32)>,
     line: u32,
     kernel: Kernel,
-    items: HashMap<&'a str, Item>,
+    items: FxHashMap<&'a str, Item>,
     block: Block,
 }
 
@@ -186,7 +187,8 @@ impl<'a> Parser<'a> {
     }
 
     fn expr(&mut self, hint: Type) -> Term<'a> {
-        use {BinaryOp::*, CompareOp::*};
+        use BinaryOp::*;
+        use CompareOp::*;
         let mut left = self.primary(hint);
         loop {
             let symbol = self.peek();
@@ -229,7 +231,8 @@ impl<'a> Parser<'a> {
                 Term::Expr(Expr::Not(a), self.kernel.type_of(a))
             }
             "atomic" => {
-                use {AtomicOp::*, Ordering::*};
+                use AtomicOp::*;
+                use Ordering::*;
                 let op = self.one_of(&[Load, Store, Swap, CompareExchange, Add, Sub, And, Or, Xor, Min, Max]);
                 let order = self.one_of(&[Relaxed, Acquire, Release, AcqRel, SeqCst]);
                 let name = self.next();
@@ -257,7 +260,8 @@ impl<'a> Parser<'a> {
     }
 
     fn call(&mut self, name: &str, hint: Type) -> Term<'a> {
-        use {Combine::*, GridQuery::*};
+        use Combine::*;
+        use GridQuery::*;
         let mut terms = self.terms(if hint == BOOL { U64 } else { hint });
         let small = |term: Term| if let Term::Literal(text) = term { text.parse().unwrap() } else { panic!("{name}") };
         if let Some(query) = variant(name.trim_start_matches("thread_"), &[GlobalId, GlobalSize, LocalId, GroupId]) {

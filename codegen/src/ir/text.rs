@@ -17,8 +17,9 @@
 //! The parser also takes nested expressions (operators have one precedence and group to the left), and infers the
 //! types of values and of literals without a suffix: `sum = sum + (x[k] * 2.0)`.
 
-use std::collections::HashMap;
 use std::fmt::{self, Debug, Display, Write};
+
+use rustc_hash::FxHashMap;
 
 use super::*;
 
@@ -70,8 +71,8 @@ enum Named {
 /// Names things as it meets them, so that the text does not depend on what passes left in the arenas.
 struct Printer<'a> {
     kernel: &'a Kernel,
-    names: HashMap<Named, String>,
-    taken: HashMap<String, usize>,
+    names: FxHashMap<Named, String>,
+    taken: FxHashMap<String, usize>,
     declarations: String,
     body: String,
 }

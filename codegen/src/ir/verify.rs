@@ -148,7 +148,8 @@ impl Verifier<'_> {
     }
 
     fn gives(&self, expr: &Expr, ty: Type) -> bool {
-        use {BinaryOp::*, Scalar::*};
+        use BinaryOp::*;
+        use Scalar::*;
         let kernel = self.kernel;
         let of = |operand| kernel.type_of(operand);
         let scalar = ty.scalar;

@@ -1,7 +1,8 @@
 //! Arrays as values: where they are kept, and how they are copied.
 
-use std::collections::HashMap;
 use std::fmt::Write;
+
+use rustc_hash::FxHashMap;
 
 use super::cell::Home;
 use super::place::{Place, Spot};
@@ -15,7 +16,7 @@ const UNROLLED: usize = 8;
 const LONGEST_REPEATED_TABLE: usize = 256;
 
 /// Each constant table by its contents, so that it is in the C once however often it is named.
-pub(super) type Tables = HashMap<String, Array>;
+pub(super) type Tables = FxHashMap<String, Array>;
 
 /// Spells out a value that is wholly constant. `None` if it is not.
 fn spell(value: &Value, text: &mut String) -> Option<()> {

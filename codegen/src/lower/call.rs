@@ -2,8 +2,9 @@
 
 use std::any::TypeId;
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
 
 use super::choice::Exit;
 use super::loops::Jumps;
@@ -24,8 +25,8 @@ pub(super) struct Frame {
     pub exit: Rc<Exit>,
     /// Whether positions inside it are those of its call.
     pub tracks_caller: std::cell::Cell<bool>,
-    locals: RefCell<HashMap<LocalId, Place>>,
-    labels: RefCell<HashMap<LabelId, Jumps>>,
+    locals: RefCell<FxHashMap<LocalId, Place>>,
+    labels: RefCell<FxHashMap<LabelId, Jumps>>,
 }
 
 /// A call that has not returned.

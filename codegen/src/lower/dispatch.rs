@@ -1,8 +1,7 @@
 //! Finds the code for an operator or a library method from the values that it is applied to.
 
-use std::collections::HashMap;
-
 use oxcl_types::layout::{Definition, Origin, Primitive};
+use rustc_hash::FxHashMap;
 
 use super::call::Callable;
 use super::place::{Kind, Place};
@@ -13,7 +12,7 @@ use crate::ir::BinaryOp;
 use crate::syntax::{LibraryFunction, Receiver, Section};
 
 /// What devices run in place of std, by section and name.
-pub struct Library(HashMap<(&'static str, &'static str), &'static LibraryFunction>);
+pub struct Library(FxHashMap<(&'static str, &'static str), &'static LibraryFunction>);
 
 impl Library {
     /// The library of these sections.

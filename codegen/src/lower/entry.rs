@@ -1,9 +1,9 @@
 //! Binds a kernel's parameters and lowers its body.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
 use oxcl_types::layout::{Field, Form, Layout, Primitive, Tag};
+use rustc_hash::FxHashMap;
 
 use super::call::Frame;
 use super::cell::CellData;
@@ -109,8 +109,8 @@ fn lower_at_rank(
         frame: Frame::new(function, Some(facts.clone()), None, exit),
         calls: Vec::new(),
         loops: Vec::new(),
-        callees: HashMap::new(),
-        tables: HashMap::new(),
+        callees: FxHashMap::default(),
+        tables: FxHashMap::default(),
         texts: Default::default(),
         checked: true,
         tick: 0,

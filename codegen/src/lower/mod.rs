@@ -27,11 +27,11 @@ mod text;
 mod value;
 
 use std::any::TypeId;
-use std::collections::HashMap;
 use std::rc::Rc;
 
 pub use dispatch::Library;
 pub use entry::{Entry, Parameter, learn_parameters, lower};
+use rustc_hash::FxHashMap;
 
 use crate::CompileError;
 use crate::facts::{Book, Callee};
@@ -73,7 +73,7 @@ struct Lowering<'a> {
     frame: Rc<call::Frame>,
     calls: Vec<call::ActiveCall>,
     loops: Vec<loops::ActiveLoop>,
-    callees: HashMap<TypeId, Callee>,
+    callees: FxHashMap<TypeId, Callee>,
     tables: array::Tables,
     texts: text::Texts,
     /// Whether operators and indices panic as the user's do. In the library they do not, unless it asks.

@@ -1,6 +1,6 @@
 //! The plain binding: one hardware thread for each work-item.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use crate::ir::*;
 
@@ -24,9 +24,9 @@ pub fn bind_grid(kernel: &mut Kernel, binding: Binding) {
     let ids: Vec<_> = (0..code.kernel.rank).map(|axis| id(&mut code, binding, axis, scalar)).collect();
 
     // Each answer in the hardware's type, and as the `U64` that was asked for.
-    let mut answers = HashMap::new();
-    let mut replaced: HashMap<Operand, [Operand; 2]> = HashMap::new();
-    let mut narrowed = HashMap::new();
+    let mut answers = FxHashMap::default();
+    let mut replaced: FxHashMap<Operand, [Operand; 2]> = FxHashMap::default();
+    let mut narrowed = FxHashMap::default();
     walk_mut(&mut body, &mut |statement| {
         if let Stmt::Let(value, ref expr) = statement.kind {
             let answer = match *expr {

@@ -1,6 +1,6 @@
 //! Limits that hold on every device.
 
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 use crate::CompileError;
 use crate::ir::*;
@@ -9,7 +9,7 @@ use crate::ir::*;
 const MOST_PRIVATE_BYTES: usize = 256 << 10;
 
 pub fn check(kernel: &Kernel) -> Result<(), CompileError> {
-    let (mut seen, mut bytes, mut refusal) = (HashSet::new(), 0usize, None);
+    let (mut seen, mut bytes, mut refusal) = (FxHashSet::default(), 0usize, None);
     walk(&kernel.body, &mut |Statement { kind, at }| {
         let memory = kind.address().filter(|address| seen.insert(address.memory)).map(|at| &kernel.memories[at.memory]);
         let mut refuse = |reason| _ = refusal.get_or_insert(CompileError::Unsupported { at: *at, reason });

@@ -2,11 +2,13 @@
 //!
 //! A group passes each barrier together, so two accesses can race only if the same barrier may be the last before both.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::*;
 
-pub fn reads(kernel: &Kernel) -> HashSet<Value> {
+pub fn reads(kernel: &Kernel) -> FxHashSet<Value> {
     let mut flow = Flow::default();
     loop {
         let before = flow.next_turn.clone();
@@ -30,10 +32,10 @@ type Latest = BTreeSet<usize>;
 struct Flow {
     barriers: usize,
     reads: Vec<(Value, Memory, Latest)>,
-    writes: HashMap<Memory, Latest>,
+    writes: FxHashMap<Memory, Latest>,
     /// What arrives after each label, and at its next turn.
-    after: HashMap<Label, Latest>,
-    next_turn: HashMap<Label, Latest>,
+    after: FxHashMap<Label, Latest>,
+    next_turn: FxHashMap<Label, Latest>,
 }
 
 impl Flow {

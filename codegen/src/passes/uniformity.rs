@@ -4,7 +4,7 @@
 //! differs makes the code under it divergent, and a jump from there makes everything divergent up to its target.
 //! A check is not a branch: the C writer sees to it that a group stops together.
 
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::settled;
 use crate::CompileError;
@@ -19,8 +19,8 @@ pub fn check_uniformity(kernel: &Kernel) -> Result<(), CompileError> {
         kernel,
         values: vec![false; kernel.values.len()],
         settled: settled::reads(kernel),
-        jumps: HashMap::new(),
-        loop_entries: HashMap::new(),
+        jumps: FxHashMap::default(),
+        loop_entries: FxHashMap::default(),
         open: Vec::new(),
     };
     let varying = vec![false; kernel.vars.len() + kernel.memories.len()];
@@ -66,11 +66,11 @@ struct Analysis<'a> {
     kernel: &'a Kernel,
     values: Vec<bool>,
     /// The reads of local memory that no write races with.
-    settled: HashSet<Value>,
+    settled: FxHashSet<Value>,
     /// The states in which each target was jumped to.
-    jumps: HashMap<Target, State>,
+    jumps: FxHashMap<Target, State>,
     /// What earlier visits found at the top of each loop, so that nested loops are not solved afresh.
-    loop_entries: HashMap<Label, State>,
+    loop_entries: FxHashMap<Label, State>,
     open: Vec<Label>,
 }
 

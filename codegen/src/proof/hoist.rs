@@ -3,7 +3,7 @@
 //! An index that never shrinks as the counter grows passes in every turn if it passes in the last. If it does, a copy
 //! of the loop without the check runs. If not, the original runs, and panics in the same turn as it always did.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use crate::ir::*;
 
@@ -30,7 +30,7 @@ fn block(kernel: &mut Kernel, statements: &mut Block, hoisted: &mut Vec<Site>) {
 
 fn version(kernel: &mut Kernel, statement: &Statement, hoisted: &mut Vec<Site>) -> Option<Block> {
     let Stmt::For(counted) = &statement.kind else { return None };
-    let (mut size, mut suitable, mut definitions, mut checks) = (0, true, HashMap::new(), Vec::new());
+    let (mut size, mut suitable, mut definitions, mut checks) = (0, true, FxHashMap::default(), Vec::new());
     walk(&counted.body, &mut |inner| {
         size += 1;
         suitable &= !inner.kind.is_collective() && !matches!(inner.kind, Stmt::Loop(..) | Stmt::For(_));
@@ -71,7 +71,7 @@ fn version(kernel: &mut Kernel, statement: &Statement, hoisted: &mut Vec<Site>) 
 
 /// Gives a copy of some code its own values and labels.
 fn rename(kernel: &mut Kernel, code: &mut Block) {
-    let (mut values, mut labels) = (HashMap::new(), HashMap::new());
+    let (mut values, mut labels) = (FxHashMap::default(), FxHashMap::default());
     walk_mut(code, &mut |statement| {
         statement.kind.each_operand_mut(|operand| {
             *operand =
@@ -95,7 +95,7 @@ struct Guard<'a> {
     kernel: &'a mut Kernel,
     counted: &'a ForLoop,
     /// The values that the loop defines.
-    definitions: HashMap<Value, &'a Expr>,
+    definitions: FxHashMap<Value, &'a Expr>,
     at: Location,
     code: Block,
     conditions: Vec<Operand>,

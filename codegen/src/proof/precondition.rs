@@ -1,7 +1,8 @@
 //! Inequalities over the inputs of a launch, in a form that is quick to evaluate exactly.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::analysis::Inputs;
@@ -56,7 +57,7 @@ impl Sum {
 impl Precondition {
     /// Each polynomial is uniform, and stands for the claim that it is at least zero.
     pub fn new(atoms: &Atoms, required: Vec<Poly>, missed: Vec<Poly>) -> Self {
-        let mut builder = Builder { atoms, steps: Vec::new(), known: HashMap::new() };
+        let mut builder = Builder { atoms, steps: Vec::new(), known: FxHashMap::default() };
         let required = strongest(atoms, required).iter().map(|poly| builder.sum(poly)).collect();
         // One miss that holds is enough, so the weakest matter: those whose complements are the strongest.
         let unmissed = strongest(atoms, missed.iter().filter_map(Poly::complement).collect());
@@ -117,7 +118,7 @@ fn strongest(atoms: &Atoms, all: Vec<Poly>) -> Vec<Poly> {
 struct Builder<'a> {
     atoms: &'a Atoms,
     steps: Vec<Step>,
-    known: HashMap<Monomial, usize>,
+    known: FxHashMap<Monomial, usize>,
 }
 
 impl Builder<'_> {

@@ -4,8 +4,10 @@
 //! whether any of them should have stopped or panicked. If so it puts the variables back, and the original takes over.
 //! Turns store nothing, and whatever could go wrong waits for the conditions before it.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 use std::slice;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::edit::*;
 use super::exits::leaves;
@@ -15,11 +17,11 @@ use crate::ir::*;
 const MAX_SIZE: usize = 512;
 
 /// Copies of conditions, each of which is to hold only if the condition does in every copy of the tile.
-pub(super) type Votes = HashSet<Value>;
+pub(super) type Votes = FxHashSet<Value>;
 
 /// Runs ahead by `turns` in each suitable loop. One that loads must branch in every turn, and gains only in a tile.
 pub(super) fn run_ahead(kernel: &mut Kernel, turns: u32, tiled: bool) -> Votes {
-    let mut votes = Votes::new();
+    let mut votes = Votes::default();
     if turns > 1 {
         let body = std::mem::take(&mut kernel.body);
         kernel.body = block(kernel, body, turns, tiled, &mut votes);
@@ -70,13 +72,18 @@ impl Turn {
         };
         let size = Some(count_statements(body)).filter(|size| (1..=MAX_SIZE).contains(size))?;
         let mut turn = Self { steps: Vec::new(), size, loads: false, count };
-        turn.follow(kernel, body, &mut HashMap::new())?;
+        turn.follow(kernel, body, &mut FxHashMap::default())?;
         turn.loads = turn.steps.iter().any(|step| matches!(step, Step::Guarded(_)));
         turn.count = turn.count.or_else(|| turn.take_count());
         escapes(body).then_some(turn)
     }
 
-    fn follow<'a>(&mut self, kernel: &Kernel, block: &'a Block, defined: &mut HashMap<Value, &'a Expr>) -> Option<()> {
+    fn follow<'a>(
+        &mut self,
+        kernel: &Kernel,
+        block: &'a Block,
+        defined: &mut FxHashMap<Value, &'a Expr>,
+    ) -> Option<()> {
         for statement in block {
             let alone = slice::from_ref(statement);
             match &statement.kind {
@@ -98,7 +105,7 @@ impl Turn {
         Some(())
     }
 
-    fn require(&mut self, condition: Operand, wanted: bool, defined: &HashMap<Value, &Expr>) {
+    fn require(&mut self, condition: Operand, wanted: bool, defined: &FxHashMap<Value, &Expr>) {
         match (condition.as_value().and_then(|value| defined.get(&value)), wanted) {
             (Some(Expr::Not(opposite)), _) => self.require(*opposite, !wanted, defined),
             // The size bounds what a condition that is used twice at each level could grow to.
@@ -114,7 +121,7 @@ impl Turn {
 
     /// Takes out a condition `count < limit`, where each turn then adds one to `count`: one test serves many turns.
     fn take_count(&mut self) -> Option<(Option<Var>, Operand)> {
-        let (mut defined, mut sets) = (HashMap::new(), HashMap::<Var, Vec<_>>::new());
+        let (mut defined, mut sets) = (FxHashMap::default(), FxHashMap::<Var, Vec<_>>::default());
         for step in &self.steps {
             let (Step::Run(statement) | Step::Guarded(statement)) = step else { continue };
             walk(slice::from_ref(statement), &mut |inner| match &inner.kind {
@@ -202,7 +209,10 @@ impl Turn {
                 out.push(Stmt::Set(resume, next));
             }
         });
-        out.push(Stmt::Loop(label, body));
+        // Any bound will do, and with one the loop needs no guard against drivers that delete endless loops.
+        let [start, end] = [0, u32::MAX].map(|bound| Const::int(Scalar::U32, bound.into()).into());
+        let counter = out.kernel.temporary(Scalar::U32);
+        out.push(Stmt::For(ForLoop { label, counter, start, end, walk: Walk::Up, unroll: Some(1), body }));
         if let Some((counted, (resume, _))) = counted.zip(resume) {
             counted.start = out.get(resume);
         }

@@ -2,8 +2,7 @@
 //!
 //! Wrapping `+`, `-` and `*` are exact modulo the width of their type, so nothing here assumes an absence of overflow.
 
-use std::collections::HashMap;
-
+use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::facts::{Fact, Facts};
@@ -52,16 +51,16 @@ pub(super) struct Algebra<'f, 'l> {
     pub facts: &'f mut Facts<'l>,
     /// How many neighbours a tile has: the longest run that is worth keeping together through a division.
     run: u32,
-    forms: HashMap<Value, Form>,
+    forms: FxHashMap<Value, Form>,
     sums: Interned<Sum>,
     atoms: Interned<Atom>,
 }
 
-struct Interned<T>(Arena<T>, HashMap<T, Handle<T>>);
+struct Interned<T>(Arena<T>, FxHashMap<T, Handle<T>>);
 
 impl<T: Clone + Eq + std::hash::Hash> Interned<T> {
     fn new() -> Self {
-        Self(Arena::default(), HashMap::new())
+        Self(Arena::default(), FxHashMap::default())
     }
 
     fn handle(&mut self, item: T) -> Handle<T> {
@@ -80,7 +79,7 @@ pub(super) fn integer(ty: Type) -> Option<Scalar> {
 
 impl<'f, 'l> Algebra<'f, 'l> {
     pub fn new(facts: &'f mut Facts<'l>, run: u32) -> Self {
-        Self { facts, run, forms: HashMap::new(), sums: Interned::new(), atoms: Interned::new() }
+        Self { facts, run, forms: FxHashMap::default(), sums: Interned::new(), atoms: Interned::new() }
     }
 
     /// The form of an integer scalar.

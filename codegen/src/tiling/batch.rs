@@ -4,8 +4,9 @@
 //! has happened yet when one of those checks fails, so the loop that does the leftover turns takes over from there, and
 //! panics exactly where Rust would.
 
-use std::collections::HashSet;
 use std::slice;
+
+use rustc_hash::FxHashSet;
 
 use super::edit::*;
 use super::exits::{enclose, leaves};
@@ -108,13 +109,13 @@ impl Split {
 
 /// Which statements of a loop's body run early, unless some other could keep a later turn from running at all.
 fn early_statements(kernel: &Kernel, body: &[Statement]) -> Option<Vec<bool>> {
-    let mut assigned = HashSet::new();
+    let mut assigned = FxHashSet::default();
     walk(body, &mut |statement| {
         if let Stmt::Set(var, _) = statement.kind {
             assigned.insert(var);
         }
     });
-    let mut carried = HashSet::new();
+    let mut carried = FxHashSet::default();
     for statement in body {
         let is_carried = |operand: Operand| operand.as_value().is_some_and(|value| carried.contains(&value));
         match &statement.kind {
@@ -131,7 +132,7 @@ fn early_statements(kernel: &Kernel, body: &[Statement]) -> Option<Vec<bool>> {
             _ => return None,
         }
     }
-    let mut needed = HashSet::new();
+    let mut needed = FxHashSet::default();
     let mut early = vec![false; body.len()];
     for (statement, early) in body.iter().zip(&mut early).rev() {
         match &statement.kind {

@@ -1,6 +1,6 @@
 //! What the passes here share: writing statements, copying them and asking about them.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use crate::ir::*;
 
@@ -50,10 +50,10 @@ impl Builder<'_> {
 /// Makes copies of statements, in which whatever they define has a new name.
 #[derive(Default)]
 pub(super) struct Renaming {
-    pub values: HashMap<Value, Operand>,
-    pub vars: HashMap<Var, Var>,
-    pub memories: HashMap<Memory, Memory>,
-    pub labels: HashMap<Label, Label>,
+    pub values: FxHashMap<Value, Operand>,
+    pub vars: FxHashMap<Var, Var>,
+    pub memories: FxHashMap<Memory, Memory>,
+    pub labels: FxHashMap<Label, Label>,
     /// The `U64` id of the work-item that the copy runs, if copying binds it.
     pub ids: Vec<Operand>,
 }

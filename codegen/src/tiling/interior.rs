@@ -4,10 +4,9 @@
 //! work-items show which way that is. A test at the top of a tile asks whether all of them do in all its copies, and
 //! if so a body without them runs, whose neighbouring accesses can be shared and widened.
 
-use std::collections::HashSet;
-
 use BinaryOp::{And, Div, Rem, Sub};
 use CompareOp::{Ge, Le, Lt};
+use rustc_hash::FxHashSet;
 
 use super::edit::written;
 use super::exits::leaves;
@@ -40,14 +39,15 @@ impl Interior {
             Known::at(kernel, launch, &(0..kernel.rank).map(id).collect::<Vec<_>>())
         };
         let samples = std::array::from_fn(sample);
-        let mut guesses = Guesses { samples, early: HashSet::new(), varying: HashSet::new(), conditions: Vec::new() };
+        let mut guesses =
+            Guesses { samples, early: FxHashSet::default(), varying: FxHashSet::default(), conditions: Vec::new() };
         let (mut body, mut inside) = (kernel.body.clone(), None);
         let mut test = written(kernel, |test| {
             body = guesses.block(test, std::mem::take(&mut body));
             inside = (!guesses.conditions.is_empty()).then(|| test.combine(And, &guesses.conditions));
         });
         let inside = inside?;
-        let mut needed = HashSet::from([inside]);
+        let mut needed = FxHashSet::from_iter([inside]);
         test.reverse();
         test.retain(|statement| {
             let is_needed = matches!(statement.kind, Stmt::Let(value, _) if needed.contains(&value.into()));
@@ -64,8 +64,8 @@ impl Interior {
 struct Guesses {
     samples: [Known; SAMPLES.len()],
     /// The values that the test has too, and those of them that depend on the work-item.
-    early: HashSet<Value>,
-    varying: HashSet<Value>,
+    early: FxHashSet<Value>,
+    varying: FxHashSet<Value>,
     conditions: Vec<Operand>,
 }
 

@@ -3,7 +3,9 @@
 //! What is the same along an axis is done once along it. Control flow that all copies share is entered once. Where they
 //! may part, each copy runs the whole statement alone, unless they turn out to agree on a branch that is worth sharing.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
 
 use super::ahead::Votes;
 use super::edit::*;
@@ -14,7 +16,7 @@ use crate::ir::*;
 /// Each copy writes an argument under a name of its own, which tells later passes that the accesses of different copies
 /// need no order: work-items that depend on it are racing.
 #[derive(Default)]
-pub(super) struct Aliases(HashMap<Memory, Memory>);
+pub(super) struct Aliases(FxHashMap<Memory, Memory>);
 
 impl Aliases {
     /// The argument that a memory stands for.

@@ -41,8 +41,6 @@ pub struct Profile {
     pub turns: f32,
     /// The most turns that a loop allows itself, if it is one of arithmetic alone that stops on a condition.
     pub iterates: Option<f32>,
-    /// Whether it has a loop that loads until a condition holds, which the copies of a tile could run in step.
-    pub searches: bool,
     /// Whether it has a counted loop whose turns could load together.
     pub unrolls: bool,
     /// Whether [`Schedule::fixed`](super::Schedule::fixed) changes it.
@@ -54,7 +52,8 @@ impl Profile {
     pub fn of(kernel: &Kernel, launch: &dyn Numbers) -> Self {
         let mut kernel = kernel.clone();
         super::exits::structure(&mut kernel);
-        let (known, variance) = (Known::of(&kernel, launch), Variance::of(&kernel, &kernel.body, X | Y, Votes::new()));
+        let (known, variance) =
+            (Known::of(&kernel, launch), Variance::of(&kernel, &kernel.body, X | Y, Votes::default()));
         let profile =
             Self { size: count_statements(&kernel.body), private_bytes: private_bytes(&kernel), ..Self::default() };
         let (points, slopes) = (vec![0.0; kernel.memories.len()], vec![[Some(0); 2]; kernel.values.len()]);
@@ -111,14 +110,10 @@ impl Survey {
                 }
                 _ => {}
             }
-            match Turn::of(&self.kernel, kind) {
-                Some(turn) if turn.loads => self.profile.searches = true,
-                Some(turn) => {
-                    let limit = turn.count.and_then(|(_, limit)| self.known.get(limit));
-                    turns = limit.map_or(turns, |limit| limit.as_int().max(1) as f32);
-                    self.profile.iterates = Some(self.profile.iterates.unwrap_or(0.0).max(turns));
-                }
-                None => {}
+            if let Some(turn) = Turn::of(&self.kernel, kind).filter(|turn| !turn.loads) {
+                let limit = turn.count.and_then(|(_, limit)| self.known.get(limit));
+                turns = limit.map_or(turns, |limit| limit.as_int().max(1) as f32);
+                self.profile.iterates = Some(self.profile.iterates.unwrap_or(0.0).max(turns));
             }
             self.profile.turns = self.profile.turns.max(if long { turns } else { 0.0 });
             let inside = Place {

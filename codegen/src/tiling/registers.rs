@@ -2,8 +2,9 @@
 //!
 //! If the loop panics the element keeps a value from before the loop, which a panic allows.
 
-use std::collections::HashSet;
 use std::slice;
+
+use rustc_hash::FxHashSet;
 
 use super::algebra::Algebra;
 use super::edit::*;
@@ -32,7 +33,7 @@ fn hoist_indices(block: Block) -> Block {
             *inner = hoist_indices(std::mem::take(inner));
         }
         if let Stmt::For(counted) = &mut statement.kind {
-            let mut inside = HashSet::from([Operand::Value(counted.counter)]);
+            let mut inside = FxHashSet::from_iter([Operand::Value(counted.counter)]);
             result.extend(counted.body.extract_if(.., |inner| {
                 let Stmt::Let(value, expr) = &inner.kind else { return false };
                 let mut moves = matches!(

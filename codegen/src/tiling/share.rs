@@ -3,8 +3,9 @@
 //! Integers are compared by their [`Form`], so `(y + 1) + dy` of one copy is found as `y + (dy + 1)` of the one before.
 //! Clamps of equal integers are then equal, and so are loads from read-only memory at equal indices.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
 
 use super::algebra::{Algebra, Base, Form, integer};
 use super::edit::is_pure;
@@ -13,7 +14,7 @@ use crate::ir::*;
 pub(super) fn share(kernel: &mut Kernel, algebra: &mut Algebra) {
     let mut body = std::mem::take(&mut kernel.body);
     let replaced = vec![None; kernel.values.len()];
-    Sharer { kernel, algebra, replaced, known: HashMap::new(), learnt: Vec::new() }.block(&mut body);
+    Sharer { kernel, algebra, replaced, known: FxHashMap::default(), learnt: Vec::new() }.block(&mut body);
     kernel.body = body;
 }
 
@@ -30,7 +31,7 @@ struct Sharer<'a, 'f, 'l> {
     kernel: &'a Kernel,
     algebra: &'a mut Algebra<'f, 'l>,
     replaced: Vec<Option<Operand>>,
-    known: HashMap<Key, Value>,
+    known: FxHashMap<Key, Value>,
     /// The keys of `known` in order, to forget them at the end of their block.
     learnt: Vec<Key>,
 }

@@ -1,6 +1,6 @@
 //! Which numbers and which branches differ between the work-items of a tile.
 
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 use super::ahead::Votes;
 use crate::ir::*;
@@ -16,7 +16,7 @@ pub(super) struct Variance {
     values: Vec<Axes>,
     vars: Vec<Axes>,
     /// Loops and scopes that only some work-items may jump out of.
-    left_by_some: HashSet<Label>,
+    left_by_some: FxHashSet<Label>,
     changed: bool,
 }
 
@@ -24,7 +24,7 @@ impl Variance {
     /// Analyses `body`, which has no `Return`, for a tile that extends along `tiled`.
     pub fn of(kernel: &Kernel, body: &[Statement], tiled: Axes, votes: Votes) -> Self {
         let (values, vars) = (vec![0; kernel.values.len()], vec![0; kernel.vars.len()]);
-        let mut variance = Self { tiled, votes, values, vars, left_by_some: HashSet::new(), changed: true };
+        let mut variance = Self { tiled, votes, values, vars, left_by_some: FxHashSet::default(), changed: true };
         while std::mem::take(&mut variance.changed) {
             variance.visit(kernel, body, &mut Vec::new());
         }

@@ -14,26 +14,26 @@ use crate::{AsBufferSlice, Error, Result};
 /// The side of a square, and the number of adjacent elements that are moved at once.
 const RUN: usize = 4;
 /// The work-items of a group, down and across.
-const DOWN: usize = 16;
+const DOWN: usize = 8;
 const ACROSS: usize = 16;
 /// The squares of a work-item, down and across.
 const SQUARES_DOWN: usize = 2;
 const SQUARES_ACROSS: usize = 2;
-/// The thickness of a slab.
-const DEPTH: usize = 8;
 /// This many adjacent work-items are side by side, so that those which run in step read few different runs.
 const ABREAST: usize = 8;
 
 const GROUP: usize = DOWN * ACROSS;
 const HEIGHT: usize = DOWN * SQUARES_DOWN * RUN;
 const WIDTH: usize = ACROSS * SQUARES_ACROSS * RUN;
-/// The runs that a work-item fetches of each slab.
-const LEFT_RUNS: usize = HEIGHT * DEPTH / RUN / GROUP;
-const RIGHT_RUNS: usize = WIDTH * DEPTH / RUN / GROUP;
 
 /// The left slab is stored transposed, and padded so that those stores fall in different banks.
-type LeftSlab<T> = [[T; HEIGHT + RUN]; DEPTH];
-type RightSlab<T> = [[T; WIDTH]; DEPTH];
+type LeftSlab<T, const DEPTH: usize> = [[T; HEIGHT + RUN]; DEPTH];
+type RightSlab<T, const DEPTH: usize> = [[T; WIDTH]; DEPTH];
+
+/// How many runs a work-item fetches of a slab with these sides.
+const fn runs(side: usize, depth: usize) -> usize {
+    side * depth / RUN / GROUP
+}
 
 /// The product of two row-major matrices. Each shape is `[rows, columns]`, and the result has `a`'s rows and `b`'s
 /// columns.
@@ -72,10 +72,20 @@ pub fn matmul<T: Float>(
 
     // Blocks pay if they are mostly full and there are enough to go round. The host has no memory that is faster.
     let info = device.info();
-    let fits = 2 * size_of::<(LeftSlab<T>, RightSlab<T>)>() as u64 <= info.local_memory && GROUP <= info.max_group_size;
+    let fits = 2 * size_of::<(LeftSlab<f32, 16>, RightSlab<f32, 16>)>() as u64 <= info.local_memory
+        && GROUP <= info.max_group_size;
     let pays = rows >= HEIGHT / 2 && columns >= WIDTH / 2 && 4 * blocks[0] * blocks[1] >= info.compute_units;
     if fits && pays && inner > 0 && device.kind() != DeviceKind::Host {
-        multiply_blocks(&a, &b, rows, inner, columns, &mut out).enqueue(device, [blocks[0] * GROUP, blocks[1]])?;
+        // A slab has as many bytes for either type.
+        let launch = match size_of::<T>() {
+            4 => multiply_blocks::<T, 16, { runs(HEIGHT, 16) }, { runs(WIDTH, 16) }>(
+                &a, &b, rows, inner, columns, &mut out,
+            ),
+            _ => {
+                multiply_blocks::<T, 8, { runs(HEIGHT, 8) }, { runs(WIDTH, 8) }>(&a, &b, rows, inner, columns, &mut out)
+            }
+        };
+        launch.enqueue(device, [blocks[0] * GROUP, blocks[1]])?;
     } else {
         multiply_elements(&a, &b, inner, &mut out).enqueue(device, [columns, rows])?;
     }
@@ -137,7 +147,14 @@ impl Window {
 }
 
 #[kernel(group_size = GROUP)]
-fn multiply_blocks<T: Float>(a: &[T], b: &[T], rows: usize, inner: usize, columns: usize, out: &mut [T]) {
+fn multiply_blocks<T: Float, const DEPTH: usize, const LEFT_RUNS: usize, const RIGHT_RUNS: usize>(
+    a: &[T],
+    b: &[T],
+    rows: usize,
+    inner: usize,
+    columns: usize,
+    out: &mut [T],
+) {
     let (id, top, left) = (local_id(0), group_id(1) * HEIGHT, group_id(0) * WIDTH);
     let (y, x) = (id / ABREAST % DOWN, id / (ABREAST * DOWN) * ABREAST + id % ABREAST);
     let row_in_block = |at: usize| (at / RUN * DOWN + y) * RUN + at % RUN;
@@ -150,8 +167,8 @@ fn multiply_blocks<T: Float>(a: &[T], b: &[T], rows: usize, inner: usize, column
     let mut next_right: [[T; RUN]; RIGHT_RUNS] = right_window(0).fetch(b, T::EMPTY_SUM);
 
     // With two of each, one barrier for each slab is enough.
-    let mut left_slabs = Local::<LeftSlab<T>, 2>::new();
-    let mut right_slabs = Local::<RightSlab<T>, 2>::new();
+    let mut left_slabs = Local::<LeftSlab<T, DEPTH>, 2>::new();
+    let mut right_slabs = Local::<RightSlab<T, DEPTH>, 2>::new();
     let mut sums = [[T::EMPTY_SUM; SQUARES_ACROSS * RUN]; SQUARES_DOWN * RUN];
     for slab in 0..inner.div_ceil(DEPTH) {
         let (side, next) = (slab % 2, (slab + 1) * DEPTH);

@@ -66,12 +66,16 @@ fn radix_sort<K: Number, V: DeviceType + Copy, const PAIRS: bool>(
     let (mut spare_keys, mut spare_values, mut counts) =
         unsafe { (device.uninit(keys.len())?, device.uninit(values.len())?, device.uninit(tiles * DIGITS)?) };
     let (mut from, mut to) = ((keys, values), (spare_keys.as_slice_mut(), spare_values.as_slice_mut()));
+    let has_room = device.info().local_memory >= 48 << 10;
     for pass in 0..size_of::<K>() as u32 {
         let shift = pass * DIGIT_BITS;
         count_digits(&from.0, shift, &mut counts).enqueue(device, tiles * GROUP)?;
         let starts = starts_of(&counts)?;
-        scatter::<K, V, PAIRS>(&from.0, &from.1, shift, &counts, &starts, &mut to.0, &mut to.1)
-            .enqueue(device, tiles * GROUP)?;
+        let launch = match has_room {
+            true => scatter::<K, V, PAIRS, 8>(&from.0, &from.1, shift, &counts, &starts, &mut to.0, &mut to.1),
+            false => scatter::<K, V, PAIRS, 4>(&from.0, &from.1, shift, &counts, &starts, &mut to.0, &mut to.1),
+        };
+        launch.enqueue(device, tiles * GROUP)?;
         (from, to) = (to, from);
     }
     if size_of::<K>() % 2 == 1 {

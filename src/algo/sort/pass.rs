@@ -14,9 +14,6 @@ pub const DIGITS: usize = GROUP;
 /// A word stands for a key while its tile is sorted: its digit, above this many bits for its place in the tile.
 const PLACE_BITS: u32 = 16;
 
-/// Larger elements fill a memory transaction by themselves, and a tile of them would not fit in the group's memory.
-const LARGEST_STAGED: usize = 4;
-
 /// Where in the tile one of this work-item's elements is. Adjacent work-items have adjacent elements.
 #[device]
 #[inline]
@@ -57,7 +54,7 @@ pub fn count_digits<K: Number>(keys: &[K], shift: u32, counts: &mut [u32]) {
 
 /// Sorts each tile by its digits first, so that keys which go to adjacent places are written together.
 #[kernel(group_size = GROUP)]
-pub fn scatter<K: Number, V: DeviceType + Copy, const PAIRS: bool>(
+pub fn scatter<K: Number, V: DeviceType + Copy, const PAIRS: bool, const LARGEST_STAGED: usize>(
     keys: &[K],
     values: &[V],
     shift: u32,
@@ -78,8 +75,8 @@ pub fn scatter<K: Number, V: DeviceType + Copy, const PAIRS: bool>(
     let words = sort_tile(from_fn(|at| if is_key(at) { digits[at] } else { DIGITS as u32 - 1 }));
     let target = |at: usize| moves[(words[at] >> PLACE_BITS) as usize % DIGITS].wrapping_add(place(at));
 
-    let tile_keys = gather(keys, words);
-    let tile_values = if PAIRS { Some(gather(values, words)) } else { None };
+    let tile_keys = gather::<K, LARGEST_STAGED>(keys, words);
+    let tile_values = if PAIRS { Some(gather::<V, LARGEST_STAGED>(values, words)) } else { None };
     for at in 0..WORDS_EACH {
         if is_key(at) {
             let target = target(at);
@@ -106,9 +103,10 @@ fn sort_tile(digits: [u32; WORDS_EACH]) -> [u32; WORDS_EACH] {
     from_fn(|at| words[place(at)])
 }
 
-/// The elements of this group's tile that the words stand for.
+/// The elements of this group's tile that the words stand for. They pass through the group's memory unless they have
+/// more than `LARGEST_STAGED` bytes.
 #[device]
-fn gather<T: DeviceType + Copy>(data: &[T], words: [u32; WORDS_EACH]) -> [T; WORDS_EACH] {
+fn gather<T: DeviceType + Copy, const LARGEST_STAGED: usize>(data: &[T], words: [u32; WORDS_EACH]) -> [T; WORDS_EACH] {
     let source = |word: u32| (word as u16 as usize).min(TILE - 1);
     if size_of::<T>() > LARGEST_STAGED {
         return words.map(|word| element(data, source(word)));

@@ -15,11 +15,12 @@ mod proved;
 mod tuner;
 mod versions;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use oxcl_codegen::ir::{InputSource, Kernel};
 use oxcl_codegen::proof::{self, Prover};
-use oxcl_codegen::tiling::{self, Numbers, Obstacle, Profile};
+use oxcl_codegen::tiling::{self, Layout, Numbers, Obstacle, Profile};
 use oxcl_runtime::api::{Device, Event, Result};
 
 use self::choice::Choice;
@@ -94,9 +95,11 @@ impl Numbers for Job<'_> {
 pub(crate) struct Planner {
     device: Device,
     model: Model,
-    prover: Prover,
-    /// By the id that the prover gives to the code.
-    proved: Memo<usize, Proved>,
+    kernel: Arc<Kernel>,
+    /// By whether they narrow indices to 32 bits.
+    provers: Memo<bool, Prover>,
+    /// By the prover, and the id that it gives to the code.
+    proved: Memo<(bool, usize), Proved>,
 }
 
 /// A kernel with one set of checks, and the ways in which it has been run.
@@ -117,8 +120,8 @@ struct SizeClass {
 
 impl Planner {
     pub fn new(lowered: &Lowered, device: &Device) -> Self {
-        let prover = Prover::new((*lowered.kernel).clone(), proof::Options { narrow: true });
-        Self { device: device.clone(), model: Model::of(device.info()), prover, proved: Memo::new() }
+        let (kernel, model) = (lowered.kernel.clone(), Model::of(device.info()));
+        Self { device: device.clone(), model, kernel, provers: Memo::new(), proved: Memo::new() }
     }
 
     /// The plan for a job that is about to run. It has work-items, and the device allows its declared group size.
@@ -143,17 +146,24 @@ impl Planner {
     }
 
     fn prove(&'static self, job: &Job<'_>, forced: Option<Force>) -> (&'static proof::Variant, &'static Proved) {
-        let proof = match forced {
-            Some(Force::Checked(..)) => self.prover.checked(),
-            _ => self.prover.select(&|source| job.input(source)),
+        // A CPU's driver does not vectorise around indices that might wrap at 32 bits.
+        let narrow = match forced {
+            Some(Force::Exactly(schedule, _) | Force::Checked(schedule, _)) => schedule.layout != Layout::Blocks,
+            _ => matches!(self.model, Model::Gpu { .. }),
         };
-        (proof, self.proved.get_or_make(&proof.id, || Proved::new(&proof.kernel, self.model)))
+        let prover =
+            self.provers.get_or_make(&narrow, || Prover::new((*self.kernel).clone(), proof::Options { narrow }));
+        let proof = match forced {
+            Some(Force::Checked(..)) => prover.checked(),
+            _ => prover.select(&|source| job.input(source)),
+        };
+        (proof, self.proved.get_or_make(&(narrow, proof.id), || Proved::new(&proof.kernel, self.model)))
     }
 
     fn current(&self, job: &Job<'_>, proved: &'static Proved, forced: Option<Force>) -> Choice {
         match forced {
             Some(Force::Exactly(schedule, group) | Force::Checked(schedule, group)) => {
-                Choice { schedule: schedule.flattened(job.grid.rank), group: group.map(|size| size.max(1)) }
+                Choice::new(schedule.flattened(job.grid.rank), group.map(|size| size.max(1)))
             }
             Some(Force::First) => self.tuner(job, proved).first(),
             Some(Force::TuneNow) | None => self.tuner(job, proved).best(),
@@ -181,8 +191,8 @@ impl Planner {
         proved: &'static Proved,
         choice: Choice,
     ) -> Result<Plan> {
-        let choice = proved.allowed(job, choice, self.model);
-        let recipe = Recipe::new(job, choice.schedule);
+        let choice = self.model.balanced(proved.allowed(job, choice, self.model), job.extent());
+        let recipe = Recipe::new(job, choice, &self.device);
         let versions = proved.versions.get_or_make(&recipe, Versions::default);
         let variant = versions.get(job, &proved.kernel, recipe, &self.device)?;
         let (global, group) = choice.threads(job, &self.device, variant)?;
@@ -205,6 +215,6 @@ impl Proved {
         if choice.schedule == untiled || (self.obstacle.is_none() && choice.schedule.fits(job.grid.size)) {
             return choice;
         }
-        Choice { schedule: untiled, group: model.usual_group(job.grid.rank) }
+        Choice::new(untiled, model.usual_group(job.grid.rank))
     }
 }

@@ -7,6 +7,7 @@ use oxcl_codegen::passes::Binding;
 use oxcl_codegen::tiling::{self, Fact, Facts, Layout, Schedule};
 use oxcl_runtime::api::{Device, Result};
 
+use super::choice::Choice;
 use crate::launch::job::Job;
 use crate::launch::lowered::Lowered;
 use crate::launch::variant::Variant;
@@ -23,22 +24,27 @@ pub(super) struct Recipe {
     binding: Binding,
     /// Whether arguments may start inside their buffers.
     offsets: bool,
+    roomy: bool,
+    required_group: Option<[u32; 3]>,
 }
 
 impl Recipe {
-    pub fn new(job: &Job<'_>, schedule: Schedule) -> Self {
+    pub fn new(job: &Job<'_>, choice: Choice, device: &Device) -> Self {
+        let (schedule, required_group) = (choice.schedule, choice.required_group(job, device));
         let narrow = schedule.layout != Layout::Single || job.grid.size.iter().all(|&size| size <= MAX_NARROW);
         let binding = Binding { guard: guards(job.lowered), split: job.part.is_some(), narrow };
-        Self { schedule, binding, offsets: job.arguments.iter().any(|argument| argument.offset() != 0) }
+        let offsets = job.arguments.iter().any(|argument| argument.offset() != 0);
+        Self { schedule, binding, offsets, roomy: choice.roomy && required_group.is_none(), required_group }
     }
 
     fn write(self, kernel: &Kernel, facts: &mut Facts, device: &Device) -> Result<Variant> {
-        let kernel = tiling::apply(kernel, self.schedule, self.binding, facts);
+        let mut kernel = tiling::apply(kernel, self.schedule, self.binding, facts);
+        kernel.group_size = kernel.group_size.or(self.required_group);
         let offsets = kernel.memories.iter().filter_map(|(_, memory)| match memory.space {
             Space::Global { argument, .. } if self.offsets => Some(argument),
             _ => None,
         });
-        Variant::new(&kernel, device, offsets.collect())
+        Variant::new(&kernel, device, offsets.collect(), self.roomy)
     }
 }
 

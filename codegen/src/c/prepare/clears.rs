@@ -1,6 +1,6 @@
 //! Writes each `Clear` as stores and barriers, and only those that can be observed.
 
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::c::Family;
 use crate::ir::*;
@@ -11,13 +11,13 @@ const PATIENCE: usize = 400_000;
 pub fn expand(kernel: &mut Kernel, family: Family) {
     if contains(&kernel.body, &mut |stmt| matches!(stmt, Stmt::Clear(_))) {
         let body = std::mem::take(&mut kernel.body);
-        let mut known = HashMap::new();
+        let mut known = FxHashMap::default();
         walk(&body, &mut |statement| {
             if let Stmt::Let(value, expr) = &statement.kind {
                 known.insert(*value, expr.clone());
             }
         });
-        kernel.body = Clears { kernel, family, definitions: known, used: HashSet::new() }.block(body, false);
+        kernel.body = Clears { kernel, family, definitions: known, used: FxHashSet::default() }.block(body, false);
     }
 }
 
@@ -30,9 +30,9 @@ fn touches(statement: &Statement, memories: &[Memory]) -> bool {
 struct Clears<'a> {
     kernel: &'a mut Kernel,
     family: Family,
-    definitions: HashMap<Value, Expr>,
+    definitions: FxHashMap<Value, Expr>,
     /// The memories that earlier statements access.
-    used: HashSet<Memory>,
+    used: FxHashSet<Memory>,
 }
 
 impl Clears<'_> {
@@ -104,7 +104,7 @@ fn zero(code: &mut Builder, memory: Memory, family: Family) {
 /// nothing but its local id, up to the first barrier.
 fn is_overwritten(
     kernel: &Kernel,
-    definitions: &HashMap<Value, Expr>,
+    definitions: &FxHashMap<Value, Expr>,
     memory: Memory,
     following: &[Statement],
 ) -> bool {
@@ -118,7 +118,7 @@ fn is_overwritten(
         definitions,
         memory,
         id: [0; 3],
-        values: HashMap::new(),
+        values: FxHashMap::default(),
         written: vec![false; bytes],
         patience: PATIENCE,
     };
@@ -131,11 +131,11 @@ fn is_overwritten(
 
 struct Run<'a> {
     kernel: &'a Kernel,
-    definitions: &'a HashMap<Value, Expr>,
+    definitions: &'a FxHashMap<Value, Expr>,
     memory: Memory,
     id: [usize; 3],
     /// The counters of the loops that are being run.
-    values: HashMap<Value, Const>,
+    values: FxHashMap<Value, Const>,
     written: Vec<bool>,
     patience: usize,
 }

@@ -1,7 +1,7 @@
 //! C's `break` and `continue` have no labels, and some drivers miscompile `goto`. So a jump past the innermost loop or
 //! scope sets a flag and breaks, and the flag is tested after each construct on the way.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use crate::ir::*;
 
@@ -10,12 +10,12 @@ type Exit = (Label, bool);
 
 pub fn use_flags(kernel: &mut Kernel) {
     let body = std::mem::take(&mut kernel.body);
-    kernel.body = Exits { kernel, flags: HashMap::new() }.block(body, None, &mut Vec::new());
+    kernel.body = Exits { kernel, flags: FxHashMap::default() }.block(body, None, &mut Vec::new());
 }
 
 struct Exits<'a> {
     kernel: &'a mut Kernel,
-    flags: HashMap<Exit, Var>,
+    flags: FxHashMap<Exit, Var>,
 }
 
 impl Exits<'_> {

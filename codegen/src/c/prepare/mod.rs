@@ -10,7 +10,7 @@ mod rereads;
 mod tests;
 mod vectors;
 
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 use super::{Family, endless};
 use crate::ir::*;
@@ -22,9 +22,9 @@ pub struct Prepared {
     /// Whether barriers must also order global memory.
     pub global_atomics: bool,
     /// The loops that must be kept from deletion.
-    pub endless: HashSet<Label>,
+    pub endless: FxHashSet<Label>,
     /// The tables that the host passes as buffers. The writer fills this in.
-    pub uploaded: HashSet<Memory>,
+    pub uploaded: FxHashSet<Memory>,
 }
 
 pub fn prepare(kernel: &mut Kernel, family: Family) -> Prepared {
@@ -44,7 +44,7 @@ pub fn prepare(kernel: &mut Kernel, family: Family) -> Prepared {
     exits::use_flags(kernel);
     rereads::prefer_variables(kernel);
     kernel.assert_valid("preparing for C");
-    Prepared { hardware_ids, global_atomics, endless, uploaded: HashSet::new() }
+    Prepared { hardware_ids, global_atomics, endless, uploaded: FxHashSet::default() }
 }
 
 fn drop_hardware_ids(kernel: &mut Kernel) -> bool {

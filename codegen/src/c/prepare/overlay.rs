@@ -2,7 +2,9 @@
 //!
 //! A memory's life starts with its `Clear`, which waits for the whole group, so nothing else needs to.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
 
 use crate::ir::*;
 
@@ -19,7 +21,7 @@ pub fn reuse_local_memory(kernel: &mut Kernel) {
     let mut lives: Vec<_> = lives.into_iter().collect();
     lives.sort_by_key(|(_, life)| life.first);
 
-    let (mut homes, mut moved) = (Vec::<(Memory, usize)>::new(), HashMap::new());
+    let (mut homes, mut moved) = (Vec::<(Memory, usize)>::new(), FxHashMap::default());
     for (memory, life) in lives {
         let guest = kernel.memories[memory].clone();
         let bytes = guest.bytes().unwrap_or(0);

@@ -5,7 +5,7 @@
 //! returns. So it accesses no memory, and nobody computes with what it left undone. Where steering would need more
 //! than safe arithmetic, the group holds an extra vote first.
 
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::c::Family;
 use crate::ir::*;
@@ -21,7 +21,7 @@ pub fn stop_groups_together(kernel: &mut Kernel, family: Family) {
     let mut code = Builder { kernel, block: &mut new, at };
     code.push(Stmt::Set(failed, Const::bool(false).into()));
     let ballot = (family != Family::Nvidia || code.kernel.group_items() % 32 != 0).then(|| Ballot::new(&mut code));
-    let mut rewriter = Rewriter { kernel, failed, ballot, steering, at_labels: HashSet::new() };
+    let mut rewriter = Rewriter { kernel, failed, ballot, steering, at_labels: FxHashSet::default() };
     if rewriter.block(body, &mut new, false) {
         let mut code = Builder { kernel: rewriter.kernel, block: &mut new, at };
         let has_failed = code.get(failed);
@@ -54,13 +54,13 @@ fn is_route(statement: &Statement) -> bool {
 /// What failed threads compute too.
 #[derive(Default)]
 struct Steering {
-    values: HashSet<Value>,
-    vars: HashSet<Var>,
+    values: FxHashSet<Value>,
+    vars: FxHashSet<Var>,
 }
 
 impl Steering {
     fn of(kernel: &Kernel, body: &Block) -> Self {
-        let (mut route, mut conditions, mut stale) = (Vec::new(), Vec::new(), HashSet::new());
+        let (mut route, mut conditions, mut stale) = (Vec::new(), Vec::new(), FxHashSet::default());
         Self::survey(body, &mut route, &mut conditions, &mut stale);
         // First everything that a failed thread could compute rightly.
         let mut able = Self::default();
@@ -87,7 +87,7 @@ impl Steering {
         }
         // Then the part of it that the conditions need.
         let mut needed = Self::default();
-        let mut wanted: HashSet<Value> = conditions.into_iter().filter_map(Operand::as_value).collect();
+        let mut wanted: FxHashSet<Value> = conditions.into_iter().filter_map(Operand::as_value).collect();
         loop {
             let before = (wanted.len(), needed.vars.len());
             for stmt in route.iter().rev() {
@@ -115,7 +115,7 @@ impl Steering {
         block: &'a Block,
         route: &mut Vec<&'a Stmt>,
         conditions: &mut Vec<Operand>,
-        stale: &mut HashSet<Var>,
+        stale: &mut FxHashSet<Var>,
     ) {
         for statement in block {
             let stmt = &statement.kind;
@@ -196,7 +196,7 @@ struct Rewriter<'a> {
     ballot: Option<Ballot>,
     steering: Steering,
     /// The labels that a failed thread may break out of.
-    at_labels: HashSet<Label>,
+    at_labels: FxHashSet<Label>,
 }
 
 impl Rewriter<'_> {
@@ -309,7 +309,7 @@ impl Rewriter<'_> {
 
 /// Gives a variable to each value that is used outside the block that now defines it.
 fn keep_in_variables(kernel: &mut Kernel) {
-    fn find(block: &Block, gone: &mut HashSet<Value>, outliving: &mut Vec<Value>) {
+    fn find(block: &Block, gone: &mut FxHashSet<Value>, outliving: &mut Vec<Value>) {
         for statement in block {
             statement
                 .kind
@@ -322,8 +322,8 @@ fn keep_in_variables(kernel: &mut Kernel) {
                 .filter_map(|statement| if let Stmt::Let(value, _) = statement.kind { Some(value) } else { None }),
         );
     }
-    let (mut outliving, mut vars) = (Vec::new(), HashMap::new());
-    find(&kernel.body, &mut HashSet::new(), &mut outliving);
+    let (mut outliving, mut vars) = (Vec::new(), FxHashMap::default());
+    find(&kernel.body, &mut FxHashSet::default(), &mut outliving);
     for value in outliving {
         vars.entry(value).or_insert_with(|| {
             let ValueInfo { ty, name } = &mut kernel.values[value];

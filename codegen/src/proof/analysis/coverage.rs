@@ -1,7 +1,9 @@
 //! Which bytes of the arguments are touched: all that a part of the grid might, and those that are certainly written.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::ops::Range;
+
+use rustc_hash::FxHashSet;
 
 use super::loops::Bounds;
 use super::{Analysis, Launches, Touch};
@@ -25,7 +27,7 @@ pub struct Coverage {
     /// What every work-item that has ended so far has written.
     by_all: Option<Vec<Stored>>,
     /// The memories whose old contents may be read.
-    read: HashSet<Memory>,
+    read: FxHashSet<Memory>,
     /// What it takes for each load from another memory to follow a store.
     loads: Vec<(Memory, Needs)>,
     /// For each axis, where the guards around a store end it, if that is before the grid does.

@@ -13,9 +13,9 @@ mod strips;
 mod values;
 mod widths;
 
-use std::collections::HashMap;
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
 pub use widths::Widths;
 
 use super::Remaining;
@@ -60,7 +60,7 @@ pub struct Touch {
 #[derive(Default)]
 pub struct Findings {
     /// The checks and branches whose condition always has this value.
-    pub settled: HashMap<Place, bool>,
+    pub settled: FxHashMap<Place, bool>,
     /// What `settled` and `overwritten` need.
     pub needs: Vec<Needs>,
     pub remaining: Vec<Remaining>,
@@ -103,7 +103,7 @@ struct Analysis<'a> {
     grid: Vec<values::Axis>,
     targets: Vec<flow::Target>,
     /// The integer variables that each loop sets.
-    carried: HashMap<Label, Vec<Var>>,
+    carried: FxHashMap<Label, Vec<Var>>,
     /// How many enclosing loops are being walked only to find their invariants.
     rehearsals: u32,
     coverage: coverage::Coverage,
@@ -121,7 +121,7 @@ pub fn analyse(kernel: &Kernel, launches: Launches, narrow: bool) -> (Findings, 
         state: state::State::new(kernel),
         grid: Vec::new(),
         targets: Vec::new(),
-        carried: HashMap::new(),
+        carried: FxHashMap::default(),
         rehearsals: 0,
         coverage: coverage::Coverage::default(),
         findings: Findings::default(),

@@ -1,6 +1,6 @@
 //! Finds where 32 bits are enough for an operation on 64-bit integers, and where a loop needs no care at its end.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use super::values::followed;
 use super::{Analysis, Place};
@@ -11,15 +11,15 @@ use crate::proof::solver::{Needs, Poly};
 #[derive(Default)]
 pub struct Widths {
     /// The operation or loop gives the same result with its 64-bit operands cast to this type.
-    pub operations: HashMap<Place, (Scalar, Needs)>,
+    pub operations: FxHashMap<Place, (Scalar, Needs)>,
     /// This word of a message fits `U32`.
-    pub words: HashMap<(Place, usize), Needs>,
+    pub words: FxHashMap<(Place, usize), Needs>,
     /// The counter can take one step past the end, in the type that `operations` gives it.
-    pub roomy_loops: HashMap<Place, Needs>,
+    pub roomy_loops: FxHashMap<Place, Needs>,
     /// Every index of the memory fits `U32`.
-    pub memories: HashMap<Memory, Needs>,
+    pub memories: FxHashMap<Memory, Needs>,
     /// The input fits `U32`.
-    pub inputs: HashMap<Input, Needs>,
+    pub inputs: FxHashMap<Input, Needs>,
 }
 
 impl Analysis<'_> {

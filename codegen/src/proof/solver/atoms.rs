@@ -1,6 +1,6 @@
 //! What each atom stands for.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use super::{Atom, Function, Interval, Poly};
 use crate::ir::{Expr, InputSource, Scalar};
@@ -44,8 +44,8 @@ pub struct AtomInfo {
 #[derive(Default)]
 pub struct Atoms {
     infos: Vec<AtomInfo>,
-    applied: HashMap<(Function, Poly, Poly), Atom>,
-    inputs: HashMap<(InputSource, Scalar), Atom>,
+    applied: FxHashMap<(Function, Poly, Poly), Atom>,
+    inputs: FxHashMap<(InputSource, Scalar), Atom>,
 }
 
 impl std::ops::Index<Atom> for Atoms {

@@ -82,6 +82,27 @@ impl Solver {
         }
     }
 
+    /// What a bound on the quotient or remainder `atom` says about its dividend, such as a flat index.
+    pub(super) fn about_dividend(&mut self, fact: &Poly, atom: Atom) -> Option<Claim> {
+        let Meaning::Apply(function @ (Function::Div | Function::Rem), a, b) = self.atoms[atom].meaning.clone() else {
+            return None;
+        };
+        let (sign, rest) = fact.split(atom);
+        let sign = sign.as_const().filter(|sign| sign.abs() == 1 && b.is_uniform() && rest.is_uniform())?;
+        let positive = self.holds(&b.offset(-1)?)?;
+        let (poly, needs) = match (function, sign) {
+            (Function::Div, 1) => (a.plus(&rest.times(&b)?)?, Needs::NOTHING),
+            (Function::Div, _) => (rest.offset(1)?.times(&b)?.offset(-1)?.minus(&a)?, Needs::NOTHING),
+            (_, 1) => (a.plus(&rest)?, self.holds(&a)?),
+            _ => {
+                let most = self.upper_bound(&a)?;
+                let last_row = self.atoms.apply(Function::Div, most.poly, b.clone()).times(&b)?;
+                (last_row.plus(&rest)?.minus(&a)?, most.needs)
+            }
+        };
+        Some(Claim { poly, needs: self.ledger.both(positive, needs) })
+    }
+
     /// `a - a / b * b`, which is the remainder where `b` is positive.
     pub fn remainder(&mut self, a: &Poly, b: &Poly) -> Option<Poly> {
         a.minus(&self.atoms.apply(Function::Div, a.clone(), b.clone()).times(b)?)

@@ -11,13 +11,12 @@ mod needs;
 mod poly;
 mod search;
 
-use std::collections::HashMap;
-
 pub use atoms::{Atoms, Meaning, Origin};
 pub use function::Function;
 pub use interval::{INFINITY, Interval};
 pub use needs::{Ledger, Needs};
 pub use poly::{Atom, Monomial, Poly};
+use rustc_hash::FxHashMap;
 
 /// A polynomial, and what must hold at launch for it to play its part.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -59,7 +58,7 @@ pub struct Solver {
     pub steps: u64,
     trail: Vec<Known>,
     /// For each atom, the places in the trail of the facts that bound it.
-    about: HashMap<Atom, Vec<usize>>,
+    about: FxHashMap<Atom, Vec<usize>>,
     merges: Vec<Merge>,
     /// How many uniform atoms the current search has eliminated.
     uniform_depth: u32,
@@ -140,6 +139,13 @@ impl Solver {
                     self.assume_to_depth(sum, needs, depth - 1);
                 }
             }
+        }
+        if depth > 0
+            && !lead.is_uniform()
+            && let Some(implied) = self.about_dividend(&poly, lead)
+        {
+            let needs = self.ledger.both(needs, implied.needs);
+            self.assume_to_depth(implied.poly, needs, depth - 1);
         }
         self.push(Known::Fact(Claim { poly, needs }));
     }

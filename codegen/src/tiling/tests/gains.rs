@@ -138,7 +138,7 @@ fn a_loop_that_stops_on_a_condition_runs_ahead_in_step() {
         out[x] = turn";
     let mut widest = 0;
     walk(&variant(1, body, Schedule { unroll: 4, ..tiles(2, 1, 1) }, 9).body, &mut |statement| {
-        if let Stmt::Loop(_, body) = &statement.kind {
+        if let Stmt::For(ForLoop { body, .. }) = &statement.kind {
             let tests = count(body, |stmt| matches!(stmt, Stmt::Let(_, Expr::Compare(..))));
             widest = widest.max(if count(body, |stmt| matches!(stmt, Stmt::If(..))) == 1 { tests } else { 0 });
         }

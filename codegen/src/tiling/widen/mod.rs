@@ -3,9 +3,8 @@
 
 mod runs;
 
-use std::collections::HashMap;
-
 use BinaryOp::{Add, Or, Shl, Shr};
+use rustc_hash::FxHashMap;
 
 use self::runs::Run;
 use super::algebra::{Algebra, Base, Form};
@@ -19,14 +18,14 @@ const MAX_DISTANCE: u64 = 1 << 16;
 
 pub(super) fn widen(kernel: &mut Kernel, algebra: &mut Algebra, aliases: &Aliases) {
     let body = std::mem::take(&mut kernel.body);
-    kernel.body = Widener { algebra, aliases, anchors: HashMap::new() }.block(kernel, body);
+    kernel.body = Widener { algebra, aliases, anchors: FxHashMap::default() }.block(kernel, body);
 }
 
 struct Widener<'a, 'f, 'l> {
     algebra: &'a mut Algebra<'f, 'l>,
     aliases: &'a Aliases,
     /// For each memory, size of scalar and base: the index of an access that has been made, and its form.
-    anchors: HashMap<(Memory, usize, Base), (Operand, Form)>,
+    anchors: FxHashMap<(Memory, usize, Base), (Operand, Form)>,
 }
 
 impl Widener<'_, '_, '_> {

@@ -16,14 +16,13 @@ const BLOCKS: usize = 256;
 
 pub(super) fn candidates(case: &Case<'_>, cores: usize) -> Candidates {
     if !case.tileable {
-        return Candidates::only(Choice { schedule: Schedule::PLAIN, group: GROUP });
+        return Candidates::only(Choice::new(Schedule::PLAIN, GROUP));
     }
     let choice = |[adjacent, rows]: [u32; 2], fixed| {
         let tile = Tile { adjacent, strided: 1, rows };
-        Choice {
-            schedule: Schedule { layout: Layout::Blocks, tile, fixed, ..Schedule::PLAIN },
-            group: block(case, tile, cores),
-        }
+        // The copies of a tile stay in step through a loop that stops on a condition only if it runs ahead.
+        let unroll = if case.iterates() && tile != Tile::ONE { 4 } else { 1 };
+        Choice::new(Schedule { layout: Layout::Blocks, tile, unroll, fixed, wide: false }, block(case, tile, cores))
     };
     if case.total_work() < BRIEF_WORK {
         return Candidates::only(choice([1, 1], false));
@@ -39,12 +38,16 @@ pub(super) fn candidates(case: &Case<'_>, cores: usize) -> Candidates {
 /// The `[adjacent, rows]` that may pay, the likeliest first, and the reason in case that is no tile.
 fn tiles(case: &Case<'_>) -> (Vec<[u32; 2]>, &'static str) {
     let profile = case.profile;
-    let tiles = if case.diverges() {
+    let tiles = if case.iterates() {
+        vec![[8, 1], [4, 1]]
+    } else if case.diverges() {
         return (vec![[1, 1]], DIVERGES);
     } else if profile.turns > 0.0 && profile.shared_loads[1] > 0.25 * profile.loads {
         vec![[16, 4], [8, 4], [8, 1], [4, 1]]
     } else if profile.turns > 0.0 {
         vec![[8, 1], [16, 1], [4, 1]]
+    } else if profile.transposes {
+        vec![[8, 8], [4, 4]]
     } else {
         vec![[1, 1]]
     };

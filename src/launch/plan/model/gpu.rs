@@ -11,27 +11,35 @@ const MIN_THREADS: usize = 120;
 /// The widest access.
 const ACCESS_BYTES: u32 = 16;
 
+/// The most threads for each compute unit that are all resident however roomy they are.
+const FEW_THREADS: usize = 512;
+/// Its threads share one cache, and keep each other in step through a loop.
+pub(super) const LARGE_GROUP: [usize; 2] = [1024, 1];
+/// The most statements that are sure to fit in the registers of a large group's thread.
+const LARGE_GROUP_SIZE: usize = 100;
+
 /// `[adjacent, strided, rows]`, and the group that suits it.
 type Shape = ([u32; 3], [usize; 2]);
 
 pub(super) fn candidates(case: &Case<'_>, compute_units: usize) -> Candidates {
     let flat = case.extent[1] == 1;
-    let untiled: Shape = ([1, 1, 1], if flat { [256, 1] } else { [32, 8] });
+    let untiled: Shape = ([1, 1, 1], untiled_group(case, compute_units));
     let choice = |([adjacent, strided, rows], mut group): Shape, unroll, fixed| {
         let tile = Tile { adjacent, strided, rows };
         // Small groups spread few threads over all compute units.
         let threads = case.work_items() / tile.len() as usize;
-        while group[0] * group[1] > 32 && threads < 2 * compute_units * group[0] * group[1] {
+        while group != LARGE_GROUP && group[0] * group[1] > 32 && threads < 2 * compute_units * group[0] * group[1] {
             group[usize::from(group[1] > 1)] /= 2;
         }
         let layout = if tile == Tile::ONE { Layout::Single } else { Layout::Tiles };
-        Choice { schedule: Schedule { layout, tile, unroll, wide: true, fixed }, group }
+        let roomy = unroll > 1 && threads < FEW_THREADS * compute_units;
+        Choice { schedule: Schedule { layout, tile, unroll, wide: true, fixed }, group, roomy }
     };
     if case.grouped {
         return Candidates::only(choice(untiled, 1, false));
     }
     if case.total_work() < BRIEF_WORK * compute_units as f32 && case.profile.turns < 256.0 {
-        return Candidates::only(Choice { schedule: Schedule::PLAIN, ..choice(untiled, 1, false) });
+        return Candidates::only(Choice::new(Schedule::PLAIN, choice(untiled, 1, false).group));
     }
 
     let (mut shapes, reason) = shapes(case, untiled);
@@ -44,15 +52,30 @@ pub(super) fn candidates(case: &Case<'_>, compute_units: usize) -> Candidates {
     let fixed = case.profile.short_loops;
     let unroll = |([adjacent, strided, rows], _): Shape| unroll(case, adjacent * strided * rows, compute_units);
     let mut choices: Vec<Choice> = shapes.iter().map(|&shape| choice(shape, unroll(shape), fixed)).collect();
-    if case.profile.unrolls {
-        choices.extend([2 * unroll(shapes[0]), 1].map(|turns| choice(shapes[0], turns, fixed)));
+    choices.insert(1, Choice { roomy: !choices[0].roomy, ..choices[0] });
+    if case.profile.unrolls || case.profile.iterates.is_some() {
+        choices.extend([(2 * unroll(shapes[0])).max(4), 1].map(|turns| choice(shapes[0], turns, fixed)));
     }
     choices.push(choice(shapes[0], unroll(shapes[0]), false));
     let groups = match flat {
-        true => vec![[64, 1], [128, 1], [256, 1]],
+        true => vec![[64, 1], [128, 1], [256, 1], LARGE_GROUP],
         false => vec![[8, 16], [16, 8], [16, 16], [32, 4], [32, 8], [128, 1]],
     };
     Candidates { choices, groups, why_untiled: if wants_tiles { TOO_LARGE } else { reason } }
+}
+
+fn untiled_group(case: &Case<'_>, compute_units: usize) -> [usize; 2] {
+    let profile = case.profile;
+    let reuses = profile.shared_loads[0] + profile.scattered_loads > 0.25 * profile.loads && profile.turns > 0.0;
+    match case.extent[1] {
+        1 if reuses && profile.size <= LARGE_GROUP_SIZE && case.work_items() >= FEW_THREADS * compute_units => {
+            LARGE_GROUP
+        }
+        1 => [256, 1],
+        // The work-items of a square patch are likeliest to leave a loop together.
+        _ if case.diverges() => [16, 16],
+        _ => [32, 8],
+    }
 }
 
 /// The tiles that may pay, the likeliest first, and the reason in case that is no tile.
@@ -73,6 +96,8 @@ fn shapes(case: &Case<'_>, untiled: Shape) -> (Vec<Shape>, &'static str) {
         ]
     } else if profile.turns > 0.0 && !flat {
         vec![([1, 1, 4], [32, 4]), ([run.min(4), 1, 1], [32, 4])]
+    } else if shares(0) && profile.loads - profile.shared_loads[0] - profile.scattered_loads > 0.25 * profile.loads {
+        vec![([run.min(4), 1, 1], [128, 1]), ([2, 1, 1], [128, 1])]
     } else if profile.turns > 0.0 {
         vec![untiled, ([2, 1, 1], [128, 1]), ([4, 1, 1], [128, 1])]
     } else if !flat && profile.transposes {
@@ -85,11 +110,15 @@ fn shapes(case: &Case<'_>, untiled: Shape) -> (Vec<Shape>, &'static str) {
     (shapes, NOTHING_SHARED)
 }
 
-/// How many turns of a loop load together. Few threads must each keep more loads in flight.
+/// How many turns of a loop load together, or run ahead of its condition.
+/// Few threads must each keep more loads in flight.
 fn unroll(case: &Case<'_>, copies: u32, compute_units: usize) -> u32 {
-    match case.profile.unrolls {
-        false => 1,
-        true if copies == 1 && case.work_items() < 512 * compute_units && case.profile.turns >= 256.0 => 32,
-        true => 4,
+    let is_few = case.work_items() < FEW_THREADS * compute_units && case.profile.turns >= 256.0;
+    match (case.profile.unrolls, copies) {
+        (false, _) if case.iterates() => 8,
+        (false, _) => 1,
+        (true, 1) if is_few && case.profile.size <= 32 => 32,
+        (true, 1) => 8,
+        (true, _) => 4,
     }
 }

@@ -7,7 +7,7 @@ use oxcl_codegen::ir::Kernel;
 use oxcl_codegen::tiling::{self, Profile};
 use oxcl_runtime::api::{DeviceInfo, DeviceKind};
 
-use super::choice::Choice;
+use super::choice::{Choice, USUAL_GROUP};
 
 /// The most statements that a tile may have, which bounds the time to build it.
 const MAX_TILE_SIZE: usize = 6000;
@@ -75,6 +75,18 @@ impl Model {
         }
     }
 
+    /// The choice, in smaller groups if its own would leave compute units idle on a grid of just this extent.
+    pub fn balanced(self, choice: Choice, extent: [usize; 3]) -> Choice {
+        match self {
+            Self::Gpu { compute_units } if choice.group == gpu::LARGE_GROUP => {
+                let groups = choice.schedule.threads(extent).iter().product::<usize>().div_ceil(choice.group[0]);
+                let is_even = 10 * groups >= 9 * groups.next_multiple_of(compute_units);
+                if is_even { choice } else { Choice { group: [USUAL_GROUP, 1], ..choice } }
+            }
+            _ => choice,
+        }
+    }
+
     /// The candidates for a prepared kernel, on grids from this extent to twice as long along each axis.
     pub fn candidates(self, kernel: &Kernel, profile: &Profile, extent: [usize; 3]) -> Candidates {
         let (tileable, grouped) = (tiling::obstacle(kernel).is_none(), kernel.group_size.is_some());
@@ -112,6 +124,11 @@ impl Case<'_> {
                 && holds(1, tile.rows)
                 && copies * self.profile.size <= MAX_TILE_SIZE
                 && copies * self.profile.private_bytes <= MAX_TILE_BYTES
+    }
+
+    /// Whether it has a long loop of arithmetic that stops on a condition.
+    fn iterates(&self) -> bool {
+        self.profile.iterates.is_some_and(|turns| turns >= 64.0)
     }
 
     /// Whether most of the time goes to loops that neighbouring work-items leave at different times.

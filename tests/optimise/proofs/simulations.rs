@@ -97,18 +97,11 @@ fn life(cells: &[f32], next: &mut [f32], width: i32, height: i32) {
     next[(y * width + x) as usize] = if alive == 3 { 1.0 } else { 0.0 };
 }
 
-const VELOCITIES: [[isize; 2]; 5] = [[0, 0], [1, 0], [0, 1], [-1, 0], [0, -1]];
-
 #[kernel]
-fn lattice_boltzmann(from: &[f32], to: &mut [f32], width: usize, height: usize) {
-    let (x, y) = (global_id(0), global_id(1));
-    for (direction, [dx, dy]) in VELOCITIES.into_iter().enumerate() {
-        let source = match (x.checked_add_signed(-dx), y.checked_add_signed(-dy)) {
-            (Some(x), Some(y)) if x < width && y < height => y * width + x,
-            _ => y * width + x,
-        };
-        to[(direction * height + y) * width + x] = from[direction * width * height + source];
-    }
+fn flat_gradient(input: &[f32], output: &mut f32, width: usize) {
+    let i = global_id(0);
+    let right = if i % width + 1 < width { input[i + 1] } else { input[i] };
+    *output = right - if i % width > 0 { input[i - 1] } else { input[i] };
 }
 
 #[kernel]
@@ -184,7 +177,7 @@ fn bitonic_step(keys: &mut [f32], stage: u32, pass: u32) {
     }
 }
 
-crate::cases! {
+super::cases! {
     blur(input, output, 30, 20) on [30, 20], [input: 600, output: 600], overwrites output;
     jacobi(input, output, 30, 20) on [30, 20], [input: 600, output: 600], overwrites output;
     flat_jacobi(input, output, 30, 20) on 600, [input: 600, output: 600], overwrites output;
@@ -193,7 +186,7 @@ crate::cases! {
     pathfinder(wall, source, result, 3) on 20, [wall: 80, source: 20, result: 20], overwrites result;
     needleman_wunsch(scores, reference, 10, 12) on 10, [scores: 100, reference: 100];
     life(cells, next, 9, 7) on [9, 7], [cells: 63, next: 63], overwrites next;
-    lattice_boltzmann(from, to, 6, 4) on [6, 4], [from: 120, to: 120], overwrites to;
+    flat_gradient(input, output, 30) on 600, [input: 600, output: 600], overwrites output;
     mri_q(samples, x, real, imaginary) on 10, [samples: 41, x: 30, real: 10, imaginary: 10], overwrites real, imaginary;
     block_matching(frame, reference, sad, 12, 8, 1) on [9, 6], [frame: 96, reference: 96, sad: 54], overwrites sad;
     mirrored_filter(signal, taps, output) on 20, [signal: 20, taps: 7, output: 20], overwrites output;

@@ -62,7 +62,7 @@ fn tile_with_halo(input: &[f32], output: &mut [f32], width: i32, height: i32) {
     output[global_id(1) * width as usize + global_id(0)] = tile[centre - 7] + tile[centre + 7];
 }
 
-crate::cases! {
+super::cases! {
     tree_sum(input, sums) on 96, [input: 90, sums: 3];
     tiled_product(a, b, c, 7, 10, 9) on [12, 8], [a: 63, b: 90, c: 70], overwrites c;
     tiled_transpose(input, output, 12, 8) on [12, 8], [input: 96, output: 96], overwrites output;

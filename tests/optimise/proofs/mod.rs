@@ -3,9 +3,6 @@
 //! With `OXCL_PROOF_RUN=1` each also runs on the OpenCL device and is compared with the host, which takes a minute.
 #![allow(clippy::needless_range_loop, clippy::too_many_arguments, reason = "the kernels are in many styles")]
 
-#[path = "../common/mod.rs"]
-mod common;
-
 mod groups;
 mod idioms;
 mod linear_algebra;
@@ -16,6 +13,8 @@ use oxcl::__private::tuning::proved;
 use oxcl::prelude::*;
 use oxcl::{Grid, Launch};
 use oxcl_codegen::ir::{Expr, Kernel, Scalar, Space, Stmt, walk};
+
+use crate::common;
 
 type Buffers<const N: usize> = [Vec<f32>; N];
 
@@ -82,7 +81,7 @@ macro_rules! cases {
             #[test]
             fn $kernel() {
                 let overwritten = [$($(stringify!($output)),*)?];
-                crate::proves($grid, [$($len),*], &overwritten, |[$($buffer),*]| super::$kernel $arguments);
+                crate::proofs::proves($grid, [$($len),*], &overwritten, |[$($buffer),*]| super::$kernel $arguments);
             }
         )*}
     };

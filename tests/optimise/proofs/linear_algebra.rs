@@ -194,7 +194,7 @@ fn pooling(input: &[f32], output: &mut [f32], width: usize, size: usize) {
     output[y * (width / size) + x] = largest;
 }
 
-crate::cases! {
+super::cases! {
     gemm(a, b, c, 2.0, 3.0, 20, 30, 10) on [32, 32], [a: 200, b: 300, c: 600];
     gemm_by_iterators(a, b, c, 30, 10) on [30, 20], [a: 200, b: 300, c: 600], overwrites c;
     syrk(a, c, 7) on [20, 20], [a: 140, c: 400], overwrites c;

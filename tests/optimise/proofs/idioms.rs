@@ -135,7 +135,7 @@ fn tiled_loops(x: &[f32], y: &mut f32, tile: usize) {
 #[kernel]
 fn small_tables(x: &[f32], table: &[f32], y: &mut f32) {
     let (value, mut counts) = (x[global_id(0)], [0.0; 16]);
-    counts[(value * 16.0).clamp(0.0, 15.0) as usize] += 1.0;
+    counts[((value * 16.0) as u32).min(15) as usize] += 1.0;
     counts[(value.to_bits() >> 28) as usize] += 1.0;
     counts[value.to_bits() as usize % counts.len()] += 1.0;
     *y = counts[3] + table[usize::from((value * 255.0) as u8)] + table[value.to_bits() as usize % table.len()];
@@ -177,7 +177,7 @@ fn shrinking_slice(x: &[f32], y: &mut f32) {
     *y = sum;
 }
 
-crate::cases! {
+super::cases! {
     guarded(x, y) on 64, [x: 50, y: 50], overwrites y;
     early_return(x, y, 10, 7) on [16, 8], [x: 70, y: 70], overwrites y;
     optional(x, y) on 20, [x: 20, y: 20], overwrites y;
