@@ -1,11 +1,48 @@
 //! GPU kernels in plain, safe Rust, on any OpenCL device.
-#![allow(unused_imports)]
+//!
+//! ```
+//! use oxcl::prelude::*;
+//!
+//! #[kernel]
+//! fn saxpy(a: f32, x: &[f32], y: &mut [f32]) {
+//!     let i = global_id(0);
+//!     y[i] += a * x[i];
+//! }
+//!
+//! let x = vec![1.0; 1000];
+//! let mut y = vec![2.0; 1000];
+//! saxpy(2.0, &x, &mut y).run(&Device::best()?, x.len())?;
+//! assert_eq!(y[999], 4.0);
+//! # oxcl::Result::Ok(())
+//! ```
+//!
+//! A kernel means what the same Rust means on the host, panics included. With no OpenCL driver it runs on the built-in
+//! host device. The manual is in the package's `docs` folder.
+//!
+//! | To | Start at |
+//! |---|---|
+//! | write a kernel | [`kernel`], [`device`], [`compute!`] |
+//! | run it | [`Device`], [`Launch`] |
+//! | keep data on the device | [`Buffer`], [`Image`], [`Event`], [`Queue`] |
+//! | cooperate within a group | [`Local`], [`barrier`], [`group_sum`] |
+//! | reduce, scan, sort and multiply | [`algo`] |
+//! | run OpenCL C | [`include_opencl!`], [`Program`] |
+//! | use several devices | [`DeviceGroup`], [`Sharded`] |
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `glam` | glam's common vectors, in kernels and buffers |
+//! | `half` | `half::f16` as storage |
+//! | `image` | conversions between [`Image`] and the `image` crate's types |
+//! | `mpi` | groups of devices across the ranks of an MPI job |
 
 extern crate self as oxcl;
 
 pub mod algo;
 mod builtins;
 mod launch;
+#[cfg(any(test, doctest))]
+mod manual;
 mod probe;
 mod split;
 mod twins;
@@ -26,7 +63,6 @@ pub mod prelude {
     pub use oxcl_types::vector::types::*;
 
     pub use crate::builtins::prelude::*;
-    pub use crate::launch::prelude::*;
 }
 
 /// What the macros expand to. Not for users, and not stable.
@@ -35,7 +71,6 @@ pub mod __private {
     pub use oxcl_runtime::private::*;
 
     pub use crate::algo::function::closure;
-    pub use crate::builtins::private::*;
     pub use crate::launch::private::*;
 
     /// What probes are made of.

@@ -1,4 +1,4 @@
-//! Makes a doctest of each Rust code block in the README and the manual.
+//! Makes a doctest of each Rust code block in the README, the manual and the macros' documentation.
 
 macro_rules! pages {
     ($($name:ident $path:literal)*) => {
@@ -19,6 +19,19 @@ macro_rules! pages {
 }
 
 pages! {
+    readme "README.md"
+    algorithms "docs/algorithms.md"
+    architecture "docs/architecture.md"
     debugging "docs/debugging.md"
+    drivers "docs/drivers.md"
+    existing_c "docs/existing-c.md"
+    language "docs/language.md"
+    memory "docs/memory.md"
+    performance "docs/performance.md"
+    several_devices "docs/several-devices.md"
     tutorial "docs/tutorial.md"
+    work_groups "docs/work-groups.md"
+    compute_macro "kernel-macro/src/compute/README.md"
+    device_fn_macro "kernel-macro/src/device_fn/README.md"
+    kernel_macro "kernel-macro/src/kernel/README.md"
 }

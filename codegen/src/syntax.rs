@@ -64,8 +64,8 @@ pub enum ExprKind {
     Construct(Constructor, Name, List<(Name, Expr)>, Option<Child>),
     /// `a.name`
     Field(Child, Name),
-    /// `a[i]`
-    Index(Child, Child),
+    /// `a[i]`, and a `()` at its bracket, where the panics of an `Index` impl point.
+    Index(Child, Child, Child),
     /// `*a`, with the type of `a`.
     Deref(Child, Option<FactId>),
     /// `&a`, or `&mut a` if true.

@@ -25,5 +25,3 @@ pub(crate) mod prelude {
     pub use super::local::Local;
     pub use super::sampler::{Edge, Sampler};
 }
-
-pub(crate) mod private {}

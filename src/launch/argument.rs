@@ -30,7 +30,6 @@ pub(crate) enum Data<'a> {
     /// An image, and the `ImageView` through which the host device reaches it.
     Image { region: Region<'a>, size: [usize; 2], view: Owned },
     /// Data that only its own kind of target understands, such as a buffer that is spread over several devices.
-    #[allow(dead_code)]
     Foreign(&'a (dyn Any + Send + Sync)),
 }
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use oxcl_runtime::api::{AsBufferSlice, AsBufferSliceMut, Buffer, BufferSlice, BufferSliceMut};
+use oxcl_runtime::api::{AsBufferSlice, Buffer, BufferSlice, BufferSliceMut};
 use oxcl_types::DeviceType;
 
 use super::argument::{Argument, Data};

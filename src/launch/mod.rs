@@ -29,8 +29,6 @@ pub(crate) mod api {
     pub use super::target::{OneDevice, Target};
 }
 
-pub(crate) mod prelude {}
-
 pub(crate) mod private {
     pub use super::bound::refused;
     pub use super::definition::{Cache, Declaration, Definition};

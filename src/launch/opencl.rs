@@ -2,7 +2,7 @@
 
 use oxcl_codegen::c::Parameter;
 use oxcl_codegen::ir::{InputSource, Type};
-use oxcl_runtime::api::{AsBufferSlice, Device, DeviceKind, Event, Queue, Result};
+use oxcl_runtime::api::{Device, DeviceKind, Event, Queue, Result};
 use oxcl_runtime::launch::{self as runtime, DeviceKernel, Dispatch, HostData, PRINT_WORDS, Scalar};
 use smallvec::SmallVec;
 

@@ -8,6 +8,7 @@ mod oracle;
 mod common;
 
 mod closures;
+mod compile_errors;
 mod constants;
 mod control;
 mod crates;

@@ -11,7 +11,7 @@ use crate::common;
 
 /// Marks each function `#[device]` and gives it a test. They share one kernel, since a driver is slow to build one.
 macro_rules! cases {
-    ($($(#[$attribute:meta])* fn $name:ident($a:ident: $left:ty, $b:ident: $right:ty) -> $result:ty $body:block)* $(,)?) => {
+    ($($(#[$attribute:meta])* fn $name:ident($a:ident: $left:ty, $b:ident: $right:ty $(,)?) -> $result:ty $body:block)* $(,)?) => {
         $(#[device] $(#[$attribute])* fn $name($a: $left, $b: $right) -> $result $body)*
 
         /// The arguments and the result of each case.

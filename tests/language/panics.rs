@@ -15,6 +15,13 @@ fn reading(a: u8) -> Reading {
 }
 
 cases!(
+    fn inside_the_arguments_of_macros(a: usize, b: usize) -> bool {
+        let (flags, numbers) = ([true; 5], [1; 4]);
+        assert!(flags[a]);
+        assert_eq!(numbers[a], numbers[b]);
+        matches!(numbers[a + b], 1)
+    }
+
     fn assertions(a: u8, b: u8) -> u8 {
         assert!(a != 1 && (b as u32) < 255);
         assert!(a != 2, "a is {}, and b is {b}", a);

@@ -99,7 +99,7 @@ cases!(
             _ => 0,
         };
         let odd = match Some((a, b)) {
-            Some((x, _)) | Some((_, x)) if x % 2 == 1 => x,
+            Some((x, _) | (_, x)) if x % 2 == 1 => x,
             _ => 0,
         };
         (large, odd, tries)

@@ -113,14 +113,14 @@ impl<T: Number> Doubled for T {
     }
 }
 
-#[device]
+#[device(slices)]
 trait Mean {
-    fn mean(self) -> f32;
+    fn mean(&self) -> f32;
 }
 
 #[device]
-impl Mean for &[f32] {
-    fn mean(self) -> f32 {
+impl Mean for [f32] {
+    fn mean(&self) -> f32 {
         self.iter().sum::<f32>() / self.len() as f32
     }
 }
@@ -321,7 +321,7 @@ cases!(
 
     fn traits_on_slices_and_tuples(a: u8, b: u8) -> (f32, u16, bool) {
         let samples = [a.into(), b.into(), 0.5];
-        (samples[..].mean() + samples[1..].mean(), (a, b).encode(), (a, b).encode())
+        (samples.mean() + samples[1..].mean(), (a, b).encode(), (a, b).encode())
     }
 
     fn generic_operators(a: i8, b: f32) -> (Complex<i32>, Complex<f32>) {
@@ -370,3 +370,9 @@ cases!(
         (widened(a, [1, 2]), widened(b, (0..4).map(|k| k * i64::from(a))))
     }
 );
+
+#[test]
+fn a_marked_trait_is_still_dyn_on_the_host() {
+    let pair: &dyn Encode<bool> = &(2, 1);
+    assert!(pair.encode());
+}

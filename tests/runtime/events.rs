@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use oxcl::{Device, Event, Program, Result};
 
 use crate::common::devices;
-use crate::common::harness::{is_rerun, output_of, rerun};
+use crate::common::harness::{is_rerun, rerun};
 use crate::{add, opencl};
 
 /// An event that stays open until this is dropped, so that a test needs no clock to see what waits for it.
@@ -95,14 +95,17 @@ fn a_queue_waits_for_an_event_of_another_device() -> Result<()> {
 fn a_process_can_end_with_launches_in_flight() -> Result<()> {
     let device = opencl!();
     if !is_rerun() {
-        (0..3).for_each(|_| drop(output_of(&mut rerun())));
+        (0..3).for_each(|_| assert_eq!(rerun().output().unwrap().status.code(), Some(42)));
         return Ok(());
     }
-    let text =
-        format!("kernel void k(global float* x) {{ x[get_global_id(0)] = tgamma(*x) + {}; }}", fastrand::u32(..));
-    let (kernel, mut data) = (Program::from_source(text).build(&device)?.kernel("k")?, device.zeros::<f32>(1)?);
-    // SAFETY: the work-item has one element.
-    unsafe { kernel.call((&mut data,)) }.enqueue(&device, 1)?;
-    std::thread::sleep(Duration::from_millis(fastrand::u64(..30)));
-    Ok(())
+    let main = move || -> Result<()> {
+        let text =
+            format!("kernel void k(global float* x) {{ x[get_global_id(0)] = tgamma(*x) + {}; }}", fastrand::u32(..));
+        let (kernel, mut data) = (Program::from_source(text).build(&device)?.kernel("k")?, device.zeros::<f32>(1)?);
+        // SAFETY: the work-item has one element.
+        unsafe { kernel.call((&mut data,)) }.enqueue(&device, 1)?;
+        std::thread::sleep(Duration::from_millis(fastrand::u64(..30)));
+        std::process::exit(42)
+    };
+    std::thread::Builder::new().name("main".into()).spawn(main).unwrap().join().unwrap()
 }

@@ -7,11 +7,11 @@ use oxcl_types::layout::{Definition, Primitive};
 use super::call::Callable;
 use super::number::LANES;
 use super::place::{Kind, Place};
-use super::value::{Array, Number, Opaque, Value, index, known, scalar_of};
+use super::value::{Array, Number, Opaque, Value, scalar_of};
 use super::{Flow, Lowering, MAX_EXPRESSIONS};
 use crate::CompileError;
 use crate::facts::{AdtType, Datum, Fact, TypeFact};
-use crate::ir::{BinaryOp, CompareOp, Const, Location, Message, Operand, SiteKind};
+use crate::ir::{BinaryOp, Const, Location};
 use crate::syntax::{CastType, Constructor, Expr, ExprKind, FactId, Literal, LiteralType, Pat};
 
 impl Expr {
@@ -136,9 +136,9 @@ impl Lowering<'_> {
             ExprKind::Field(base, name) => {
                 self.base(base, mutable).and_then(|base| self.named_field(&base, name, mutable))
             }
-            ExprKind::Index(base, at) => {
+            ExprKind::Index(base, at, bracket) => {
                 let (base, at) = (self.base(base, mutable)?, self.eval(at)?);
-                self.index(&base, at, mutable)
+                self.index(&base, at, bracket, mutable)
             }
             ExprKind::Deref(inner, ty) => {
                 let mut pointer = self.place(inner, mutable && inner.is_place())?;
@@ -194,52 +194,6 @@ impl Lowering<'_> {
             self.refuse_doubled_field(&base, name)?;
         }
         self.part(&base, 0, position)
-    }
-
-    fn index(&mut self, base: &Place, at: Value, mutable: bool) -> Flow<Place> {
-        let (base, _) = self.innermost(base)?;
-        if let (Kind::Number(_, lanes @ 2..), Value::Number(at)) = (self.kind(&base), &at) {
-            self.check_index(at.operand, index(lanes.into()))?;
-            return self.lane_at(&base, lanes.into(), at.operand);
-        }
-        if let Kind::Adt(_) | Kind::Number(..) = self.kind(&base) {
-            if self.find_impl("Index", "index", &base, None)?.is_none()
-                && let Some(target) = self.deref_by_impl(&base, mutable)?
-            {
-                return self.index(&target, at, mutable);
-            }
-            return self.index_by_impl(&base, at, mutable);
-        }
-        let Value::Number(at) = at else {
-            let elements = Value::Ref(self.sequence(&base)?);
-            let part = self.call_library("Slice", "index_into", vec![elements, at])?;
-            return self.follow(&Place::of(part));
-        };
-        let base = self.sequence(&base)?;
-        let len = self.len(&base)?;
-        self.check_index(at.operand, len)?;
-        self.element(&base, at.operand)
-    }
-
-    fn check_index(&mut self, at: Operand, len: Operand) -> Flow<()> {
-        if !self.checked {
-            return Ok(());
-        }
-        let inside = self.test(CompareOp::Lt, at, len);
-        let message =
-            Message::new(|words| format!("index out of bounds: the len is {} but the index is {}", words[0], words[1]));
-        self.check(inside, SiteKind::Bounds, message, vec![len, at])
-    }
-
-    /// One of the first `lanes` lanes of a vector.
-    fn lane_at(&mut self, vector: &Place, lanes: usize, at: Operand) -> Flow<Place> {
-        let lane = known(at).unwrap_or(lanes - 1);
-        let place = self.part(vector, 0, lane)?;
-        if known(at).is_some() || lanes == 1 {
-            return Ok(place);
-        }
-        let is_this = self.test(CompareOp::Eq, at, index(lane));
-        Ok(Place::Either(is_this, Rc::new([place, self.lane_at(vector, lane, at)?])))
     }
 
     fn assignment(&mut self, target: &'static Pat, value: &'static Expr) -> Flow<()> {

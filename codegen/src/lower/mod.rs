@@ -16,6 +16,7 @@ mod dispatch;
 mod emit;
 mod entry;
 mod expr;
+mod indexing;
 mod intrinsic;
 mod loops;
 mod memory;

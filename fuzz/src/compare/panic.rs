@@ -40,7 +40,11 @@ impl Panic {
     /// Where rustc gives a position inside std, a device gives that of the call, so only the messages are compared.
     pub fn is(&self, reported: &KernelPanic) -> bool {
         let is_in_std = self.position.0.contains("library/");
-        self.message == reported.message
+        // rustc prints the condition of a bare `assert!` from its syntax tree, and a macro from its tokens.
+        let is_same_condition = self.message.starts_with("assertion failed: ")
+            && self.message.split_whitespace().collect::<String>()
+                == reported.message.split_whitespace().collect::<String>();
+        (self.message == reported.message || is_same_condition)
             && (is_in_std || self.position == (reported.file.clone(), reported.line, reported.column))
     }
 }

@@ -191,10 +191,10 @@ impl Walker {
             Pat::Guard(guarded) => (&*guarded.pat, Some(&*guarded.guard)),
             pattern => (pattern, None),
         };
-        if guard.is_some() {
-            self.check_guard(pattern);
-        }
-        let (pattern, bindings) = self.pattern(pattern);
+        let (pattern, bindings) = match guard.map(|_| super::alternatives::at_top(pattern)).transpose() {
+            Ok(spread) => self.pattern(spread.as_ref().unwrap_or(pattern)),
+            Err(error) => (self.error(pattern, error).tree, quote!(_)),
+        };
         let (guard, test) = guard.map(|guard| self.condition(guard)).map(|guard| (guard.tree, guard.probe)).unzip();
         let (guard, test) =
             (guard.map_or(quote!(None), |guard| quote!(Some(#guard))), test.map(|test| quote!(if #test)));

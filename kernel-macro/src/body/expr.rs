@@ -307,9 +307,8 @@ impl Walker {
         };
         let known =
             if (base.known, position.known) == (Known::Numbers, Known::Number) { Known::Number } else { Known::Other };
-        // A range goes through `Index`, whose panics point at the bracket.
-        let at = if matches!(ungrouped(&index.index), Expr::Range(_)) { index.bracket_token.span.open() } else { at };
-        self.walked(at, quote!(Index(&#a, &#b)), probe, known)
+        let bracket = self.walked(index.bracket_token.span.open(), quote!(Tuple(&[])), quote!(), Known::Other).tree;
+        self.walked(at, quote!(Index(&#a, &#b, &#bracket)), probe, known)
     }
 
     fn range(&mut self, at: Span, range: &syn::ExprRange) -> Walked {

@@ -1,6 +1,6 @@
 //! The macros of std that a device runs. Any other arrives unexpanded, and is refused.
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
@@ -60,7 +60,8 @@ impl Walker {
             "dbg" => self.debug(at, &call.parse_body_with(written_inputs)?),
             "matches" => {
                 let (value, pattern, guard) = call.parse_body_with(matches_inputs)?;
-                self.expr(&parse_quote_spanned!(at=> match (#value) { #pattern #guard => true, _ => false }))
+                let value = grouped(&value);
+                self.expr(&parse_quote_spanned!(at=> match #value { #pattern #guard => true, _ => false }))
             }
             "cfg" => self.flag(at, call.to_token_stream()),
             "line" | "column" | "file" | "stringify" | "concat" | "include_bytes" => {
@@ -117,7 +118,8 @@ impl Walker {
 
     /// Panics with `message` unless `holds`.
     fn unless(&mut self, at: Span, holds: &Expr, message: Message) -> Walked {
-        let Walked { tree: fails, probe: test, .. } = self.expr(&parse_quote_spanned!(at=> !(#holds)));
+        let holds = grouped(holds);
+        let Walked { tree: fails, probe: test, .. } = self.expr(&parse_quote_spanned!(at=> !#holds));
         let Walked { tree, probe, .. } = self.report(at, "Panic", message);
         self.walked(at, quote!(If(&#fails, &#tree, None)), quote!((if #test { #probe })), Known::Other)
     }
@@ -130,14 +132,16 @@ impl Walker {
                     Message::fixed(quote!(::core::concat!("assertion failed: ", ::core::stringify!(#written))));
                 return Ok(self.unless(at, holds, Message::parse(custom)?.unwrap_or(standard)));
             }
-            ("assert_eq" | "assert_ne", [left, right, custom @ ..]) => (left, right, Message::parse(custom)?),
+            ("assert_eq" | "assert_ne", [left, right, custom @ ..]) => {
+                (grouped(left), grouped(right), Message::parse(custom)?)
+            }
             _ => return Err(syn::Error::new_spanned(call, "this assertion needs more arguments")),
         };
         let op = if name == "assert_eq" { quote!(==) } else { quote!(!=) };
         let heading = format!("assertion `left {op} right` failed");
         let mut message = headed(quote!(#heading), custom);
-        Ok(self.with_hidden(at, "__left", &parse_quote!(&(#left)), |this, left| {
-            this.with_hidden(at, "__right", &parse_quote!(&(#right)), |this, right| {
+        Ok(self.with_hidden(at, "__left", &parse_quote!(&#left), |this, left| {
+            this.with_hidden(at, "__right", &parse_quote!(&#right), |this, right| {
                 let holds = parse_quote_spanned!(at=> *#left #op *#right);
                 let (left, right, heading) = (message.show(left), message.show(right), &message.text);
                 message.text = quote!(::std::format!("{}\n  left: {:?}\n right: {:?}", #heading, #left, #right));
@@ -165,6 +169,11 @@ impl Walker {
             }
         }
     }
+}
+
+/// The expression as one token. Parentheses would count as its start when it panics.
+fn grouped(expr: &Expr) -> Group {
+    Group::new(Delimiter::None, expr.to_token_stream())
 }
 
 /// `heading`, or `heading: message`.

@@ -4,6 +4,7 @@
 //! body once more as dead code, in which everything that only rustc knows passes through a typed slot (see the `probe`
 //! module of `oxcl`). Each slot that the tree mentions becomes a numbered fact.
 
+mod alternatives;
 mod call;
 mod closure;
 mod control;

@@ -3,7 +3,7 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::punctuated::Punctuated;
-use syn::visit::{self, Visit};
+use syn::visit::Visit;
 use syn::{Expr, Lit, Pat, Token};
 
 use super::call::is_capitalised;
@@ -192,36 +192,6 @@ impl Walker {
             }
         }
         .tree
-    }
-
-    /// Refuses the guards whose meaning lowering does not have.
-    pub(super) fn check_guard(&mut self, pattern: &Pat) {
-        /// Finds a name that is bound inside an `|`.
-        #[derive(Default)]
-        struct Finder {
-            inside: bool,
-            found: bool,
-        }
-        impl Visit<'_> for Finder {
-            fn visit_pat(&mut self, pattern: &Pat) {
-                let outer = self.inside;
-                self.found |= outer && matches!(pattern, Pat::Ident(name) if !is_capitalised(&name.ident));
-                self.inside |= matches!(pattern, Pat::Or(_));
-                visit::visit_pat(self, pattern);
-                self.inside = outer;
-            }
-        }
-        let mut finder = Finder::default();
-        match pattern {
-            Pat::Or(either) => either.cases.iter().for_each(|case| finder.visit_pat(case)),
-            _ => finder.visit_pat(pattern),
-        }
-        if finder.found {
-            self.error(
-                pattern,
-                "with a guard, a device needs each `|` that binds a name at the top of the pattern; move it there",
-            );
-        }
     }
 
     /// The left side of `=`, as a pattern of places.

@@ -2,6 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
+use syn::visit::Visit;
 use syn::{Attribute, Block, FnArg, GenericParam, ItemFn, ReturnType, Signature};
 
 use super::{Errors, probe, std_traits};
@@ -34,6 +35,25 @@ pub(super) fn conditions(attributes: &[Attribute]) -> TokenStream {
 
 fn returns_impl_trait(signature: &Signature) -> bool {
     matches!(&signature.output, ReturnType::Type(_, ty) if types::has_impl_trait(ty))
+}
+
+/// Whether a `Self` is passed or returned other than behind a reference.
+fn moves_self(signature: &Signature) -> bool {
+    struct Finder(bool);
+    impl Visit<'_> for Finder {
+        fn visit_receiver(&mut self, receiver: &syn::Receiver) {
+            self.0 |= matches!(receiver.kind, syn::ReceiverKind::Value);
+        }
+        fn visit_generics(&mut self, _: &syn::Generics) {}
+        fn visit_type_reference(&mut self, _: &syn::TypeReference) {}
+        fn visit_path(&mut self, path: &syn::Path) {
+            self.0 |= path.is_ident("Self");
+            syn::visit::visit_path(self, path);
+        }
+    }
+    let mut finder = Finder(false);
+    finder.visit_signature(signature);
+    finder.0
 }
 
 /// The type of a twin's link. The `impl` is of this crate's edition, in which it captures every lifetime.
@@ -119,15 +139,16 @@ pub(super) struct MethodTwin<'a> {
     pub path: TokenStream,
     /// The impls that it asks its callers for. A trait's twins must agree with each other, so they ask for none.
     pub needs: Option<TokenStream>,
+    /// Whether it must leave its trait usable as `dyn` on the host. No slice can then call it.
+    pub spares_dyn: bool,
 }
 
 impl MethodTwin<'_> {
     pub fn of(&self, signature: &Signature, describe: &TokenStream) -> TokenStream {
-        let (Self { attributes, visibility, path, needs }, probe, allow) = (self, probe(), allow_lints());
+        let (Self { attributes, visibility, path, needs, spares_dyn }, probe, allow) = (self, probe(), allow_lints());
         let (name, twin, cfg, mut generics) =
             (&signature.ident, twin_name(&signature.ident), conditions(attributes), signature.generics.clone());
-        if needs.is_none() {
-            // This keeps the trait usable as `dyn` on the host.
+        if *spares_dyn || (needs.is_none() && moves_self(signature)) {
             generics.make_where_clause().predicates.push(syn::parse_quote!(Self: Sized));
         }
         let (where_clause, needs, (parameters, slots)) =

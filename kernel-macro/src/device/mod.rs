@@ -17,17 +17,18 @@ pub(crate) fn expand(options: TokenStream, written: TokenStream) -> TokenStream 
         Err(both) => return both,
     };
     let mut errors = Errors::default();
-    if !options.is_empty() {
+    let for_slices = matches!(item, Item::Trait(_)) && options.to_string() == "slices";
+    if !options.is_empty() && !for_slices {
         errors.add(syn::Error::new_spanned(
             options,
-            "`#[device]` takes no options; `fast_math` and `group_size` go on `#[kernel]`",
+            "the only option of `#[device]` is `slices`, on a trait; `fast_math` and `group_size` go on `#[kernel]`",
         ));
     }
     let expansion = match &item {
         Item::Fn(function) => beside(written, function::free(function, &mut errors)),
         Item::Struct(item) => beside(written, errors.or_empty(adt::of_struct(item))),
         Item::Enum(item) => beside(written, errors.or_empty(adt::of_enum(item))),
-        Item::Trait(item) => inside(written, traits::declaration(item, &mut errors)),
+        Item::Trait(item) => inside(written, traits::declaration(item, for_slices, &mut errors)),
         Item::Impl(item) => match &item.trait_ {
             None => beside(written, traits::inherent(item, &mut errors)),
             Some((path, _)) => {

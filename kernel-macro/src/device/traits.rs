@@ -16,7 +16,7 @@ pub(super) fn inherent(item: &ItemImpl, errors: &mut Errors) -> TokenStream {
     let owner = Owner { generics: Some(&item.generics), is_associated: true, is_on_primitive: false };
     let twins = methods(item).map(|ImplItemFn { attrs, vis, sig, block, .. }| {
         let needs = Some(std_traits::needs([&item.generics, &sig.generics]));
-        MethodTwin { attributes: attrs, visibility: Some(vis), path: quote!(Self), needs }
+        MethodTwin { attributes: attrs, visibility: Some(vis), path: quote!(Self), needs, spares_dyn: false }
             .of(sig, &describe(attrs, sig, block, owner, errors))
     });
     let ((generics, _, where_clause), ty, allow) = (item.generics.split_for_impl(), &item.self_ty, allow_lints());
@@ -25,9 +25,10 @@ pub(super) fn inherent(item: &ItemImpl, errors: &mut Errors) -> TokenStream {
 }
 
 /// The twins in a trait. An impl without `#[device]` inherits them all, and so is refused.
-pub(super) fn declaration(item: &ItemTrait, errors: &mut Errors) -> TokenStream {
+pub(super) fn declaration(item: &ItemTrait, for_slices: bool, errors: &mut Errors) -> TokenStream {
     let (name, (_, arguments, _), probe) = (&item.ident, item.generics.split_for_impl(), probe());
     let (path, text) = (quote!(<Self as #name #arguments>), spelling(name));
+    let spares_dyn = !for_slices && may_be_dyn(item);
     let refuse = refusal(&quote!(#probe::unmarked_impl::<Self>(#text)));
     let owner = Owner { generics: Some(&item.generics), is_associated: true, is_on_primitive: false };
     let twins = item.items.iter().filter_map(|member| {
@@ -36,13 +37,38 @@ pub(super) fn declaration(item: &ItemTrait, errors: &mut Errors) -> TokenStream 
             let describe = describe(attrs, sig, block, owner, errors);
             quote!(move |book: &mut #probe::Book| if #path::__is_marked_device() { (#describe)(book) } else { (#refuse)(book) })
         });
-        Some(MethodTwin { attributes: attrs, visibility: None, path: path.clone(), needs: None }.of(sig, &describe))
+        Some(MethodTwin { attributes: attrs, visibility: None, path: path.clone(), needs: None, spares_dyn }.of(sig, &describe))
     });
-    quote! {
-        #(#twins)*
-        #[doc(hidden)]
-        fn __is_marked_device() -> bool where Self: Sized { false }
-    }
+    let marks = match spares_dyn {
+        true => quote!(
+            fn __is_marked_device() -> bool
+            where
+                Self: Sized,
+            {
+                false
+            }
+        ),
+        false => quote!(
+            fn __is_marked_device() -> bool {
+                false
+            }
+            #[doc(hidden)]
+            fn the_trait_needs_device_slices() {}
+        ),
+    };
+    quote!(#(#twins)* #[doc(hidden)] #marks)
+}
+
+/// False where the trait plainly cannot be `dyn`.
+fn may_be_dyn(item: &ItemTrait) -> bool {
+    item.items.iter().all(|member| match member {
+        TraitItem::Const(_) => false,
+        TraitItem::Fn(syn::TraitItemFn { sig, .. }) => {
+            sig.generics.where_clause.is_some()
+                || (sig.receiver().is_some() && sig.generics.type_params().next().is_none())
+        }
+        _ => true,
+    })
 }
 
 pub(super) fn implementation(item: &ItemImpl, path: &syn::Path, errors: &mut Errors) -> TokenStream {
@@ -56,13 +82,6 @@ pub(super) fn implementation(item: &ItemImpl, path: &syn::Path, errors: &mut Err
             ));
             return TokenStream::new();
         }
-        _ if matches!(types::ungrouped(&item.self_ty), Type::Slice(_)) => {
-            errors.add(syn::Error::new_spanned(
-                &item.self_ty,
-                "a `#[device]` trait needs a sized type; implement it for `&[T]`",
-            ));
-            return TokenStream::new();
-        }
         _ => {}
     }
     let owner = Owner {
@@ -71,11 +90,22 @@ pub(super) fn implementation(item: &ItemImpl, path: &syn::Path, errors: &mut Err
         is_on_primitive: types::primitive(&item.self_ty).is_some(),
     };
     let twins = methods(item).map(|ImplItemFn { attrs, sig, block, .. }| {
-        let twin = MethodTwin { attributes: attrs, visibility: None, path: quote!(<Self as #path>), needs: None };
+        let twin = MethodTwin {
+            attributes: attrs,
+            visibility: None,
+            path: quote!(<Self as #path>),
+            needs: None,
+            spares_dyn: false,
+        };
         twin.of(sig, &describe(attrs, sig, block, owner, errors))
     });
+    // rustc's complaint about this name is the advice.
+    let on_slice = matches!(types::ungrouped(&item.self_ty), Type::Slice(_)).then(
+        || quote::quote_spanned!(syn::spanned::Spanned::span(&item.self_ty)=> fn the_trait_needs_device_slices() {}),
+    );
     quote! {
         #(#twins)*
+        #on_slice
         fn __is_marked_device() -> bool { true }
     }
 }

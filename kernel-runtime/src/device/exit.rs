@@ -19,6 +19,17 @@ unsafe extern "C" {
     pub(crate) safe fn atexit(function: extern "C" fn()) -> c_int;
 }
 
+/// A thread-local of the main thread is dropped before any exit handler runs, even one that the compiler has just added.
+struct DrainsWhenDropped;
+
+impl Drop for DrainsWhenDropped {
+    fn drop(&mut self) {
+        drain_all();
+    }
+}
+
+thread_local!(static FIRST_AT_EXIT: DrainsWhenDropped = const { DrainsWhenDropped });
+
 impl Device {
     /// Call it after each build: exit handlers run newest first, and a build can add globals.
     pub(crate) fn drain_at_exit(&self) {
@@ -27,6 +38,9 @@ impl Device {
             devices.retain(|known| known.strong_count() > 0 && known.as_ptr() != Arc::as_ptr(&self.0));
             devices.push(Arc::downgrade(&self.0));
             atexit(drain_all);
+            if std::thread::current().name() == Some("main") {
+                _ = FIRST_AT_EXIT.try_with(|_| ());
+            }
         }
     }
 }

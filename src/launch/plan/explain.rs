@@ -35,7 +35,7 @@ pub struct Explanation {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Tuning {
-    /// `OXCL_TUNE=0` is set, or such launches have nothing to gain.
+    /// `OXCL_TUNE=off` is set, or such launches have nothing to gain.
     Off,
     /// Other variants will be tried if the kernel runs often enough.
     Pending,

@@ -1,0 +1,61 @@
+//! `base[at]`
+
+use std::rc::Rc;
+
+use super::place::{Kind, Place};
+use super::value::{Value, index, known};
+use super::{Flow, Lowering};
+use crate::ir::{CompareOp, Message, Operand, SiteKind};
+use crate::syntax::Expr;
+
+impl Lowering<'_> {
+    pub(super) fn index(&mut self, base: &Place, at: Value, bracket: &Expr, mutable: bool) -> Flow<Place> {
+        let (base, _) = self.innermost(base)?;
+        match (self.kind(&base), &at) {
+            (Kind::Number(_, lanes @ 2..), Value::Number(at)) => {
+                self.at_expr(bracket, |this| this.check_index(at.operand, index(lanes.into())))?;
+                self.lane_at(&base, lanes.into(), at.operand)
+            }
+            (Kind::Adt(_) | Kind::Number(..), _) => {
+                if self.find_impl("Index", "index", &base, None)?.is_none()
+                    && let Some(target) = self.deref_by_impl(&base, mutable)?
+                {
+                    return self.index(&target, at, bracket, mutable);
+                }
+                self.at_expr(bracket, |this| this.index_by_impl(&base, at, mutable))
+            }
+            (_, Value::Number(at)) => {
+                let base = self.sequence(&base)?;
+                let len = self.len(&base)?;
+                self.check_index(at.operand, len)?;
+                self.element(&base, at.operand)
+            }
+            _ => self.at_expr(bracket, |this| {
+                let elements = Value::Ref(this.sequence(&base)?);
+                let part = this.call_library("Slice", "index_into", vec![elements, at])?;
+                this.follow(&Place::of(part))
+            }),
+        }
+    }
+
+    fn check_index(&mut self, at: Operand, len: Operand) -> Flow<()> {
+        if !self.checked {
+            return Ok(());
+        }
+        let inside = self.test(CompareOp::Lt, at, len);
+        let message =
+            Message::new(|words| format!("index out of bounds: the len is {} but the index is {}", words[0], words[1]));
+        self.check(inside, SiteKind::Bounds, message, vec![len, at])
+    }
+
+    /// One of the first `lanes` lanes of a vector.
+    fn lane_at(&mut self, vector: &Place, lanes: usize, at: Operand) -> Flow<Place> {
+        let lane = known(at).unwrap_or(lanes - 1);
+        let place = self.part(vector, 0, lane)?;
+        if known(at).is_some() || lanes == 1 {
+            return Ok(place);
+        }
+        let is_this = self.test(CompareOp::Eq, at, index(lane));
+        Ok(Place::Either(is_this, Rc::new([place, self.lane_at(vector, lane, at)?])))
+    }
+}

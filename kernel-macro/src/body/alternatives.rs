@@ -1,0 +1,65 @@
+//! A guard runs once for each way in which its pattern matches, so lowering wants those ways side by side.
+
+use syn::Pat;
+use syn::visit::{self, Visit};
+use syn::visit_mut::{self, VisitMut};
+
+use super::call::is_capitalised;
+
+const MOST_ALTERNATIVES: usize = 256;
+
+/// The pattern with each `|` that binds a name moved to its top, in the order that Rust tries them.
+pub(super) fn at_top(pattern: &Pat) -> syn::Result<Pat> {
+    let (mut pending, mut cases) = (vec![pattern.clone()], Vec::new());
+    while let Some(next) = pending.pop() {
+        let choose = |case| {
+            let (mut choice, mut chosen) = (Choose { case, cases: None }, next.clone());
+            choice.visit_pat_mut(&mut chosen);
+            (choice.cases, chosen)
+        };
+        match choose(0).0 {
+            Some(count) => pending.extend((0..count).rev().map(|case| choose(case).1)),
+            None => cases.push(next),
+        }
+        if cases.len() > MOST_ALTERNATIVES {
+            let advice = format!("a device tries a guard for at most {MOST_ALTERNATIVES} alternatives; split this arm");
+            return Err(syn::Error::new_spanned(pattern, advice));
+        }
+    }
+    Ok(match cases.len() {
+        1 => cases.remove(0),
+        _ => Pat::Or(syn::PatOr { attrs: Vec::new(), leading_vert: None, cases: cases.into_iter().collect() }),
+    })
+}
+
+/// Replaces the first `|` that binds a name with one of its cases, and notes how many it had.
+struct Choose {
+    case: usize,
+    cases: Option<usize>,
+}
+
+impl VisitMut for Choose {
+    fn visit_pat_mut(&mut self, pattern: &mut Pat) {
+        match pattern {
+            _ if self.cases.is_some() => {}
+            Pat::Or(either) if binds(either) => {
+                self.cases = Some(either.cases.len());
+                *pattern = either.cases[self.case].clone();
+            }
+            _ => visit_mut::visit_pat_mut(self, pattern),
+        }
+    }
+}
+
+fn binds(either: &syn::PatOr) -> bool {
+    struct Finder(bool);
+    impl Visit<'_> for Finder {
+        fn visit_pat_ident(&mut self, name: &syn::PatIdent) {
+            self.0 |= !is_capitalised(&name.ident);
+            visit::visit_pat_ident(self, name);
+        }
+    }
+    let mut finder = Finder(false);
+    finder.visit_pat_or(either);
+    finder.0
+}
