@@ -13,7 +13,7 @@
 //! let mut y = vec![2.0; 1000];
 //! saxpy(2.0, &x, &mut y).run(&Device::best()?, x.len())?;
 //! assert_eq!(y[999], 4.0);
-//! # oxcl::Result::Ok(())
+//! # Ok::<(), oxcl::Error>(())
 //! ```
 //!
 //! A kernel means what the same Rust means on the host, panics included. With no OpenCL driver it runs on the built-in

@@ -198,10 +198,11 @@ fn free_twin(function: &Function, section: &Ident) -> TokenStream {
     let name = spelling(&function.signature.ident);
     let (companion, key, allow) = (format_ident!("__free_{name}"), free_function_key(&name), allow_lints());
     let twin =
-        function.twin(&format_ident!("call"), section, |result| quote!((Self, crate::probe::SameResult<#result>)));
+        function.twin(&format_ident!("__twin"), section, |result| quote!((Self, crate::probe::SameResult<#result>)));
     quote! {
         #allow #[doc(hidden)]
         pub struct #companion;
+        #[diagnostic::do_not_recommend]
         impl crate::probe::Marked<#key> for crate::probe::unmarked::__Companion {
             type Twin = #companion;
         }

@@ -15,7 +15,7 @@ use crate::{AsBufferSlice, AsBufferSliceMut, Result};
 /// # use oxcl::{algo, prelude::*};
 /// let (x, limit) = (Device::best()?.upload(&[3, 1, 4, 1, 5])?, 2);
 /// assert_eq!(algo::filter(&x, device_fn!(|v| v > limit))?.to_vec()?, [3, 4, 5]);
-/// # oxcl::Result::Ok(())
+/// # Ok::<(), oxcl::Error>(())
 /// ```
 pub fn filter<T: DeviceType + Copy>(
     data: &impl AsBufferSlice<T>,

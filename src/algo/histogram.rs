@@ -19,7 +19,7 @@ const LOCAL_BINS: usize = 4096;
 /// # use oxcl::{algo, prelude::*};
 /// let dice = Device::best()?.upload(&[2_u8, 0, 2, 3])?;
 /// assert_eq!(algo::histogram(&dice, 4)?.to_vec()?, [1, 0, 2, 1]);
-/// # oxcl::Result::Ok(())
+/// # Ok::<(), oxcl::Error>(())
 /// ```
 ///
 /// # Errors
@@ -38,7 +38,7 @@ pub fn histogram<T: Integer>(data: &impl AsBufferSlice<T>, bins: usize) -> Resul
 /// # use oxcl::{algo, prelude::*};
 /// let x = Device::best()?.upload(&[0.0_f32, 0.1, 0.5, 1.0, 7.0])?;
 /// assert_eq!(algo::histogram_between(&x, 0.0..=1.0, 4)?.to_vec()?, [2, 0, 1, 1]);
-/// # oxcl::Result::Ok(())
+/// # Ok::<(), oxcl::Error>(())
 /// ```
 ///
 /// # Errors

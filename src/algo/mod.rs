@@ -12,7 +12,7 @@
 //!
 //! algo::sort(&mut x)?;
 //! assert_eq!(x.to_vec()?, [1, 1, 3, 4, 5]);
-//! # oxcl::Result::Ok(())
+//! # Ok::<(), oxcl::Error>(())
 //! ```
 //!
 //! Each function takes a [`Buffer`](crate::Buffer) or a range of one, of any length, and runs on the device that holds

@@ -56,7 +56,7 @@ pub fn argmax<T: Number>(data: &impl AsBufferSlice<T>) -> Result<Option<(usize, 
 /// # use oxcl::{algo, prelude::*};
 /// let flags = Device::best()?.upload(&[0b0001_u32, 0b0100, 0b0101])?;
 /// assert_eq!(algo::reduce(&flags, 0, device_fn!(|a, b| a | b))?, 0b0101);
-/// # oxcl::Result::Ok(())
+/// # Ok::<(), oxcl::Error>(())
 /// ```
 pub fn reduce<T: DeviceType + Copy>(
     data: &impl AsBufferSlice<T>,

@@ -19,7 +19,7 @@ use crate::{AsBufferSlice, Result};
 /// let sizes = Device::best()?.upload(&[3, 1, 4])?;
 /// assert_eq!(algo::inclusive_scan(&sizes)?.to_vec()?, [3, 4, 8]);
 /// assert_eq!(algo::exclusive_scan(&sizes)?.to_vec()?, [0, 3, 4]);
-/// # oxcl::Result::Ok(())
+/// # Ok::<(), oxcl::Error>(())
 /// ```
 pub fn inclusive_scan<T: Number>(data: &impl AsBufferSlice<T>) -> Result<Buffer<T>> {
     iter(data).inclusive_scan()
@@ -50,7 +50,7 @@ impl<S: Indexed> Pipeline<'_, S> {
     /// let prices = Device::best()?.upload(&[3_u32, 1, 4, 1])?;
     /// let highs = algo::iter(&prices).inclusive_scan_by(0, device_fn!(|a, b| a.max(b)))?;
     /// assert_eq!(highs.to_vec()?, [3, 3, 4, 4]);
-    /// # oxcl::Result::Ok(())
+    /// # Ok::<(), oxcl::Error>(())
     /// ```
     pub fn inclusive_scan_by(
         self,

@@ -21,7 +21,7 @@ fn along(axes: [usize; 3], d: usize) -> usize {
 /// let mut out = [[0; 2]; 4];
 /// positions(&mut out).run(&Device::best()?, [2, 2])?;
 /// assert_eq!(out, [[0, 0], [1, 0], [0, 1], [1, 1]]);
-/// # oxcl::Result::Ok(())
+/// # Ok::<(), oxcl::Error>(())
 /// ```
 ///
 /// # Panics

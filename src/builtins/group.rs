@@ -78,7 +78,7 @@ pub fn barrier() {
 /// let mut x = [1.0, 1.0, 2.0, 4.0];
 /// share_of_group(&mut x).run(&Device::best()?, ..)?;
 /// assert_eq!(x, [0.125, 0.125, 0.25, 0.5]);
-/// # oxcl::Result::Ok(())
+/// # Ok::<(), oxcl::Error>(())
 /// ```
 #[track_caller]
 pub fn group_sum<T: GroupValue>(x: T) -> T {

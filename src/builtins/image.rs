@@ -49,7 +49,7 @@ channels!(f32 i32 u32);
 /// let mut to = device.blank_image::<[u8; 4]>(from.size())?;
 /// mirror(&from, &mut to).run(&device, ..)?;
 /// assert_eq!(to.to_vec()?, [[5, 6, 7, 8], [1, 2, 3, 4]]);
-/// # oxcl::Result::Ok(())
+/// # Ok::<(), oxcl::Error>(())
 /// ```
 pub struct ImageView<C> {
     /// In row order. Null unless the image is on the host device.

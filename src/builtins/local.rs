@@ -23,7 +23,7 @@ use super::work_item::{Meeting, Outcome, meet};
 /// let mut x = [1, 2, 3, 4, 5, 6, 7, 8];
 /// reverse_blocks(&mut x).run(&Device::best()?, ..)?;
 /// assert_eq!(x, [4, 3, 2, 1, 8, 7, 6, 5]);
-/// # oxcl::Result::Ok(())
+/// # Ok::<(), oxcl::Error>(())
 /// ```
 pub struct Local<T, const N: usize> {
     shared: Rc<UnsafeCell<[T; N]>>,

@@ -23,7 +23,7 @@ use super::{host, opencl};
 /// let mut data = [1.0, 2.0];
 /// scale(&mut data, 3.0).run(&Device::best()?, ..)?;
 /// assert_eq!(data, [3.0, 6.0]);
-/// # oxcl::Result::Ok(())
+/// # Ok::<(), oxcl::Error>(())
 /// ```
 #[must_use = "a launch does nothing until you call `.run(&device, grid)` or `.enqueue(&device, grid)`"]
 pub struct Launch<'a> {

@@ -21,6 +21,22 @@ use super::data::{Input, Output};
 use super::host::Frame;
 use crate::{AtomicF32, Channel, ImageView};
 
+/// Names `T` if it is a device type. If not, rustc gives one error, and stays silent on all that follows from it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be sent to a device",
+    label = "not a device type",
+    note = "use numbers, arrays, tuples and slices, or mark a struct or enum of these with `#[device]`"
+)]
+pub trait Sendable {
+    /// `Self`.
+    type Itself;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: DeviceType> Sendable for T {
+    type Itself = T;
+}
+
 macro_rules! markers {
     ($($(#[$doc:meta])* $name:ident<$element:ident: $bound:ident>: $seen:ty = $description:expr;
         |$start:pat_param, $len:pat_param, $item:pat_param| $get:expr;)*) => {$(

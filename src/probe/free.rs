@@ -36,7 +36,7 @@ pub type Never = <fn() -> ! as Signature<()>>::Output;
     note = "mark the function with `#[device]`; if it is not yours, write a `#[device]` function that does the same"
 )]
 pub trait Marked<const KEY: u64> {
-    /// The type whose `call` is the twin.
+    /// The type whose `__twin` is the twin.
     type Twin;
 }
 
@@ -44,6 +44,13 @@ pub trait Marked<const KEY: u64> {
 pub mod unmarked {
     /// Has the twins of std's free functions.
     pub struct __Companion;
+
+    /// Once `Marked` has failed, rustc finds the twin here, and so has nothing more to report.
+    pub trait __Unknown<F> {
+        /// Any function.
+        #[allow(non_upper_case_globals)]
+        const __twin: F;
+    }
 }
 
 /// Tells whether a twin belongs to the function that was called. An unmarked function can shadow a marked one.

@@ -21,6 +21,33 @@ pub const fn slot<T: ?Sized>() -> Slot<T> {
     Slot(PhantomData)
 }
 
+/// Sixteen slots, which [`rack`] makes.
+pub trait Rack: Copy {
+    /// The only value.
+    const EMPTY: Self;
+}
+
+/// Slots that cost rustc one unknown type until [`open`] names them.
+pub fn rack<R: Rack>() -> R {
+    R::EMPTY
+}
+
+macro_rules! racks {
+    ($($held:ident)*) => {
+        impl<$($held: ?Sized),*> Rack for ($(Slot<$held>,)*) {
+            const EMPTY: Self = ($(slot::<$held>(),)*);
+        }
+
+        /// Tells rustc that a rack is a tuple of slots.
+        #[allow(clippy::type_complexity)]
+        pub fn open<$($held: ?Sized),*>(rack: ($(Slot<$held>,)*)) -> ($(Slot<$held>,)*) {
+            rack
+        }
+    };
+}
+
+racks!(A B C D E F G H I J K L M N O P);
+
 /// The slot of a value's type.
 pub fn slot_of<T: ?Sized>(_: &T) -> Slot<T> {
     slot()

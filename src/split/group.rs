@@ -26,7 +26,7 @@ use crate::launch::target::{RunJob, Target};
 /// let mut squares = vec![0; 1000];
 /// compute!(|i| squares[i] = i * i).run(&group, 1000)?;
 /// assert_eq!(squares[999], 998_001);
-/// # oxcl::Result::Ok(())
+/// # Ok::<(), oxcl::Error>(())
 /// ```
 ///
 /// A launch is refused with [`Error::Split`] unless the compiler can prove that no part touches what another writes. A

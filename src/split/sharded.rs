@@ -34,7 +34,7 @@ const BATCH_BYTES: usize = 16 << 20;
 /// let mut steps = group.zeros::<u32>(99)?;
 /// compute!(|i| steps[i] = squares[i + 1] - squares[i]).run(&group, 99)?;
 /// assert_eq!(steps.read(..3)?, [1, 3, 5]);
-/// # oxcl::Result::Ok(())
+/// # Ok::<(), oxcl::Error>(())
 /// ```
 ///
 /// Under MPI, all ranks must make, launch on, read and reduce their buffers in the same order.

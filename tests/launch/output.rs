@@ -28,7 +28,7 @@ fn prints_keep_their_text_and_stream() {
     for start in ["<0: 0.5", "<1: -2.0", "<0: 7.0"] {
         assert_eq!(stdout.matches(&format!("{start} is \"100%s\" \\ {{ü}} */\n")).count(), devices().len(), "{stdout}");
     }
-    for line in ["<0x100\n", &format!("[{}:15:13] values[i] * 2.0 = -4.0\n", file!())] {
+    for line in ["<0x100\n", &format!("[{}:16:13] values[i] * 2.0 = -4.0\n", file!())] {
         assert_eq!(stderr.matches(line).count(), devices().len(), "{stderr}");
     }
 }

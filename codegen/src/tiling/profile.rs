@@ -89,7 +89,7 @@ struct Place {
 impl Survey {
     fn block(&mut self, block: &[Statement], place: Place) {
         for Statement { kind, .. } in block {
-            let work = place.times * cost(kind);
+            let work = place.times * cost(kind, self.kernel.fast_math);
             self.profile.work += work;
             self.profile.divergent_work += if place.divergent { work } else { 0.0 };
             let (mut turns, mut long) = (if is_loop(kind) { USUAL_TURNS } else { 1.0 }, is_loop(kind));
@@ -183,9 +183,10 @@ impl Survey {
 }
 
 /// Roughly how many instructions a statement takes.
-fn cost(stmt: &Stmt) -> f32 {
+fn cost(stmt: &Stmt, fast_math: bool) -> f32 {
     use Intrinsic::*;
     match stmt {
+        Stmt::Let(_, Expr::Call(Sqrt, _)) if fast_math => 1.0,
         Stmt::Let(_, Expr::Binary(BinaryOp::Div | BinaryOp::Rem, _, Operand::Value(_)) | Expr::Call(Sqrt, _)) => 8.0,
         Stmt::Let(_, Expr::Call(function, _)) if (Exp..=Atanh).contains(function) => 20.0,
         Stmt::Let(_, Expr::Copy(_) | Expr::Get(_) | Expr::Input(_)) | Stmt::Set(..) => 0.0,

@@ -114,7 +114,7 @@ impl Walker {
     }
 
     /// The fact of a call, and the offers of the generic impls that its callee or its result may need.
-    fn call_fact(&mut self, slot: &Ident, name: &str) -> TokenStream {
+    fn call_fact(&mut self, slot: &TokenStream, name: &str) -> TokenStream {
         let book = book();
         self.offers.push(quote!(#slot.needs().offer(#book)));
         self.offers.push(quote!(#slot.result().own::<__probe::key::Iterator>().offer(#book)));
@@ -142,7 +142,7 @@ impl Walker {
         let twin = quote_spanned! {at=> {
             use __probe::unmarked::*;
             use #import as __Companion;
-            <<__Companion as __probe::Marked<#key>>::Twin>::call #arguments
+            <<__Companion as __probe::Marked<#key>>::Twin>::__twin #arguments
         }};
         let fact = self.call_fact(&slot, &name);
         self.walked(at, quote!(Callee(#name, #fact)), quote_spanned!(at=> #slot.function(#path, #twin)), Known::Other)
@@ -217,7 +217,7 @@ impl Walker {
     }
 
     /// A slot for a value that is built here.
-    fn built(&mut self, name: &str) -> Ident {
+    fn built(&mut self, name: &str) -> TokenStream {
         let (slot, book) = (self.slot(), book());
         if library_enum(name).is_none() {
             let keys = [quote!(Iterator), quote!(Deref), quote!(DerefMut)];

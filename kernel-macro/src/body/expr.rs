@@ -225,7 +225,7 @@ impl Walker {
     }
 
     /// A slot for an operator's operands, through which a generic impl of `owner` for them reaches the book.
-    fn operands(&mut self, owners: &[&str]) -> Ident {
+    fn operands(&mut self, owners: &[&str]) -> TokenStream {
         let (slot, book) = (self.slot(), book());
         for owner in owners.iter().map(|owner| format_ident!("{owner}")) {
             self.offers.push(quote!(#slot.need::<__probe::key::#owner>().offer(#book)));

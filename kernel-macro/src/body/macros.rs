@@ -8,6 +8,7 @@ use syn::{Expr, Macro, Pat, Token, parse_quote, parse_quote_spanned};
 
 use super::format::{Message, shown};
 use super::types::Known;
+use super::written::as_written;
 use super::{Walked, Walker};
 
 impl Walker {
@@ -57,7 +58,7 @@ impl Walker {
                     Known::Other,
                 )
             }
-            "dbg" => self.debug(at, &call.parse_body_with(written_inputs)?),
+            "dbg" => self.debug(at, &inputs()?),
             "matches" => {
                 let (value, pattern, guard) = call.parse_body_with(matches_inputs)?;
                 let value = grouped(&value);
@@ -127,9 +128,8 @@ impl Walker {
     fn assertion(&mut self, at: Span, name: &str, call: &Macro, inputs: &[Expr]) -> syn::Result<Walked> {
         let (left, right, custom) = match (name, inputs) {
             ("assert", [holds, custom @ ..]) => {
-                let written = written_condition(call);
-                let standard =
-                    Message::fixed(quote!(::core::concat!("assertion failed: ", ::core::stringify!(#written))));
+                let standard = format!("assertion failed: {}", as_written(holds));
+                let standard = Message::fixed(quote!(#standard));
                 return Ok(self.unless(at, holds, Message::parse(custom)?.unwrap_or(standard)));
             }
             ("assert_eq" | "assert_ne", [left, right, custom @ ..]) => {
@@ -150,23 +150,19 @@ impl Walker {
         }))
     }
 
-    fn debug(&mut self, at: Span, inputs: &[(Expr, TokenStream)]) -> Walked {
+    fn debug(&mut self, at: Span, inputs: &[Expr]) -> Walked {
         let position = quote_spanned!(at=> ::core::file!(), ::core::line!(), ::core::column!());
         match inputs {
             [] => self.report(at, "Stderr", Message::fixed(quote!(::std::format!("[{}:{}:{}]\n", #position)))),
-            [(input, written)] => self.with_hidden(at, "__value", input, |this, value| {
+            [input] => self.with_hidden(at, "__value", input, |this, value| {
                 let mut message = Message::default();
-                let shown = message.show(value.clone());
-                message.text =
-                    quote!(::std::format!("[{}:{}:{}] {} = {:#?}\n", #position, ::core::stringify!(#written), #shown));
+                let (shown, written) = (message.show(value.clone()), as_written(input));
+                message.text = quote!(::std::format!("[{}:{}:{}] {} = {:#?}\n", #position, #written, #shown));
                 let (Walked { tree: print, probe: first, .. }, Walked { tree, probe, .. }) =
                     (this.report(at, "Stderr", message), this.expr(&value));
                 this.walked(at, quote!(Block(&[#print], Some(&#tree))), quote!({ #first; #probe }), Known::Other)
             }),
-            _ => {
-                let written = inputs.iter().map(|(_, written)| written);
-                self.expr(&parse_quote_spanned!(at=> (#(dbg!(#written),)*)))
-            }
+            _ => self.expr(&parse_quote_spanned!(at=> (#(dbg!(#inputs),)*))),
         }
     }
 }
@@ -184,28 +180,6 @@ fn headed(heading: TokenStream, message: Option<Message>) -> Message {
         }
         None => Message::fixed(heading),
     }
-}
-
-/// The tokens of an `assert!` without a message, with their own spacing.
-fn written_condition(call: &Macro) -> TokenStream {
-    let mut tokens: Vec<_> = call.tokens.clone().into_iter().collect();
-    tokens.pop_if(|last| matches!(last, proc_macro2::TokenTree::Punct(comma) if comma.as_char() == ','));
-    tokens.into_iter().collect()
-}
-
-/// Each expression of a list, with its own tokens, which keep their spacing.
-fn written_inputs(input: ParseStream<'_>) -> syn::Result<Vec<(Expr, TokenStream)>> {
-    let mut inputs = Vec::new();
-    while !input.is_empty() {
-        let (mut cursor, expr, mut written) = (input.cursor(), input.parse()?, TokenStream::new());
-        while let Some((token, rest)) = cursor.token_tree().filter(|_| cursor != input.cursor()) {
-            written.extend([token]);
-            cursor = rest;
-        }
-        inputs.push((expr, written));
-        input.parse::<Option<Token![,]>>()?;
-    }
-    Ok(inputs)
 }
 
 fn matches_inputs(input: ParseStream<'_>) -> syn::Result<(Expr, Pat, Option<TokenStream>)> {

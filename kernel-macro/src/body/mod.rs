@@ -13,7 +13,9 @@ mod format;
 mod macros;
 mod pattern;
 mod scope;
+mod slots;
 pub(crate) mod types;
+mod written;
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
@@ -23,6 +25,7 @@ pub(crate) use call::{free_function_key, is_capitalised, twin_name};
 pub(crate) use closure::link_closure;
 use scope::Scopes;
 pub(crate) use scope::spelling;
+use slots::Slots;
 use types::Known;
 
 use crate::root;
@@ -45,7 +48,7 @@ struct Walker {
     tracks_caller: bool,
     const_generics: Vec<Ident>,
     scopes: Scopes,
-    slots: Vec<Ident>,
+    slots: Slots,
     facts: Vec<TokenStream>,
     /// Statements that enter generic impls and layouts in the book.
     offers: Vec<TokenStream>,
@@ -158,9 +161,10 @@ impl Walker {
         Walked { tree: quote!(), probe: quote!(()), known: Known::Other }
     }
 
-    fn slot(&mut self) -> Ident {
-        let slot = format_ident!("__slot{}", self.slots.len(), span = Span::mixed_site());
-        self.slots.push(slot.clone());
+    fn slot(&mut self) -> TokenStream {
+        let (slot, opening) = self.slots.add();
+        self.hoisted
+            .extend(opening.filter(|new| self.hoisted.last().is_none_or(|last| last.to_string() != new.to_string())));
         slot
     }
 
@@ -219,7 +223,7 @@ impl Walker {
         let (statements, body, proofs) =
             (parameters.iter().map(|(_, statement)| statement), &body.probe, scopes.hygiene_proofs());
         let probe = types::typed_closure(output, quote!({ loop {} #(#statements)* #(#hoisted)* #body }));
-        let new_slots = slots.iter().map(|_| quote!(__probe::slot()));
+        let slots = slots.declarations();
         let receiver = receiver.map(|ty| quote!(.on(__probe::type_fact::<#ty>())));
         Ok(quote! {
             move |#book: &mut #oxcl::__private::probe::Book| {
@@ -232,7 +236,7 @@ impl Walker {
                         #proofs
                         #tree
                     };
-                    let (#(#slots,)*) = (#(#new_slots,)*);
+                    #slots
                     #probe
                     #(#offers;)*
                     __probe::Answers::new(&__TREE) #receiver .are(&[#(#facts),*])

@@ -117,12 +117,13 @@ pub(super) fn free(function: &ItemFn, errors: &mut Errors) -> TokenStream {
 
         #cfg #allow
         const _: () = {
+            #[diagnostic::do_not_recommend]
             impl<const KEY: u64> #probe::Marked<KEY> for #name {
                 type Twin = Self;
             }
             impl #probe::Home for #name {}
             impl #name {
-                pub fn call #generics(#parameters) -> #probe::Twin<(Self, #result), #link> #where_clause {
+                pub fn __twin #generics(#parameters) -> #probe::Twin<(Self, #result), #link> #where_clause {
                     #slots
                     #probe::twin(#describe)
                 }

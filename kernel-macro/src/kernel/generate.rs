@@ -149,6 +149,10 @@ fn marker(parameter: &Parameter) -> TokenStream {
         Kind::ReadImage => quote!(ReadImage),
         Kind::WriteImage => quote!(WriteImage),
     };
+    let element = match parameter.kind {
+        Kind::Atomics(_) | Kind::ReadImage | Kind::WriteImage => quote!(#element),
+        _ => quote_spanned!(element.span()=> <#element as #oxcl::__private::parameter::Sendable>::Itself),
+    };
     quote!(#oxcl::__private::parameter::#kind::<#element>::NEW)
 }
 

@@ -24,7 +24,7 @@ impl Options {
                         "unknown option {}; a kernel takes `fast_math` and `group_size = ..`",
                         rest.split('.').next().unwrap_or(rest)
                     ),
-                    None => error.to_string(),
+                    None => error.to_string().trim_end_matches(" at group_size").to_owned(),
                 };
                 Error::new(error.span(), message)
             };

@@ -16,7 +16,7 @@ use crate::{AsBufferSlice, Error, Result};
 /// # use oxcl::{algo, prelude::*};
 /// let a = Device::best()?.upload(&[1, 2, 3, 4, 5, 6])?;
 /// assert_eq!(algo::transpose(&a, [2, 3])?.to_vec()?, [1, 4, 2, 5, 3, 6]);
-/// # oxcl::Result::Ok(())
+/// # Ok::<(), oxcl::Error>(())
 /// ```
 ///
 /// # Errors

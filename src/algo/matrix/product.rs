@@ -45,7 +45,7 @@ const fn runs(side: usize, depth: usize) -> usize {
 /// let device = Device::best()?;
 /// let (a, b) = (device.upload(&[1.0_f32, 2.0, 3.0, 4.0])?, device.upload(&[10.0, 1.0])?);
 /// assert_eq!(algo::matmul(&a, [2, 2], &b, [2, 1])?.to_vec()?, [12.0, 34.0]);
-/// # oxcl::Result::Ok(())
+/// # Ok::<(), oxcl::Error>(())
 /// ```
 ///
 /// # Errors

@@ -19,7 +19,7 @@ const PIECE: usize = GROUP * BATCH * 8;
 /// let device = Device::best()?;
 /// let (a, x) = (device.upload(&[1.0_f32, 2.0, 3.0, 4.0])?, device.upload(&[10.0, 1.0])?);
 /// assert_eq!(algo::matvec(&a, [2, 2], &x)?.to_vec()?, [12.0, 34.0]);
-/// # oxcl::Result::Ok(())
+/// # Ok::<(), oxcl::Error>(())
 /// ```
 ///
 /// # Errors

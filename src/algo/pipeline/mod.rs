@@ -26,7 +26,7 @@ use crate::{AsBufferSlice, Device, DeviceType, Result};
 /// let (x, y) = (device.upload(&[1.0_f32, 2.0, 3.0])?, device.upload(&[1.0, 4.0, 2.0])?);
 /// let squared_distance = algo::iter(&x).zip(&y).map(device_fn!(|(a, b)| (a - b).powi(2))).sum()?;
 /// assert_eq!(squared_distance, 5.0);
-/// # oxcl::Result::Ok(())
+/// # Ok::<(), oxcl::Error>(())
 /// ```
 ///
 /// # Errors
@@ -71,7 +71,7 @@ pub fn iter<T: DeviceType + Copy>(data: &impl AsBufferSlice<T>) -> Pipeline<'_, 
 /// # use oxcl::{algo, prelude::*};
 /// let device = Device::best()?;
 /// assert_eq!(algo::indices(&device, 100).filter(device_fn!(|i| i % 7 == 0)).count()?, 15);
-/// # oxcl::Result::Ok(())
+/// # Ok::<(), oxcl::Error>(())
 /// ```
 #[inline]
 pub fn indices(device: &Device, len: usize) -> Pipeline<'_, Indices> {

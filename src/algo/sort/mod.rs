@@ -34,7 +34,7 @@ pub fn sort<K: Number>(keys: &mut impl AsBufferSliceMut<K>) -> Result<()> {
 /// let mut order = algo::indices(&device, scores.len()).collect()?;
 /// algo::sort_pairs(&mut scores, &mut order)?;
 /// assert_eq!(order.to_vec()?, [1, 3, 0, 2]);
-/// # oxcl::Result::Ok(())
+/// # Ok::<(), oxcl::Error>(())
 /// ```
 ///
 /// # Errors

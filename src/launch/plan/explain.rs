@@ -51,7 +51,7 @@ impl Launch<'_> {
     /// let (indices, table, mut found) = ([2u32, 0], [1.0, 2.0, 3.0], [0.0f32; 2]);
     /// let look_up = compute!(|i| found[i] = table[indices[i] as usize]);
     /// println!("{}", look_up.explain(&Device::best()?, 2)?);
-    /// # oxcl::Result::Ok(())
+    /// # Ok::<(), oxcl::Error>(())
     /// ```
     ///
     /// # Errors

@@ -23,7 +23,7 @@ use crate::launch::lowered::{Lowered, refusal};
 ///
 /// let checked = increment::source_with(oxcl::SourceOptions::new().overflow_checks(true))?;
 /// assert_ne!(checked, increment::source()?);
-/// # oxcl::Result::Ok(())
+/// # Ok::<(), oxcl::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
 #[must_use]

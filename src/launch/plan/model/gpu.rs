@@ -18,6 +18,9 @@ pub(super) const LARGE_GROUP: [usize; 2] = [1024, 1];
 /// The most statements that are sure to fit in the registers of a large group's thread.
 const LARGE_GROUP_SIZE: usize = 100;
 
+/// With more operations than this for each load, sharing a cache gains less than balancing small groups does.
+const MOST_WORK_PER_LOAD: f32 = 10.0;
+
 /// `[adjacent, strided, rows]`, and the group that suits it.
 type Shape = ([u32; 3], [usize; 2]);
 
@@ -67,8 +70,13 @@ pub(super) fn candidates(case: &Case<'_>, compute_units: usize) -> Candidates {
 fn untiled_group(case: &Case<'_>, compute_units: usize) -> [usize; 2] {
     let profile = case.profile;
     let reuses = profile.shared_loads[0] + profile.scattered_loads > 0.25 * profile.loads && profile.turns > 0.0;
+    let waits_for_loads = profile.work < MOST_WORK_PER_LOAD * profile.loads;
     match case.extent[1] {
-        1 if reuses && profile.size <= LARGE_GROUP_SIZE && case.work_items() >= FEW_THREADS * compute_units => {
+        1 if reuses
+            && waits_for_loads
+            && profile.size <= LARGE_GROUP_SIZE
+            && case.work_items() >= FEW_THREADS * compute_units =>
+        {
             LARGE_GROUP
         }
         1 => [256, 1],
