@@ -69,7 +69,10 @@ impl Batch {
                     |number| errors.lines().find(|line| line.starts_with(&file_name(number))).map(str::to_owned);
                 verdicts.extend(pending.keys().filter_map(|&number| Some(failed(number, own_error(number)?))));
                 if verdicts.len() == settled {
-                    return Err(format!("the shared items of batch {} do not compile:\n{errors}", self.seed).into());
+                    let (seed, kept) = (self.seed, folder.keep());
+                    return Err(
+                        format!("the shared items of batch {seed}, in {kept:?}, do not compile:\n{errors}").into()
+                    );
                 }
             } else {
                 keep.take().map(|path| fs::copy(&executable, path)).transpose()?;

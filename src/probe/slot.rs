@@ -27,7 +27,7 @@ pub trait Rack: Copy {
     const EMPTY: Self;
 }
 
-/// Slots that cost rustc one unknown type until [`open`] names them.
+/// Slots that cost rustc one unknown type until a probe names their tuple.
 pub fn rack<R: Rack>() -> R {
     R::EMPTY
 }
@@ -36,12 +36,6 @@ macro_rules! racks {
     ($($held:ident)*) => {
         impl<$($held: ?Sized),*> Rack for ($(Slot<$held>,)*) {
             const EMPTY: Self = ($(slot::<$held>(),)*);
-        }
-
-        /// Tells rustc that a rack is a tuple of slots.
-        #[allow(clippy::type_complexity)]
-        pub fn open<$($held: ?Sized),*>(rack: ($(Slot<$held>,)*)) -> ($(Slot<$held>,)*) {
-            rack
         }
     };
 }

@@ -13,6 +13,7 @@ mod constants;
 mod control;
 mod crates;
 mod enums;
+mod features;
 mod floats;
 mod integers;
 mod iterators;

@@ -26,6 +26,12 @@ fn uses_a_macro(x: u32) -> u32 {
     twice!(x)
 }
 
+#[device]
+fn needs_parentheses(pair: [i32; 2]) -> bool {
+    let [..0, _] = pair else { return false };
+    true
+}
+
 #[kernel]
 struct NotAFunction;
 

@@ -134,7 +134,8 @@ impl<'f, 'l> Algebra<'f, 'l> {
     }
 
     fn divides_atom(&mut self, atom: Atom, factor: u64, ask: bool) -> bool {
-        let mut divides = |form: Form| form.offset as u64 % factor == 0 && self.divides(form.base, factor, ask);
+        let mut divides =
+            |form: Form| (form.offset as u64).is_multiple_of(factor) && self.divides(form.base, factor, ask);
         match atom {
             Atom::Extended(form, _) => divides(form),
             Atom::Remainder(dividend, divisor) => divides(dividend) && divides(divisor),
@@ -280,7 +281,9 @@ impl<'f, 'l> Algebra<'f, 'l> {
         for (factor, also) in factors {
             let excess = form.offset.rem_euclid(factor as i64);
             if excess != 0
-                && also.is_none_or(|other| other.offset as u64 % factor == 0 && self.divides(other.base, factor, false))
+                && also.is_none_or(|other| {
+                    (other.offset as u64).is_multiple_of(factor) && self.divides(other.base, factor, false)
+                })
                 && self.is_multiple(form.base, factor)
                 && also.is_none_or(|other| self.is_multiple(other.base, factor))
             {

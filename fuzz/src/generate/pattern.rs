@@ -48,7 +48,7 @@ impl Writer<'_> {
             }
             Ty::Scalar("bool") => self.literal(ty),
             Ty::Scalar("char") => self.pick(&["'a'", "'a'..='z'", "'\\0'..'!'", "('é'..)"]).to_owned(),
-            Ty::Scalar(_) if ty.is_float() => self.pick(&["0.0", "1.0", "0.0..=9.0", "..0.0", "(1.0..)"]).to_owned(),
+            Ty::Scalar(_) if ty.is_float() => self.pick(&["0.0", "1.0", "0.0..=9.0", "(..0.0)", "(1.0..)"]).to_owned(),
             Ty::Scalar(_) => self.integer_pattern(ty),
             _ => {
                 let variant = self.rng.usize(..ty.variants().len().max(1));

@@ -49,7 +49,8 @@ fn owner(path: &syn::Path) -> Option<&syn::PathSegment> {
 
 fn is_free_function(path: &ExprPath) -> bool {
     let is_module = |segment: &syn::PathSegment| {
-        !is_capitalised(&segment.ident) && types::primitive_named(&segment.ident.to_string()).is_none()
+        let name = &segment.ident;
+        !is_capitalised(name) && types::primitive_named(&name.to_string()).is_none() && name != "f16" && name != "str"
     };
     path.qself.is_none() && owner(&path.path).is_none_or(is_module)
 }

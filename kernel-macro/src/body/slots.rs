@@ -9,7 +9,7 @@ use syn::Index;
 
 /// How many slots are variables of their own.
 const LOOSE: usize = 64;
-/// How many `probe::open` knows of.
+/// How many a `probe::Rack` has.
 const RACK: usize = 16;
 
 #[derive(Default)]
@@ -27,7 +27,7 @@ impl Slots {
             return (quote!(#slot), None);
         };
         let (rack, place) = (rack(racked / RACK), Index::from(racked % RACK));
-        (quote!(#rack.#place), Some(quote!(__probe::open(#rack);)))
+        (quote!(#rack.#place), Some(opening(&rack)))
     }
 
     /// The statements that go before the probe.
@@ -36,7 +36,8 @@ impl Slots {
         let (slots, racks) = ((0..self.count.min(LOOSE)).map(loose), (0..racked.div_ceil(RACK)).map(rack));
         let spare = (racked..racked.next_multiple_of(RACK)).map(|spare| {
             let (rack, place) = (rack(spare / RACK), Index::from(spare % RACK));
-            quote!(let _: __probe::Slot<()> = __probe::open(#rack).#place;)
+            let opening = opening(&rack);
+            quote!(#opening let _: __probe::Slot<()> = #rack.#place;)
         });
         quote!(#(let #slots = __probe::slot();)* #(let #racks = __probe::rack();)* #(#spare)*)
     }
@@ -48,4 +49,10 @@ fn loose(number: usize) -> Ident {
 
 fn rack(number: usize) -> Ident {
     format_ident!("__rack{number}", span = Span::mixed_site())
+}
+
+/// Tells rustc that a rack is a tuple of slots. A closure must not capture it whole, since a slot may hold its type.
+fn opening(rack: &Ident) -> TokenStream {
+    let slots = std::iter::repeat_n(quote!(__probe::Slot<_>), RACK);
+    quote!(let _: (#(#slots),*) = #rack;)
 }

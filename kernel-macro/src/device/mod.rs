@@ -11,7 +11,10 @@ use quote::quote;
 use syn::Item;
 
 pub(crate) fn expand(options: TokenStream, written: TokenStream) -> TokenStream {
-    let Ok(mut item) = syn::parse2::<Item>(written.clone()) else { return written };
+    let mut item = match syn::parse2::<Item>(written.clone()) {
+        Ok(item) => item,
+        Err(error) => return beside(written, error.into_compile_error()),
+    };
     let options = match crate::cfg::configure("device", options, &written, |it| it.visit_item_mut(&mut item)) {
         Ok(options) => options,
         Err(both) => return both,

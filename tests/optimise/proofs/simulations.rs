@@ -101,7 +101,7 @@ fn life(cells: &[f32], next: &mut [f32], width: i32, height: i32) {
 fn flat_gradient(input: &[f32], output: &mut f32, width: usize) {
     let i = global_id(0);
     let right = if i % width + 1 < width { input[i + 1] } else { input[i] };
-    *output = right - if i % width > 0 { input[i - 1] } else { input[i] };
+    *output = right - if !i.is_multiple_of(width) { input[i - 1] } else { input[i] };
 }
 
 #[kernel]

@@ -20,7 +20,8 @@ pub fn stop_groups_together(kernel: &mut Kernel, family: Family) {
     let mut new = Block::new();
     let mut code = Builder { kernel, block: &mut new, at };
     code.push(Stmt::Set(failed, Const::bool(false).into()));
-    let ballot = (family != Family::Nvidia || code.kernel.group_items() % 32 != 0).then(|| Ballot::new(&mut code));
+    let ballot =
+        (family != Family::Nvidia || !code.kernel.group_items().is_multiple_of(32)).then(|| Ballot::new(&mut code));
     let mut rewriter = Rewriter { kernel, failed, ballot, steering, at_labels: FxHashSet::default() };
     if rewriter.block(body, &mut new, false) {
         let mut code = Builder { kernel: rewriter.kernel, block: &mut new, at };

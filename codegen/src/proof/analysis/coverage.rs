@@ -180,8 +180,8 @@ impl Analysis<'_> {
     fn stored_before(&mut self, ends: &[Option<Poly>]) -> Option<(Vec<Stored>, Needs)> {
         self.refuel();
         let mut needs = Vec::new();
-        for axis in 0..self.grid.len() {
-            let Some(end) = &ends[axis] else { continue };
+        for (axis, end) in ends.iter().enumerate().take(self.grid.len()) {
+            let Some(end) = end else { continue };
             needs.extend([self.solver.prove(&end.offset(-1)?)?, self.solver.prove(&self.grid[axis].size.minus(end)?)?]);
         }
         self.describe_grid(ends);

@@ -242,7 +242,7 @@ impl Analysis<'_> {
         scalar: Scalar,
     ) -> Option<Number> {
         let exact = change.exact.is_some();
-        if !exact && !(counted && change.drift.iter().all(Option::is_some)) {
+        if !(exact || counted && change.drift.iter().all(Option::is_some)) {
             return None;
         }
         let initial = self.exact_number(initial, scalar);

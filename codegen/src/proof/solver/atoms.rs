@@ -7,6 +7,7 @@ use crate::ir::{Expr, InputSource, Scalar};
 
 /// The meaning of an atom.
 #[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "the large one is the usual one")]
 pub enum Meaning {
     /// A number that the host knows, stored as this type.
     Input(InputSource, Scalar),
