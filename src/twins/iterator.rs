@@ -252,6 +252,13 @@ oxcl_macro::library! {
             self.all(|item| last.replace(item).is_none_or(|last| last <= item))
         }
 
+        pub fn is_sorted_by<F: FnMut(&Self::Item, &Self::Item) -> bool>(self, f: F) -> bool {
+            let mut last = None;
+            self.all(|item| last.replace(item).is_none_or(|last| f(&last, &item)))
+        }
+
+        pub fn is_sorted_by_key<F: FnMut(Self::Item) -> K, K: PartialOrd>(self, f: F) -> bool { self.map(f).is_sorted() }
+
         fn size(&self) -> usize { self.len() }
         fn is_indexed(&self) -> bool { false }
         fn is_inert(&self) -> bool { false }

@@ -47,6 +47,10 @@ oxcl_macro::library! {
         pub fn replace(&mut self, value: T) -> Option<T> { replace(self, Some(value)) }
         pub fn get_or_insert(&mut self, value: T) -> &mut T { self.get_or_insert_with(|| value) }
 
+        #[given(DefaultOf<T>)]
+        #[needs(T, key::Default, ())]
+        pub fn get_or_insert_default(&mut self) -> &mut T where T: Default { self.get_or_insert(given_default()) }
+
         pub fn take_if<P: FnOnce(&mut T) -> bool>(&mut self, test: P) -> Option<T> {
             if self.as_mut().is_some_and(test) { self.take() } else { None }
         }

@@ -41,6 +41,17 @@ oxcl_macro::library! {
             })
         }
 
+        pub fn chunk_by<F: FnMut(&T, &T) -> bool>(&self, belong_together: F) -> std::slice::ChunkBy<'_, T, F> {
+            let mut start = 0usize;
+            iter_from_fn(move || {
+                let first = start;
+                (first < len(self)).then(|| {
+                    start = (first + 1..len(self)).find(|i| !belong_together(&self[*i - 1], &self[*i])).unwrap_or(len(self));
+                    subslice(self, first, start - first)
+                })
+            })
+        }
+
         #[needs(T, key::PartialOrd, T)]
         pub fn is_sorted(&self) -> bool where T: PartialOrd { self.is_sorted_by(|a, b| a <= b) }
 

@@ -67,6 +67,11 @@ oxcl_macro::library! {
         #[given(Count<N>)]
         pub fn split_first_chunk<const N: usize>(&self) -> Option<(&[T; N], &[T])> { self.split_at_checked(given_count()) }
         #[given(Count<N>)]
+        pub fn split_last_chunk<const N: usize>(&self) -> Option<(&[T], &[T; N])> {
+            let count = given_count();
+            (count <= len(self)).then(|| (self.before(len(self) - count), subslice(self, len(self) - count, count)))
+        }
+        #[given(Count<N>)]
         pub fn as_array<const N: usize>(&self) -> Option<&[T; N]> { self.try_array(given_count(), false).ok() }
         #[given(Count<N>)]
         pub fn as_mut_array<const N: usize>(&mut self) -> Option<&mut [T; N]> { self.try_array(given_count(), false).ok() }
@@ -105,6 +110,11 @@ oxcl_macro::library! {
             assert!(size != 0, "chunk size must be non-zero");
             let get = move |i| self.before(len(self) - i * size).after((len(self) - i * size).saturating_sub(size));
             Cursor { start: 0, end: len(self).div_ceil(size), get }
+        }
+
+        pub fn rchunks_exact(&self, size: usize) -> slice::RChunksExact<'_, T> {
+            assert!(size != 0, "chunk size must be non-zero");
+            Cursor { start: 0, end: len(self) / size, get: move |i| subslice(self, len(self) - (i + 1) * size, size) }
         }
 
         pub fn chunks_exact(&self, size: usize) -> slice::ChunksExact<'_, T> {

@@ -47,6 +47,10 @@ oxcl_macro::library! {
         pub fn iter_from_fn<T, F: FnMut() -> Option<T>>(f: F) -> iter::FromFn<F> { Generated { generate: f } }
         pub fn zip<A: IntoIterator, B: IntoIterator>(a: A, b: B) -> iter::Zip<A::IntoIter, B::IntoIter> { into_iter(a).zip(b) }
 
+        pub fn chain<A: IntoIterator, B: IntoIterator<Item = A::Item>>(a: A, b: B) -> iter::Chain<A::IntoIter, B::IntoIter> {
+            into_iter(a).chain(b)
+        }
+
         pub fn repeat_n<T: Clone>(item: T, count: usize) -> iter::RepeatN<T> {
             Cursor { start: 0, end: count, get: move |_| clone(&item) }
         }

@@ -1,7 +1,7 @@
 //! Barriers that only part of a group might reach, and references that live across one. No device is needed.
+#![allow(clippy::redundant_closure, reason = "the closures are what is tested")]
 
 use std::sync::atomic::{AtomicU32, Ordering};
-#![allow(clippy::redundant_closure, reason = "the closures are what is tested")]
 
 use oxcl::prelude::*;
 

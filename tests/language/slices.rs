@@ -115,6 +115,19 @@ cases!(
         )
     }
 
+    fn runs_and_chunks_from_the_back(a: u8, b: usize) -> ([u64; 3], Option<(u64, [u8; 2])>, [bool; 2]) {
+        let all = sample(a);
+        let values = &all[..b % 7];
+        let mix = |hash: u64, part| hash.rotate_left(7) ^ digits(part);
+        let (mut chained, mut total) = (std::iter::chain(values, &all), None::<u64>);
+        chained.nth(2).inspect(|&&value| *total.get_or_insert_default() += u64::from(value));
+        (
+            [values.chunk_by(|x, y| x >= y).fold(0, mix), values.rchunks_exact(b % 4).fold(0, mix), total.unwrap_or(0)],
+            values.split_last_chunk().map(|(rest, last)| (digits(rest), *last)),
+            [values.iter().is_sorted_by(|x, y| x >= y), values.iter().is_sorted_by_key(|x| x % 3 == 0)],
+        )
+    }
+
     fn large_private_arrays(a: u8, b: u8) -> (usize, u16) {
         let mut composite = [false; 256];
         for n in 2..16 {
