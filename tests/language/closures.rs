@@ -123,6 +123,21 @@ cases!(
         (|| at(a as usize).checked_sub(*at(1))?.checked_mul(2))()
     }
 
+    fn std_keeps_the_state_of_a_closure_between_calls(
+        a: u32,
+        b: u32,
+    ) -> ([u32; 3], [u32; 40], [u32; 3], [u32; 3], u32) {
+        let mut total = a;
+        let next = move |step: usize| {
+            total = total.wrapping_mul(3).wrapping_add(b) ^ step as u32;
+            total
+        };
+        let (mut filled, mut filler) = ([0; 3], next);
+        filled.fill_with(move || filler(1));
+        let stepped = (0..9).step_by(2).map(next).chain((0..3).rev().map(next)).fold(0, u32::wrapping_add);
+        (std::array::from_fn(next), std::array::from_fn(next), [1, 2, 3].map(next), filled, stepped ^ total)
+    }
+
     fn functions_inside_functions(a: u32, b: u32) -> u32 {
         const SHIFT: u32 = 3;
         #[device]

@@ -9,6 +9,29 @@ macro_rules! suite {
             type Unsigned = $unsigned;
 
             cases!(
+    fn loops_that_leave_on_overflow(a: u64, b: u8) -> [u64; 4] {
+        let mut found = [0; 4];
+        for turn in 0..u64::from(b) {
+            let Some(sum) = a.checked_add(turn) else { break };
+            found[0] ^= sum.rotate_left(turn as u32);
+        }
+        for turn in 0..u64::from(b) {
+            if a.wrapping_add(turn) < a {
+                break;
+            }
+            found[1] ^= a.rotate_left(turn as u32) | 1 << (turn % 64);
+        }
+        for turn in 0..i32::from(b) {
+            let Some(sum) = (a as i32).checked_add(turn) else { break };
+            found[2] ^= (sum as u64).rotate_left(turn as u32);
+        }
+        for turn in 0..i64::from(b) {
+            let Some(rest) = (a as i64).checked_sub(turn) else { break };
+            found[3] ^= (rest as u64).rotate_left(turn as u32);
+        }
+        found
+    }
+
                 fn sum(a: Int, b: Int) -> Int { a + b }
                 fn difference(a: Int, b: Int) -> Int { a - b }
                 fn product(a: Int, b: Int) -> Int { a * b }

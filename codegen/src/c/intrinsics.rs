@@ -133,9 +133,12 @@ impl Writer<'_> {
         let wrapped = format!("({ty})(({unsigned})x {symbol} y)");
         let body = match op {
             _ if scalar.bytes() < 4 => format!("long exact = (long)x {symbol} y;\nreturn exact != ({ty})exact;"),
-            BinaryOp::Add if scalar.is_signed() => format!("return ({wrapped} < x) != (y < 0);"),
-            BinaryOp::Add => "return x + y < x;".to_owned(),
-            BinaryOp::Sub => format!("return ({wrapped} > x) != (y < 0);"),
+            // Never `x + y < x`: where `y` counts a loop, NVIDIA's compiler ends that loop after its first turn.
+            BinaryOp::Add if scalar.is_signed() => {
+                format!("{ty} sum = {wrapped};\nreturn ((x ^ sum) & (y ^ sum)) < 0;")
+            }
+            BinaryOp::Add => "return y > ~x;".to_owned(),
+            BinaryOp::Sub => format!("return ((x ^ y) & (x ^ {wrapped})) < 0;"),
             _ if scalar.is_signed() => format!("return mul_hi(x, y) != {wrapped} >> {};", scalar.bits() - 1),
             _ => "return mul_hi(x, y) != 0;".to_owned(),
         };

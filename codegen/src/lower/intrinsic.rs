@@ -109,7 +109,10 @@ impl Lowering<'_> {
     }
 
     fn on_values(&mut self, name: &str, arguments: &[Value]) -> Flow<Option<Value>> {
-        let places: Vec<_> = arguments.iter().cloned().map(Place::of).collect();
+        // A closure that is called again and again must keep its changes.
+        let place =
+            |value: &Value| if value.has_state() { self.variable(None, value) } else { Ok(Place::of(value.clone())) };
+        let places = arguments.iter().map(place).collect::<Flow<Vec<_>>>()?;
         Ok(Some(match (name, &places[..]) {
             ("overflow_checks", []) => Value::bool(truth(self.entry.overflow_checks)),
             ("is_integer", [value]) => Value::bool(truth(

@@ -41,9 +41,9 @@ impl Panic {
     pub fn is(&self, reported: &KernelPanic) -> bool {
         let is_in_std = self.position.0.contains("library/");
         // rustc prints the condition of a bare `assert!` from its syntax tree, and a macro from its tokens.
-        let is_same_condition = self.message.starts_with("assertion failed: ")
-            && self.message.split_whitespace().collect::<String>()
-                == reported.message.split_whitespace().collect::<String>();
+        let bare = |text: &str| text.replace(|c: char| c.is_whitespace() || c == ',', "");
+        let is_same_condition =
+            self.message.starts_with("assertion failed: ") && bare(&self.message) == bare(&reported.message);
         (self.message == reported.message || is_same_condition)
             && (is_in_std || self.position == (reported.file.clone(), reported.line, reported.column))
     }

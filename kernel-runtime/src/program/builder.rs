@@ -6,10 +6,12 @@ use std::sync::Arc;
 use std::{fs, slice};
 
 use crate::launch::BuiltProgram;
-use crate::{Device, Error, Program, Result};
+use crate::{BuildLog, Device, Error, Program, Result};
 
 /// Longer options overflow a buffer in some drivers.
 const MOST_OPTION_BYTES: usize = 32 << 10;
+/// Lets launches check the types of their arguments.
+const ARGUMENT_INFO: &str = "-cl-kernel-arg-info";
 
 /// A program's text, and the folder of its file.
 #[derive(Clone, Debug)]
@@ -89,15 +91,20 @@ impl ProgramBuilder {
     pub fn build_for(&self, devices: &[Device]) -> Result<Program> {
         let source = self.source.clone()?;
         let (text, options) = (self.text(&source)?, self.all_options(&source)?);
+        let added = text.lines().count() - source.text.lines().count();
         let (mut built, mut logs) = (Vec::new(), Vec::new());
         for (_, device) in devices.iter().enumerate().filter(|(index, device)| !devices[..*index].contains(device)) {
-            match BuiltProgram::from_source(device, &text, &options) {
+            match build_on(device, &text, &options) {
                 Ok(program) => built.push(program),
-                Err(Error::Build { logs: more }) => logs.extend(more),
+                Err(Error::Build { logs: more }) => logs.extend(more.into_iter().map(|log| renumbered(log, added))),
                 Err(error) => return Err(error),
             }
         }
-        if logs.is_empty() { Program::new(built, Ok(source), options) } else { Err(Error::Build { logs }) }
+        if logs.is_empty() {
+            Ok(Program { added_lines: added, ..Program::new(built, Ok(source), options)? })
+        } else {
+            Err(Error::Build { logs })
+        }
     }
 
     /// Defines go into the source: drivers split options at spaces, each in its own way.
@@ -134,7 +141,7 @@ impl ProgramBuilder {
     }
 
     fn all_options(&self, source: &Source) -> Result<String> {
-        let mut options = vec!["-cl-kernel-arg-info".to_owned()];
+        let mut options = vec![ARGUMENT_INFO.to_owned()];
         // A file's own folder is only named where it is needed, so that any name will do for it otherwise.
         for folder in source.folder.iter().filter(|_| source.text.contains("include")).chain(&self.folders) {
             let refused = || Error::invalid("include folder", format!("no driver takes the name {folder:?}"));
@@ -160,4 +167,25 @@ impl ProgramBuilder {
         }
         Ok(options)
     }
+}
+
+/// NVIDIA's assembler fails on the argument information of a kernel without parameters.
+fn build_on(device: &Device, text: &str, options: &str) -> Result<BuiltProgram> {
+    match BuiltProgram::from_source(device, text, options) {
+        Err(Error::Build { logs }) if logs.iter().any(|log| log.text.contains("Parsing error near '}'")) => {
+            BuiltProgram::from_source(device, text, options.trim_start_matches(ARGUMENT_INFO))
+        }
+        built => built,
+    }
+}
+
+/// The log with the user's line numbers. NVIDIA's, which start `<kernel>:`, ignore the `#line` after the defines.
+pub(super) fn renumbered(mut log: BuildLog, added_lines: usize) -> BuildLog {
+    let renumber = |line: &str| {
+        let (number, rest) = line.strip_prefix("<kernel>:")?.split_once(':')?;
+        let number = number.parse::<usize>().ok().filter(|&number| number > added_lines)?;
+        Some(format!("<kernel>:{}:{rest}", number - added_lines))
+    };
+    log.text = log.text.split_inclusive('\n').map(|line| renumber(line).unwrap_or_else(|| line.to_owned())).collect();
+    log
 }

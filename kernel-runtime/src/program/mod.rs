@@ -32,6 +32,8 @@ pub struct Program {
     source: Result<Source>,
     options: String,
     kernel_names: Vec<String>,
+    /// The lines of defines in front of the source.
+    added_lines: usize,
 }
 
 impl Program {
@@ -82,7 +84,7 @@ impl Program {
             let new: Vec<_> = program.kernel_names()?.into_iter().filter(|name| !kernel_names.contains(name)).collect();
             kernel_names.extend(new);
         }
-        Ok(Self { built: built.into(), source, options, kernel_names })
+        Ok(Self { built: built.into(), source, options, kernel_names, added_lines: 0 })
     }
 
     /// Begins another program from the same source, with no options or defines. This one and its kernels stay usable.
@@ -115,7 +117,7 @@ impl Program {
 
     /// What each device's compiler said, such as warnings.
     pub fn logs(&self) -> Result<Vec<BuildLog>> {
-        self.built.iter().map(BuiltProgram::log).collect()
+        self.built.iter().map(|program| Ok(builder::renumbered(program.log()?, self.added_lines))).collect()
     }
 
     /// The driver's binary for one of its devices, with a checksum, for [`from_binary`](Self::from_binary).

@@ -98,7 +98,9 @@ impl Algebra<'_> {
         if let Some(result) = self.known.decide(op, a, b) {
             return Some(truth(result));
         }
-        let bound = b.as_const()?;
+        let Some(bound) = b.as_const() else {
+            return self.carry(op, a, b).or_else(|| self.carry(op.swapped(), b, a));
+        };
         let (condition, outcomes) = match self.known.definition(a) {
             _ if bound.scalar == Scalar::Bool => (a, [true, false].map(Const::bool)),
             Some(&Expr::Select(condition, Operand::Const(x), Operand::Const(y))) => (condition, [x, y]),
@@ -109,6 +111,14 @@ impl Algebra<'_> {
         };
         let [if_true, if_false] = outcomes.map(|outcome| fold::compare(op, outcome, bound));
         Some(depending_on(condition, if_true, if_false))
+    }
+
+    /// An unsigned sum that wraps is below both its terms, so it is compared with the newer. NVIDIA's compiler ends a
+    /// loop after one turn if that leaves on `start + counter < start`.
+    fn carry(&self, op: CompareOp, sum: Operand, term: Operand) -> Option<Expr> {
+        let (x, y) = self.parts(sum, Add).and_then(|(x, y)| x.as_value().zip(y.as_value()))?;
+        let tests_carry = matches!(op, CompareOp::Lt | CompareOp::Ge) && !self.kernel.type_of(sum).scalar.is_signed();
+        (tests_carry && x != y && term == x.min(y).into()).then(|| Expr::Compare(op, sum, x.max(y).into()))
     }
 
     fn fits(&self, op: BinaryOp, a: Operand, b: Operand) -> bool {
