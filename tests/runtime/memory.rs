@@ -94,5 +94,10 @@ fn transfers_reach_beyond_4_gib() -> Result<()> {
     end.slice_mut(500..).fill(255)?;
     assert_eq!(buffer.slice(far..).to_vec()?, [&data[far..=far], &data[..500], &[255; 500]].concat());
     assert_eq!(buffer.slice(..1001).to_vec()?, data[..1001]);
+    buffer.fill(7)?;
+    assert!(buffer.to_vec()?.iter().all(|&byte| byte == 7));
+    // The pool hands the same memory out again.
+    drop(buffer);
+    assert!(device.zeros::<u8>(data.len())?.to_vec()?.iter().all(|&byte| byte == 0));
     Ok(())
 }

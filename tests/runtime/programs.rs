@@ -36,7 +36,7 @@ fn a_program_is_built_from_parts_and_rebuilt_with_other_options() -> Result<()> 
 fn warnings_can_be_read_after_a_good_build() -> Result<()> {
     let device = opencl!();
     // A driver that finds the source in its own cache may have no log.
-    let text = format!("#warning mind the gap\nkernel void k{}() {{}}", fastrand::u64(..));
+    let text = format!("#warning mind the gap\nkernel void k{}(int x) {{}}", fastrand::u64(..));
     let logs = Program::from_source(text).build(&device)?.logs()?;
     assert!(logs[0].device == device.name() && logs[0].text.contains("mind the gap"), "{logs:?}");
     Ok(())

@@ -1,6 +1,6 @@
 //! Lowers a kernel's syntax to the IR by running it at compile time.
 //!
-//! Each expression is evaluated to a [`Value`](value::Value) whose structure is known and whose numbers are IR operands.
+//! Each expression is evaluated to a `Value` whose structure is known and whose numbers are IR operands.
 //! Calls are inlined, so closures, references and iterator adapters exist only here, and dissolve. rustc has already
 //! accepted the program, so nothing is type-checked again: types come from the values, or from the probe's facts.
 

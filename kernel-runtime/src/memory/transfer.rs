@@ -15,6 +15,8 @@ use crate::{Event, Result};
 const LARGEST_DEFERRED_WRITE: usize = 256 << 10;
 /// The longest pattern that `clEnqueueFillBuffer` takes.
 const LONGEST_PATTERN: usize = 128;
+/// How far into a buffer `clEnqueueFillBuffer` is trusted. NVIDIA's misses its target beyond 4 GiB, without an error.
+const FILL_REACH: usize = 1 << 31;
 
 /// The caller's memory, of which each staging thread touches its own piece.
 #[derive(Clone, Copy)]
@@ -247,7 +249,8 @@ pub(crate) unsafe fn fill(
     if bytes == 0 {
         return command.done();
     }
-    if !target.device().is_host() && size.is_power_of_two() && size <= LONGEST_PATTERN && offset % size == 0 {
+    let suits_driver = size.is_power_of_two() && size <= LONGEST_PATTERN && offset % size == 0;
+    if !target.device().is_host() && suits_driver && offset + bytes <= FILL_REACH {
         // SAFETY: the driver copies the pattern before the call returns.
         return command.submit(|submission| unsafe {
             submission.enqueue(|queue, event| {

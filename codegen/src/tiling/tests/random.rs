@@ -50,7 +50,7 @@ impl Writer {
             4 => format!("({small} * w) + x"),
             5 => format!("({} * w) + {}", clamp("y"), clamp("x")),
             6 => format!("(x * 4) + {small}"),
-            7 => format!("(x * n) + y"),
+            7 => "(x * n) + y".to_owned(),
             8 => {
                 format!("((i + {small}) {}) + {}", self.pick(["/ w", "% w", "/ 4", "% 6", ">> 1", "& 3"]), self.small())
             }
