@@ -194,6 +194,14 @@ impl QueueHandle {
         unsafe { call!(clEnqueueFillBuffer(self.0, memory.0, pattern.cast(), 1, offset, bytes, 0, ptr::null(), none)) }
     }
 
+    /// As [`zero`](Self::zero), but by a write, which it waits for. Oclgrind takes what a fill wrote as uninitialised.
+    pub fn write_zeros(&self, memory: &MemoryHandle, offset: usize, bytes: usize) -> Result<()> {
+        let zeros = vec![0u8; bytes];
+        let (source, none) = (zeros.as_ptr().cast(), ptr::null_mut());
+        // SAFETY: both are live, the call blocks, and `zeros` has this size.
+        unsafe { call!(clEnqueueWriteBuffer(self.0, memory.0, 1, offset, bytes, source, 0, ptr::null(), none)) }
+    }
+
     /// Reads `count` words, which is not 0, from word `at` on, once everything before has run.
     pub fn read_words(&self, memory: &MemoryHandle, at: usize, count: usize) -> Result<Vec<u64>> {
         let mut words = vec![0u64; count];

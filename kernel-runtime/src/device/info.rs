@@ -107,6 +107,11 @@ impl DeviceInfo {
         self.has_extension("cl_nv_compiler_options")
     }
 
+    /// Whether this is Oclgrind with its check for uninitialised memory, which loses track of fills and freed buffers.
+    pub(crate) fn tracks_initialisation(&self) -> bool {
+        self.name.starts_with("Oclgrind") && std::env::var_os("OCLGRIND_UNINITIALIZED").is_some()
+    }
+
     pub(super) fn host() -> Self {
         Self {
             name: "host".to_owned(),

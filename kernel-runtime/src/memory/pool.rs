@@ -58,7 +58,9 @@ impl State {
 impl Pool {
     pub fn new(info: &DeviceInfo) -> Self {
         // Memory that the host shares is missed sooner, and is cheaper to get again.
-        Self { limit: info.global_memory / if info.unified_memory { 32 } else { 8 }, state: Mutex::default() }
+        let limit = info.global_memory / if info.unified_memory { 32 } else { 8 };
+        // Memory that is used again would count as initialised.
+        Self { limit: if info.tracks_initialisation() { 0 } else { limit }, state: Mutex::default() }
     }
 
     pub fn take(&self, device: &Device, session: &Session, bytes: usize) -> Result<(Allocation, History)> {
@@ -127,7 +129,11 @@ impl Pool {
 
 fn create(device: &Device, session: &Session, bytes: usize) -> Result<MemoryHandle> {
     let handle = session.context.new_buffer(CL_MEM_READ_WRITE, bytes)?;
-    if !device.info().unified_memory {
+    if device.info().tracks_initialisation() {
+        // It is never freed, or the next buffer would inherit its record of what was written.
+        // SAFETY: the object is live.
+        std::mem::forget(unsafe { MemoryHandle::retain(handle.raw()) }?);
+    } else if !device.info().unified_memory {
         // A GPU's driver allocates on first use. Use it now, while a failure is still this buffer's and can be cured.
         session.service.zero(&handle, 0, SMALLEST)?;
         session.service.finish()?;

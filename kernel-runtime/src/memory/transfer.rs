@@ -2,8 +2,9 @@
 //!
 //! A `lane` of `None` is the default queue. Whoever passes a region as a target holds it exclusively.
 
-use std::ptr;
+use std::mem::MaybeUninit;
 use std::sync::Arc;
+use std::{ptr, slice};
 
 use super::{Block, Region};
 use crate::device::Session;
@@ -248,6 +249,14 @@ pub(crate) unsafe fn fill(
     let (offset, bytes) = (target.offset(), target.bytes());
     if bytes == 0 {
         return command.done();
+    }
+    if target.device().info().tracks_initialisation() {
+        // What the driver's own fill wrote would count as uninitialised.
+        // SAFETY: the caller's promise. `MaybeUninit` allows for padding, and the copies make up the target's size.
+        return unsafe {
+            let copies = slice::from_raw_parts(pattern.cast::<MaybeUninit<u8>>(), size).repeat(bytes / size);
+            write_later(lane, target, copies.as_ptr().cast())
+        };
     }
     let suits_driver = size.is_power_of_two() && size <= LONGEST_PATTERN && offset % size == 0;
     if !target.device().is_host() && suits_driver && offset + bytes <= FILL_REACH {

@@ -105,7 +105,7 @@ impl Page {
     fn new(session: &Session, words: usize) -> Result<Self> {
         let (context, bytes) = (&session.context, words * 4);
         let records = context.new_buffer(CL_MEM_READ_WRITE, words * 8)?;
-        session.service.zero(&records, 0, words * 8)?;
+        session.service.write_zeros(&records, 0, words * 8)?;
         let (alarms, view) = match session.alarms {
             // SAFETY: the context is live, there is no host pointer, and each handle has a reference of its own.
             Alarms::Located(create_buffer) => unsafe {
@@ -182,7 +182,7 @@ impl FaultSlot {
             return Ok(None);
         }
         let record = queue.read_words(&self.page.records.handle, self.at, self.words)?;
-        queue.zero(&self.page.records.handle, self.at * 8, 8)?;
+        queue.write_zeros(&self.page.records.handle, self.at * 8, 8)?;
         if self.needs_copy() {
             queue.zero(&self.page.alarms.handle, self.at * 4, 4)?;
         }
