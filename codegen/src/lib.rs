@@ -10,6 +10,7 @@ pub mod ir;
 pub mod lower;
 pub mod passes;
 pub mod proof;
+mod sort;
 pub mod syntax;
 pub mod tiling;
 

@@ -13,6 +13,7 @@ use super::prepare::Prepared;
 use super::{Options, Parameter, Source};
 use crate::CompileError;
 use crate::ir::*;
+use crate::sort::sort_by_key;
 
 const WIDTH: usize = 120;
 
@@ -144,7 +145,7 @@ impl<'a> Writer<'a> {
         let prologue = std::mem::take(&mut self.body);
         self.block(&kernel.body);
         self.other_parameters(&mut signature);
-        signature.0.sort_by_key(|(place, ..)| *place);
+        sort_by_key(&mut signature.0, |(place, ..)| *place);
 
         let bytes = |wanted: fn(&Space) -> bool| -> usize {
             let memories = self.memories.keys().map(|&memory| &kernel.memories[memory]);

@@ -62,12 +62,12 @@ impl Kernel {
     }
 
     /// Rebuilds every block from the inside out. `rewrite` appends what should stand for each statement.
-    pub fn rebuild(&mut self, rewrite: &mut impl FnMut(&mut Builder, Stmt)) {
+    pub fn rebuild(&mut self, rewrite: &mut dyn FnMut(&mut Builder, Stmt)) {
         let body = std::mem::take(&mut self.body);
         self.body = self.rebuild_block(body, rewrite);
     }
 
-    fn rebuild_block(&mut self, old: Block, rewrite: &mut impl FnMut(&mut Builder, Stmt)) -> Block {
+    fn rebuild_block(&mut self, old: Block, rewrite: &mut dyn FnMut(&mut Builder, Stmt)) -> Block {
         let mut new = Block::with_capacity(old.len());
         for Statement { mut kind, at } in old {
             kind.blocks_mut().for_each(|inner| *inner = self.rebuild_block(std::mem::take(inner), rewrite));
@@ -83,7 +83,7 @@ impl Kernel {
 }
 
 /// Whether any statement at any depth passes `test`.
-pub fn contains(block: &[Statement], test: &mut impl FnMut(&Stmt) -> bool) -> bool {
+pub fn contains(block: &[Statement], test: &mut dyn FnMut(&Stmt) -> bool) -> bool {
     block.iter().any(|statement| test(&statement.kind) || statement.kind.blocks().any(|inner| contains(inner, test)))
 }
 

@@ -318,12 +318,20 @@ macro_rules! operands {
 impl Expr {
     /// Calls `visit` on each operand, in order.
     pub fn each_operand(&self, mut visit: impl FnMut(Operand)) {
-        let mut visit = |operand: &Operand| visit(*operand);
-        operands!(self, visit, iter);
+        self.visit_operands(&mut |operand| visit(*operand));
     }
 
     /// Calls `visit` on each operand, in order, to change it.
     pub fn each_operand_mut(&mut self, mut visit: impl FnMut(&mut Operand)) {
+        self.visit_operands_mut(&mut visit);
+    }
+
+    // Traversals take `dyn` visitors. A copy for each closure is much of the time that users' builds spend here.
+    pub(super) fn visit_operands(&self, visit: &mut dyn FnMut(&Operand)) {
+        operands!(self, visit, iter);
+    }
+
+    pub(super) fn visit_operands_mut(&mut self, visit: &mut dyn FnMut(&mut Operand)) {
         operands!(self, visit, iter_mut);
     }
 

@@ -98,10 +98,11 @@ pub enum Walk {
     },
 }
 
-/// One list of the operands of each statement other than `Let`, for both kinds of borrow.
+/// One list of the operands of each statement, for both kinds of borrow.
 macro_rules! operands {
-    ($stmt:expr, $visit:ident) => {
+    ($stmt:expr, $visit:ident, $visit_expr:ident) => {
         match $stmt {
+            Stmt::Let(_, expr) => expr.$visit_expr($visit),
             Stmt::Set(_, a) | Stmt::If(a, ..) => $visit(a),
             Stmt::Store(Address { index, .. }, a) => [index, a].into_iter().for_each($visit),
             Stmt::For(ForLoop { start, end, walk: Walk::Step { step, .. }, .. }) => {
@@ -111,7 +112,7 @@ macro_rules! operands {
             Stmt::Check(holds, _, words) => [holds].into_iter().chain(words).for_each($visit),
             Stmt::Print(_, words) => words.into_iter().for_each($visit),
             Stmt::WriteImage(_, [x, y], pixel) => [x, y, pixel].into_iter().for_each($visit),
-            Stmt::Let(..) | Stmt::Loop(..) | Stmt::Scope(..) | Stmt::Break(_) | Stmt::Continue(_) => {}
+            Stmt::Loop(..) | Stmt::Scope(..) | Stmt::Break(_) | Stmt::Continue(_) => {}
             Stmt::Return | Stmt::Barrier | Stmt::Clear(_) => {}
         }
     };
@@ -132,19 +133,20 @@ macro_rules! blocks {
 impl Stmt {
     /// Calls `visit` on each of its own operands, but not on those of nested statements.
     pub fn each_operand(&self, mut visit: impl FnMut(Operand)) {
-        if let Self::Let(_, expr) = self {
-            return expr.each_operand(visit);
-        }
-        let mut visit = |operand: &Operand| visit(*operand);
-        operands!(self, visit);
+        self.visit_operands(&mut |operand| visit(*operand));
     }
 
     /// Calls `visit` on each of its own operands, to change it.
     pub fn each_operand_mut(&mut self, mut visit: impl FnMut(&mut Operand)) {
-        if let Self::Let(_, expr) = self {
-            return expr.each_operand_mut(visit);
-        }
-        operands!(self, visit);
+        self.visit_operands_mut(&mut visit);
+    }
+
+    fn visit_operands(&self, visit: &mut dyn FnMut(&Operand)) {
+        operands!(self, visit, visit_operands);
+    }
+
+    fn visit_operands_mut(&mut self, visit: &mut dyn FnMut(&mut Operand)) {
+        operands!(self, visit, visit_operands_mut);
     }
 
     /// Whether it is a `Break`, `Continue`, `Return` or plain panic.
@@ -190,7 +192,7 @@ impl Stmt {
 }
 
 /// Calls `visit` on every statement at any depth, each before those inside it.
-pub fn walk<'a>(block: &'a [Statement], visit: &mut impl FnMut(&'a Statement)) {
+pub fn walk<'a>(block: &'a [Statement], visit: &mut dyn FnMut(&'a Statement)) {
     for statement in block {
         visit(statement);
         statement.kind.blocks().for_each(|inner| walk(inner, visit));
@@ -198,7 +200,7 @@ pub fn walk<'a>(block: &'a [Statement], visit: &mut impl FnMut(&'a Statement)) {
 }
 
 /// Like [`walk`], to change the statements.
-pub fn walk_mut(block: &mut [Statement], visit: &mut impl FnMut(&mut Statement)) {
+pub fn walk_mut(block: &mut [Statement], visit: &mut dyn FnMut(&mut Statement)) {
     for statement in block {
         visit(statement);
         statement.kind.blocks_mut().for_each(|inner| walk_mut(inner, visit));

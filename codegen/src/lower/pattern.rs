@@ -6,6 +6,7 @@ use super::place::{Kind, Place, Spot};
 use super::value::{Value, index, truth};
 use super::{Flow, Lowering};
 use crate::ir::{BinaryOp, CompareOp, Operand};
+use crate::sort::sort_by_key;
 use crate::syntax::{BindMode, Expr, LocalId, Pat};
 
 impl Pat {
@@ -261,11 +262,11 @@ impl Lowering<'_> {
         if names.is_empty() {
             return Ok(());
         }
-        names.sort_by_key(|&(local, _)| local);
+        sort_by_key(&mut names, |&(local, _)| local);
         let values = |this: &mut Self, alternative| {
             let mut own = Vec::new();
             this.take_apart(alternative, place, by_ref, &mut own)?;
-            own.sort_by_key(|&(local, ..)| local);
+            sort_by_key(&mut own, |&(local, ..)| local);
             Ok(Value::Tuple(own.into_iter().map(|(.., value)| value).collect::<Rc<_>>()))
         };
         let chosen = self.choose(|this, cases| {

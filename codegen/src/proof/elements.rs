@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::sort::sort_by_key;
+
 /// A set of elements, as ascending ranges that do not touch.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Elements(Vec<Range<u64>>);
@@ -9,7 +11,7 @@ pub struct Elements(Vec<Range<u64>>);
 impl FromIterator<Range<u64>> for Elements {
     fn from_iter<I: IntoIterator<Item = Range<u64>>>(ranges: I) -> Self {
         let mut ranges: Vec<_> = ranges.into_iter().filter(|range| !range.is_empty()).collect();
-        ranges.sort_by_key(|range| range.start);
+        sort_by_key(&mut ranges, |range| range.start);
         ranges.dedup_by(|next, kept| {
             let touches = next.start <= kept.end;
             if touches {

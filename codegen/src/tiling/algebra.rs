@@ -7,6 +7,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::facts::{Fact, Facts};
 use crate::ir::*;
+use crate::sort::sort;
 
 /// Beyond these, a value counts as an unknown of its own.
 const MAX_TERMS: usize = 12;
@@ -197,7 +198,7 @@ impl<'f, 'l> Algebra<'f, 'l> {
 
     /// Puts terms in their normal form.
     fn sum(&mut self, bits: u32, mut terms: Terms, offset: i64) -> Form {
-        terms.sort_unstable();
+        sort(&mut terms);
         terms.dedup_by(|next, kept| {
             let alike = next.0 == kept.0;
             kept.1 = kept.1.wrapping_add(if alike { next.1 } else { 0 });
@@ -227,7 +228,7 @@ impl<'f, 'l> Algebra<'f, 'l> {
         for (our_atoms, scale) in ours {
             for (mut product, coefficient) in scaled(theirs, *scale) {
                 product.extend_from_slice(our_atoms);
-                product.sort_unstable();
+                sort(&mut product);
                 terms.push((product, coefficient));
             }
         }

@@ -4,6 +4,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::ir::*;
+use crate::sort::sort;
 
 /// A label, and whether the jump continues its loop.
 type Exit = (Label, bool);
@@ -54,7 +55,7 @@ impl Exits<'_> {
                     kind.blocks_mut().for_each(|inner| *inner = self.block(std::mem::take(inner), label, jumps));
                 }
             }
-            crossing.sort_unstable();
+            sort(&mut crossing);
             crossing.dedup();
             for &exit in crossing.iter().filter(|(label, _)| Some(*label) == innermost) {
                 new.push(Statement { kind: Stmt::Set(self.flag(exit), Const::bool(false).into()), at });

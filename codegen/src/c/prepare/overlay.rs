@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use crate::ir::*;
+use crate::sort::sort_by_key;
 
 /// When a memory is in use, counted in statements. A loop counts as one.
 struct Life {
@@ -19,7 +20,7 @@ pub fn reuse_local_memory(kernel: &mut Kernel) {
     let mut lives = BTreeMap::new();
     survey(kernel, &kernel.body, &mut 0, &mut lives);
     let mut lives: Vec<_> = lives.into_iter().collect();
-    lives.sort_by_key(|(_, life)| life.first);
+    sort_by_key(&mut lives, |(_, life)| life.first);
 
     let (mut homes, mut moved) = (Vec::<(Memory, usize)>::new(), FxHashMap::default());
     for (memory, life) in lives {

@@ -2,6 +2,7 @@
 //! `t = x + 1; x = t; if (t > 4)` becomes `x = x + 1; if (x > 4)`.
 
 use crate::ir::*;
+use crate::sort::sort;
 
 pub fn prefer_variables(kernel: &mut Kernel) {
     let body = std::mem::take(&mut kernel.body);
@@ -67,7 +68,7 @@ impl Rereads<'_> {
                     written.extend((was_written && !leaves).then_some(var));
                 }
             }
-            written.sort_unstable();
+            sort(&mut written);
             written.dedup();
             written.into_iter().for_each(|var| self.note(var, None, true));
             new.push(Statement { kind, at });

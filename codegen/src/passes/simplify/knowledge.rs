@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::ranges::{Range, Ranges};
 use crate::ir::*;
+use crate::sort::sort;
 
 /// Something that a statement can change.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -114,7 +115,7 @@ impl Knowledge {
     }
 
     pub fn overwrite_all(&mut self, mut all: Vec<Storage>) {
-        all.sort_unstable();
+        sort(&mut all);
         all.dedup();
         all.into_iter().for_each(|storage| self.overwrite(storage));
     }

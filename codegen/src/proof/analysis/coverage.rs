@@ -10,6 +10,7 @@ use super::{Analysis, Launches, Touch};
 use crate::ir::{Access, Address, AtomicOp, Expr, Memory, MemoryInfo, Space, Statement, Stmt, Value};
 use crate::proof::Reason;
 use crate::proof::solver::{Atom, Claim, Function, Interval, Meaning, Needs, Origin, Poly, ends};
+use crate::sort::{sort, sort_by_key};
 
 /// Bytes that a work-item has written.
 #[derive(Clone)]
@@ -208,7 +209,7 @@ impl Analysis<'_> {
         }
         patterns.into_iter().find_map(|((base, repeats), mut pieces)| {
             self.refuel();
-            pieces.sort_by_key(|piece| piece.0.start);
+            sort_by_key(&mut pieces, |piece| piece.0.start);
             let (mut run, mut needs) = pieces[0].clone();
             for (piece, piece_needs) in pieces {
                 if piece.start <= run.end {
@@ -243,7 +244,7 @@ impl Analysis<'_> {
             };
             stored.start = stored.start.substitute(lead, &equal)?;
         }
-        stored.repeats.sort();
+        sort(&mut stored.repeats);
         Some(stored)
     }
 
@@ -259,7 +260,7 @@ impl Analysis<'_> {
                 stored.start = rest;
             }
         }
-        stored.repeats.sort();
+        sort(&mut stored.repeats);
         stored.start.is_uniform().then_some(stored)
     }
 
@@ -272,7 +273,7 @@ impl Analysis<'_> {
         mut repeats: Vec<(Poly, Poly)>,
     ) -> Option<Needs> {
         let mut conditions = Vec::new();
-        repeats.sort_by_key(|(stride, _)| self.solver.atoms.witness(stride).map(i128::unsigned_abs));
+        sort_by_key(&mut repeats, |(stride, _)| self.solver.atoms.witness(stride).map(i128::unsigned_abs));
         for (mut stride, count) in repeats {
             let more = count.offset(-1)?;
             if self.solver.atoms.witness(&stride)? < 0 {

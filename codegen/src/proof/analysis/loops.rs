@@ -8,6 +8,7 @@ use super::values::followed;
 use super::{Analysis, Number, Place};
 use crate::ir::{Block, ForLoop, Label, Scalar, Stmt, Var, Walk, walk};
 use crate::proof::solver::{Atom, Claim, Function, INFINITY, Interval, Meaning, Needs, Origin, Poly};
+use crate::sort::sort;
 
 /// Loops that lie within more rehearsals than this get no invariants there, which bounds the walks of a statement.
 const MAX_REHEARSALS: u32 = 2;
@@ -126,7 +127,7 @@ impl Analysis<'_> {
                 Stmt::Set(var, _) if followed(kernel.vars[var].ty).is_some() => vars.push(var),
                 _ => {}
             });
-            vars.sort_unstable();
+            sort(&mut vars);
             vars.dedup();
             vars
         };

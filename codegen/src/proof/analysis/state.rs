@@ -6,6 +6,7 @@ use super::coverage::Stored;
 use super::{Analysis, Number};
 use crate::ir::{Kernel, Operand, Value, Var};
 use crate::proof::solver::{Known, Origin, ends};
+use crate::sort::sort;
 
 /// The most paths that a merge tells apart.
 const MAX_PATHS: usize = 8;
@@ -122,7 +123,7 @@ impl Analysis<'_> {
         let slots = paths.iter().flat_map(|path| path.changes.keys());
         let mut vars: Vec<Var> =
             slots.filter_map(|slot| if let Slot::Var(var) = slot { Some(*var) } else { None }).collect();
-        vars.sort_unstable();
+        sort(&mut vars);
         vars.dedup();
         let mut merge = None;
         for var in vars {

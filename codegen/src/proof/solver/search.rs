@@ -2,6 +2,7 @@
 
 use super::laws::{Case, Condition};
 use super::{Atom, Claim, Function, INFINITY, Meaning, Needs, Poly, Solver};
+use crate::sort::sort;
 
 /// The most steps that one question may take.
 const QUESTION_FUEL: u32 = 1200;
@@ -102,7 +103,7 @@ impl Solver {
             self.facts_about(atom).next().is_some() || matches!(self.atoms[atom].meaning, Meaning::Apply(..))
         };
         let mut atoms: Vec<Atom> = poly.atoms().filter(informative).collect();
-        atoms.sort_unstable();
+        sort(&mut atoms);
         atoms.dedup();
         self.uniform_depth += 1;
         let proof = atoms.into_iter().rev().find_map(|atom| self.eliminate(poly, atom, Goal::Zero));
