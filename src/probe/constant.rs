@@ -28,6 +28,7 @@ impl<F> Slot<F> {
     }
 
     /// The fact of calling `F`, which looks like a constructor and gives `result`.
+    #[inline(never)]
     pub fn constructor_of(self, result: Result<AdtType, String>, book: &Book) -> Fact {
         constructor_call(type_fact::<F>(), result, book)
     }
@@ -58,6 +59,7 @@ fn named(name: &'static str, datum: Result<Datum, String>) -> Fact {
 
 impl<V: Adt + DeviceType> Reader<V, 0> {
     /// A unit variant needs no layout, so it works even where the tag cannot be measured.
+    #[inline(never)]
     pub fn value(&self, name: &'static str, _: &mut Book) -> Fact {
         let value = self.0();
         named(name, unit_variant(&value).unwrap_or_else(|| datum_of(&value)))
@@ -66,6 +68,7 @@ impl<V: Adt + DeviceType> Reader<V, 0> {
 
 impl<V: DeviceType> Reader<V, 1> {
     /// Plain data.
+    #[inline(never)]
     pub fn value(&self, name: &'static str, _: &mut Book) -> Fact {
         named(name, datum_of(&self.0()))
     }
@@ -73,6 +76,7 @@ impl<V: DeviceType> Reader<V, 1> {
 
 impl<V: Borrowed> Reader<V, 2> {
     /// References to plain data.
+    #[inline(never)]
     pub fn value(&self, name: &'static str, _: &mut Book) -> Fact {
         named(name, self.0().datum(name))
     }
@@ -80,6 +84,7 @@ impl<V: Borrowed> Reader<V, 2> {
 
 impl<V: Adt> Reader<V, 3> {
     /// A struct or enum that is generic here, or holds references.
+    #[inline(never)]
     pub fn value(&self, name: &'static str, book: &mut Book) -> Fact {
         let value = self.0();
         named(name, unit_variant(&value).unwrap_or_else(|| datum_in_book(&value, book)))
@@ -88,6 +93,7 @@ impl<V: Adt> Reader<V, 3> {
 
 impl<V> Reader<V, 4> {
     /// A value whose type is generic here, or a constructor.
+    #[inline(never)]
     pub fn value(&self, name: &'static str, book: &mut Book) -> Fact {
         let datum = datum_in_book(&self.0(), book);
         // A tuple struct has the `type_name` of its constructor, but only the constructor never has bytes.

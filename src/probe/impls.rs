@@ -89,6 +89,7 @@ pub(super) type OneNeed<This, Key, Other> = Slot<(Need<This, Key, Other>, ())>;
 
 impl<List: Offer> Slot<List> {
     /// Enters each impl in the list.
+    #[inline(never)]
     pub fn offer(self, book: &mut Book) {
         List::enter_all(book);
     }

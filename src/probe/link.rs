@@ -37,6 +37,7 @@ impl<R, L> Twin<R, L> {
 
 impl<R, L: Link> Slot<Twin<R, L>> {
     /// The call, as a fact.
+    #[inline(never)]
     pub fn call(self) -> Fact {
         Fact::Call(typeid::of::<L>(), L::describe)
     }
@@ -106,25 +107,28 @@ pub fn unmarked_impl<T: ?Sized>(name: &str) -> String {
 }
 
 /// A function's facts, being gathered.
-pub struct Answers {
-    function: &'static Function,
-    receiver: Option<TypeFact>,
-}
+pub struct Answers(Facts);
 
 impl Answers {
     /// Those of this function.
     pub fn new(function: &'static Function) -> Self {
-        Self { function, receiver: None }
+        Self(Facts { function, receiver: None, answers: Vec::new() })
     }
 
     /// With the type of `self`.
     pub fn on(self, receiver: TypeFact) -> Self {
-        Self { receiver: Some(receiver), ..self }
+        Self(Facts { receiver: Some(receiver), ..self.0 })
     }
 
-    /// With an answer to each question in the tree.
-    pub fn are(self, answers: &[Fact]) -> Callee {
-        Callee::Function(Rc::new(Facts { function: self.function, receiver: self.receiver, answers: answers.to_vec() }))
+    /// Answers the next question in the tree.
+    #[inline(never)]
+    pub fn add(&mut self, answer: Fact) {
+        self.0.answers.push(answer);
+    }
+
+    /// The function, once each question has its answer.
+    pub fn finish(self) -> Callee {
+        Callee::Function(Rc::new(self.0))
     }
 }
 

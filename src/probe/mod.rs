@@ -11,6 +11,8 @@
 //! | which function a call means | its *twin*: the same signature, returning a link to its facts (`link`, `free`) |
 //! | which impl an operator means | the [`Book`], which impls enter (`impls`) |
 //!
+//! What reads a fact out is `#[inline(never)]`. It runs once, and inlining it only slows the user's release build.
+//!
 //! Several questions have a fallback, for types that lack a trait. An inherent method whose bounds fail is passed over by
 //! method resolution, so the fallback is a method of the same name on [`NoOffer`] or behind a `Deref`.
 

@@ -87,6 +87,7 @@ impl<T: ?Sized> Slot<T> {
     }
 
     /// The type, as a fact.
+    #[inline(never)]
     pub fn ty(self) -> Fact {
         Fact::Type(type_fact::<T>())
     }
@@ -113,6 +114,7 @@ impl<T, const N: usize> Slot<[T; N]> {
 
 impl<T: DeviceType> Slot<T> {
     /// Enters the layout, for generic code that has a constant or a default of this type.
+    #[inline(never)]
     pub fn learn(self, book: &mut Book) {
         if !book.layouts.contains_key(&typeid::of::<T>()) {
             book.learn(&T::layout());

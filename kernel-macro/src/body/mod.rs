@@ -239,7 +239,10 @@ impl Walker {
                     #slots
                     #probe
                     #(#offers;)*
-                    __probe::Answers::new(&__TREE) #receiver .are(&[#(#facts),*])
+                    // One at a time: LLVM takes quadratic time over an array of them.
+                    let mut __answers = __probe::Answers::new(&__TREE) #receiver;
+                    #(__answers.add(#facts);)*
+                    __answers.finish()
                 };
                 callee
             }
