@@ -95,9 +95,9 @@ fn transfers_reach_beyond_4_gib() -> Result<()> {
     assert_eq!(buffer.slice(far..).to_vec()?, [&data[far..=far], &data[..500], &[255; 500]].concat());
     assert_eq!(buffer.slice(..1001).to_vec()?, data[..1001]);
     buffer.fill(7)?;
-    assert!(buffer.to_vec()?.iter().all(|&byte| byte == 7));
+    assert!(buffer.to_vec()? == vec![7; data.len()]);
     // The pool hands the same memory out again.
     drop(buffer);
-    assert!(device.zeros::<u8>(data.len())?.to_vec()?.iter().all(|&byte| byte == 0));
+    assert!(device.zeros::<u8>(data.len())?.to_vec()? == vec![0; data.len()]);
     Ok(())
 }

@@ -38,7 +38,9 @@ fn warnings_can_be_read_after_a_good_build() -> Result<()> {
     // A driver that finds the source in its own cache may have no log.
     let text = format!("#warning mind the gap\nkernel void k{}(int x) {{}}", fastrand::u64(..));
     let logs = Program::from_source(text).build(&device)?.logs()?;
-    assert!(logs[0].device == device.name() && logs[0].text.contains("mind the gap"), "{logs:?}");
+    // NVIDIA drops the source's warnings, and has one of its own for every kernel.
+    let warning = if device.info().is_nvidia() { "Warning" } else { "mind the gap" };
+    assert!(logs[0].device == device.name() && logs[0].text.contains(warning), "{logs:?}");
     Ok(())
 }
 

@@ -4,6 +4,7 @@
 mod common;
 
 mod failures;
+mod overlap;
 #[cfg(feature = "mpi")]
 mod ranks;
 mod sharded;

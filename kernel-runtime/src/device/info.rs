@@ -107,6 +107,16 @@ impl DeviceInfo {
         self.has_extension("cl_nv_compiler_options")
     }
 
+    pub(crate) fn is_pocl(&self) -> bool {
+        self.platform == "Portable Computing Language"
+    }
+
+    /// Whether this is a PoCL that can abort when launches of one kernel overlap.
+    pub(crate) fn miscounts_launches(&self) -> bool {
+        let major = self.driver_version.split('.').next().and_then(|major| major.parse::<u32>().ok());
+        self.is_pocl() && major.is_some_and(|major| major < 6)
+    }
+
     /// Whether this is Oclgrind with its check for uninitialised memory, which loses track of fills and freed buffers.
     pub(crate) fn tracks_initialisation(&self) -> bool {
         self.name.starts_with("Oclgrind") && std::env::var_os("OCLGRIND_UNINITIALIZED").is_some()

@@ -51,7 +51,7 @@ impl BuiltProgram {
     unsafe fn build(device: &Device, session: &Session, raw: Raw, options: &str) -> Result<Self> {
         // SAFETY: the caller's promise.
         let program = Self { handle: unsafe { Handle::own(raw) }, device: device.clone() };
-        let (c_options, start) = (c_string("build option", options)?, Instant::now());
+        let (c_options, start) = (c_string("build option", &own_options(device, options))?, Instant::now());
         // SAFETY: the list has one device, and with no callback the call waits.
         let built =
             unsafe { call!(clBuildProgram(raw, 1, &session.ids.device, c_options.as_ptr(), None, ptr::null_mut())) };
@@ -95,6 +95,15 @@ impl BuiltProgram {
         let name = c_string("kernel name", name)?;
         // SAFETY: the program is built, the name is a C string, and the new reference is ours.
         unsafe { create!(clCreateKernel(self.handle.raw(), name.as_ptr())).map(|raw| Handle::own(raw)) }
+    }
+}
+
+/// The options that the driver gets. See `order::turns` for why they can differ between devices.
+pub(super) fn own_options(device: &Device, options: &str) -> String {
+    if device.info().miscounts_launches() {
+        format!("{options} -DOXCL_DEVICE_ID={}", device.id())
+    } else {
+        options.to_owned()
     }
 }
 

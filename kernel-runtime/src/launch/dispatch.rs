@@ -12,7 +12,7 @@ use super::kernel::Binder;
 use super::{Argument, DeviceKernel, HostData, Scalar};
 use crate::driver::{Raw, call, is_out_of_memory};
 use crate::memory::{Storage, transfer};
-use crate::order::{Access, Command, Lane, Submission};
+use crate::order::{Access, Command, Lane, Submission, Turn};
 use crate::{Error, Event, Queue, Result};
 
 /// One launch of a [`DeviceKernel`].
@@ -118,12 +118,15 @@ impl DeviceKernel {
             on_host.map(|(data, storage)| Access { region: storage.region(data.bytes), writes: data.downloads }),
         );
 
+        let shape = (dispatch.offset, dispatch.global, dispatch.group);
+        let turn = self.0.turns.as_ref().map(|turns| Turn { turns, shape });
         let mut command = Command::new(device, dispatch.lane(), &accesses);
         command.after = dispatch.after;
         let event = if dispatch.is_empty() {
             command.done()
         } else {
             command.timed = dispatch.timed;
+            command.turn = turn.as_ref();
             command.submit(|submission| {
                 let mut binder = self.binder();
                 self.bind(&mut binder, submission, dispatch.arguments, &stand_ins)?;

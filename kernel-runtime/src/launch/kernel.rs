@@ -9,10 +9,12 @@ use cl3::kernel::{
     CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, CL_KERNEL_PRIVATE_MEM_SIZE, CL_KERNEL_WORK_GROUP_SIZE,
 };
 
+use super::build::own_options;
 use super::{BuiltProgram, Reporter, Scalar};
 use crate::cache::{Cache, Shelf};
 use crate::driver::{KernelHandle, Raw, call, named};
 use crate::memory::Allocation;
+use crate::order::Turns;
 use crate::profile::Tally;
 use crate::settings::SETTINGS;
 use crate::{Device, Error, Result, lock};
@@ -60,6 +62,7 @@ pub(super) struct Inner {
     pub info: KernelInfo,
     pub reporter: Option<Arc<dyn Reporter>>,
     pub tally: Option<Tally>,
+    pub turns: Option<Mutex<Turns>>,
     pub device: Device,
 }
 
@@ -75,7 +78,8 @@ impl DeviceKernel {
     pub fn build(device: &Device, source: KernelSource<'_>, reporter: Option<Arc<dyn Reporter>>) -> Result<Self> {
         dump(source);
         let KernelSource { name, text, entry, options } = source;
-        let (cache, key) = (Cache::of_user(), [text, options]);
+        let own_options = own_options(device, options);
+        let (cache, key) = (Cache::of_user(), [text, &own_options]);
         if let Some(binary) = cache.as_ref().and_then(|cache| cache.load(Shelf::Binaries, device.info(), &key)) {
             // SAFETY: the cache has checked that these are the bytes that this device and driver gave.
             let program = unsafe { BuiltProgram::from_binary(device, &binary, options) };
@@ -116,7 +120,8 @@ impl DeviceKernel {
             parameter_count: count as usize,
         };
         let (bound, tally) = (vec![Bound::Unknown; count as usize].into(), device.recorded_profile().tally(name));
-        Ok(Self(Arc::new(Inner { handle, bound, name: name.to_owned(), info, reporter, tally, device })))
+        let turns = device.info().miscounts_launches().then(Mutex::default);
+        Ok(Self(Arc::new(Inner { handle, bound, name: name.to_owned(), info, reporter, tally, turns, device })))
     }
 
     /// Its limits.

@@ -11,6 +11,7 @@ use super::faults::FaultSlot;
 use super::lane::{Lane, Point, Span, Stamp};
 use super::outcome::{Causes, Outcome, add_cause};
 use super::timeline::{Backlog, Duties, Pending, Reporter};
+use super::turns::Turn;
 use crate::device::Session;
 use crate::driver::{EventHandle, Raw};
 use crate::launch::PRINT_WORDS;
@@ -47,11 +48,13 @@ pub(crate) struct Command<'a> {
     pub after: &'a [Event],
     /// Whether its event must have a duration.
     pub timed: bool,
+    /// Its place among the launches of its kernel, where those must take turns.
+    pub turn: Option<&'a Turn<'a>>,
 }
 
 impl<'a> Command<'a> {
     pub fn new(device: &'a Device, lane: Option<&'a Arc<Lane>>, accesses: &'a [Access<'a>]) -> Self {
-        Self { device, lane, accesses, after: &[], timed: false }
+        Self { device, lane, accesses, after: &[], timed: false, turn: None }
     }
 
     /// Waits for the events of other devices, which a driver cannot do across contexts.
@@ -74,6 +77,7 @@ impl<'a> Command<'a> {
             let mut history = lock(&access.region.storage.history);
             history.conflicts(id, access.writes, |lane, point| backlog.follow(lane, point))?;
         }
+        self.turn.map_or(Ok(()), |turn| turn.order(backlog))?;
         let ours = || self.after.iter().filter(|event| event.device == *self.device);
         for imported in ours().filter_map(|event| event.imported.as_ref()) {
             backlog.lane.queue.wait_for(imported)?;
@@ -83,6 +87,9 @@ impl<'a> Command<'a> {
     }
 
     fn record(&self, stamp: Option<&Stamp>, outcome: Option<&Arc<Outcome>>) {
+        if let Some((turn, stamp)) = self.turn.zip(stamp) {
+            turn.record(stamp);
+        }
         for access in self.accesses {
             let mut history = lock(&access.region.storage.history);
             if let Some(stamp) = stamp {

@@ -15,6 +15,7 @@ mod history;
 mod lane;
 mod outcome;
 mod timeline;
+mod turns;
 
 pub(crate) use command::{Access, Command, Submission};
 pub use event::Event;
@@ -23,3 +24,4 @@ pub(crate) use history::History;
 pub(crate) use lane::Lane;
 pub use timeline::Reporter;
 pub(crate) use timeline::Timeline;
+pub(crate) use turns::{Turn, Turns};
