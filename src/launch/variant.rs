@@ -71,8 +71,14 @@ pub(crate) fn target_of(device: &Device) -> c::Target {
         _ if info.is_nvidia() => c::Family::Nvidia,
         _ => c::Family::Other,
     };
+    let driver = match info.pocl_version() {
+        Some(major) => c::Driver::Pocl(major),
+        None if family == c::Family::Cpu && info.platform.starts_with("Intel") => c::Driver::IntelCpu,
+        None => c::Driver::Other,
+    };
     c::Target {
         family,
+        driver,
         extensions: info.extensions.join(" "),
         exact_division: info.exact_division,
         constant_bytes: info.constant_memory as usize,

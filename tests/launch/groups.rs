@@ -169,3 +169,32 @@ fn every_device_refuses_what_the_compiler_refuses() {
         assert_error!(reverse_blocks(&[0; 4], &mut [0; 4]).run(&device, ..), Refused, "group_size");
     }
 }
+
+#[test]
+fn a_value_outlives_the_memory_that_it_came_from() -> Result<()> {
+    #[kernel(group_size = 8)]
+    fn across_a_barrier(data: &mut [u32], old: &mut u32) {
+        let before = data[global_id(0)];
+        data[global_id(0)] = 9;
+        barrier();
+        *old = before;
+    }
+
+    #[kernel(group_size = 8)]
+    fn across_a_loop(data: &mut [u32], old: &mut u32) {
+        let before = data[global_id(0)];
+        for row in 0..100 {
+            data[row * 16 + global_id(0)] += 3;
+        }
+        *old = before;
+    }
+
+    for device in devices() {
+        let (mut data, mut old) = ([7; 1600], [0; 16]);
+        across_a_loop(&mut data, &mut old).run(&device, 16)?;
+        assert_eq!((data, old), ([10; 1600], [7; 16]), "on {device}");
+        across_a_barrier(&mut data, &mut old).run(&device, 16)?;
+        assert_eq!((&data[..16], old), (&[9; 16][..], [10; 16]), "on {device}");
+    }
+    Ok(())
+}

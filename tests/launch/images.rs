@@ -49,6 +49,8 @@ fn every_format_is_seen_as_four_channels() -> Result<()> {
         // A driver need not have fewer than four channels.
         let grey = transposed(&device, counts.map(|n| n * 51))?;
         assert!(grey.is_none_or(|seen| seen == [1.0, 0.0, 0.0, 1.0]), "{grey:?}");
+        let signed = transposed(&device, counts.map(|n| -i32::from(n)))?;
+        assert!(signed.is_none_or(|seen| seen == [-5, 0, 0, 1]), "{signed:?}");
         let pairs = transposed(&device, counts.map(|n| [u32::from(n), 8]))?;
         assert!(pairs.is_none_or(|seen| seen == [5, 8, 0, 1]), "{pairs:?}");
         assert!(device.kind() != DeviceKind::Host || (grey.is_some() && pairs.is_some()));

@@ -63,7 +63,7 @@ fn the_c_is_unchanged_and_a_driver_builds_it() -> Result<()> {
     }
     let Some(device) = opencl() else { return Ok(()) };
     for (name, source) in sources {
-        assert_eq!(Program::from_source(source).option("-cl-std=CL1.2").build(&device)?.kernel_names(), [name]);
+        assert_eq!(Program::from_source(source).build(&device)?.kernel_names(), [name]);
     }
     Ok(())
 }

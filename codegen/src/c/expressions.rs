@@ -1,9 +1,9 @@
 //! Writes operands and the expressions folded into them.
 
-use super::arithmetic;
 use super::code::{Binds, Code, stored, type_name};
 use super::folding::Form;
 use super::writer::Writer;
+use super::{Driver, arithmetic};
 use crate::ir::*;
 
 impl<'a> Writer<'a> {
@@ -100,11 +100,29 @@ impl<'a> Writer<'a> {
             Expr::Atomic(op, address, ref operands, order) => self.atomic(op, address, operands, order, ty.scalar),
             Expr::Group(op, ref operands) => self.group(op, operands, ty.scalar),
             Expr::ReadImage(image, at) => {
-                let function = format!("read_image{}", channel_suffix(ty.scalar));
+                let function = self.image_reader(ty);
                 Code::atom(format!("{function}({}, {})", self.images[&image].clone(), self.position(at).text), ty)
             }
             Expr::WithLane(..) => unreachable!("a lane is replaced by a statement"),
         }
+    }
+
+    /// PoCL reads the alpha that an integer image lacks as 0, where OpenCL says 1.
+    fn image_reader(&mut self, pixel: Type) -> String {
+        let function = format!("read_image{}", channel_suffix(pixel.scalar));
+        if pixel.scalar.is_float() || !matches!(self.options.target.driver, Driver::Pocl(_)) {
+            return function;
+        }
+        let ty = type_name(pixel);
+        self.helper(format!("rust_{function}"), |_, name| {
+            format!(
+                "{ty} {name}(__read_only image2d_t image, int2 at) {{
+    {ty} pixel = {function}(image, at);
+    if (get_image_channel_order(image) != CLK_RGBA) pixel.w = 1;
+    return pixel;
+}}"
+            )
+        })
     }
 
     fn position(&mut self, at: [Operand; 2]) -> Code {

@@ -70,7 +70,7 @@ impl Writer<'_> {
         let in_any_order = scalar.is_integer() && scalar.bytes() >= 4 && !matches!(how, Combine::And | Combine::Or);
         let method = match target.family {
             Family::Nvidia if items % WARP == 0 => Method::Shuffles,
-            _ if in_any_order && target.has("cl_intel_subgroups") => Method::Subgroups,
+            _ if in_any_order && target.has_subgroups() => Method::Subgroups,
             Family::Cpu => Method::Serial,
             _ => Method::Steps,
         };
@@ -88,7 +88,8 @@ impl Writer<'_> {
                 Method::Serial => writer.serially(collective, &identity),
                 Method::Steps => writer.in_steps(collective, &identity),
             };
-            format!("{ty} {name}({ty} x, __local {ty} *shared) {{\n    uint id = {};\n{body}\n}}", writer.linear_id())
+            let (space, id) = (writer.scratch_space(), writer.linear_id());
+            format!("{ty} {name}({ty} x, {space} {ty} *shared) {{\n    uint id = {id};\n{body}\n}}")
         });
         Code::call(&name, &arguments, ty)
     }
@@ -99,6 +100,10 @@ impl Writer<'_> {
             [x, _, 1] => format!("get_local_id(1) * {x} + get_local_id(0)"),
             [x, y, _] => format!("(get_local_id(2) * {y} + get_local_id(1)) * {x} + get_local_id(0)"),
         }
+    }
+
+    fn scratch_space(&self) -> &'static str {
+        if self.options.target.repeats_loads() { "volatile __local" } else { "__local" }
     }
 
     fn scratch_array(&mut self, scalar: Scalar, count: usize, own: bool) -> Code {
@@ -117,10 +122,10 @@ impl Writer<'_> {
     }
 
     fn broadcast(&mut self, scalar: Scalar) -> String {
-        let (ty, id) = (type_name(scalar), self.linear_id());
+        let (ty, id, space) = (type_name(scalar), self.linear_id(), self.scratch_space());
         self.helper(format!("rust_{ty}_broadcast"), |_, name| {
             format!(
-                "{ty} {name}({ty} x, uint source, __local {ty} *shared) {{
+                "{ty} {name}({ty} x, uint source, {space} {ty} *shared) {{
     if ({id} == source) *shared = x;
     {BARRIER}
     x = *shared;

@@ -25,7 +25,7 @@ mod writer;
 use std::sync::Arc;
 
 pub use records::{Fault, Printed};
-pub use target::{Family, Target};
+pub use target::{Driver, Family, Target};
 
 use crate::CompileError;
 use crate::ir::{InputSource, Kernel, Type};

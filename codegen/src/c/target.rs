@@ -20,11 +20,24 @@ pub enum Family {
     Generic,
 }
 
+/// The drivers with faults that the C must avoid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Driver {
+    /// PoCL, with its major version.
+    Pocl(u32),
+    /// Intel's runtime for CPUs.
+    IntelCpu,
+    /// Any other.
+    Other,
+}
+
 /// The abilities of a device. The default can run every kernel.
 #[derive(Clone, Debug)]
 pub struct Target {
     /// Its kind.
     pub family: Family,
+    /// Its driver.
+    pub driver: Driver,
     /// Its extensions, separated by spaces.
     pub extensions: String,
     /// Whether it can round `f32` division and square roots correctly.
@@ -43,6 +56,7 @@ impl Default for Target {
     fn default() -> Self {
         Self {
             family: Family::Generic,
+            driver: Driver::Other,
             extensions: [F64, ATOMICS_64, EXTENDED_ATOMICS_64].join(" "),
             exact_division: true,
             constant_bytes: 64 << 10,
@@ -54,6 +68,27 @@ impl Default for Target {
 impl Target {
     pub(super) fn has(&self, extension: &str) -> bool {
         self.extensions.split_whitespace().any(|offered| offered == extension)
+    }
+
+    /// Whether one subgroup can call subgroup functions. PoCL's are barriers for the whole group.
+    pub(super) fn has_subgroups(&self) -> bool {
+        self.has("cl_intel_subgroups") && !matches!(self.driver, Driver::Pocl(_))
+    }
+
+    /// Whether a load that is not volatile may be made again later; see `prepare::pinned`.
+    pub(super) fn repeats_loads(&self) -> bool {
+        self.driver == Driver::Pocl(7)
+    }
+
+    /// What stands before `__kernel`, each on a line.
+    pub(super) fn attributes(&self, kernel: &Kernel) -> String {
+        let Some([x, y, z]) = kernel.group_size else { return String::new() };
+        let mut lines = format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))\n");
+        // With AVX-512, Intel's vectoriser can get a condition wrong that lives across barriers. This hint turns it off.
+        if self.driver == Driver::IntelCpu && contains(&kernel.body, &mut Stmt::is_collective) {
+            lines += "__attribute__((vec_type_hint(uint4)))\n";
+        }
+        lines
     }
 
     /// The extensions that `kernel` must enable.
@@ -87,13 +122,16 @@ impl Target {
     }
 
     /// No option lets the driver assume that floats are finite: such a float may become an index.
-    pub(super) fn build_options(&self, fast_math: bool, roomy: bool) -> String {
-        let floats = match fast_math {
+    pub(super) fn build_options(&self, kernel: &Kernel, roomy: bool) -> String {
+        let floats = match kernel.fast_math {
             true => " -cl-mad-enable -cl-denorms-are-zero",
             false if self.exact_division => " -cl-fp32-correctly-rounded-divide-sqrt",
             false => "",
         };
         let registers = if roomy && self.family == Family::Nvidia { " -cl-nv-maxrregcount=128" } else { "" };
-        format!("-cl-std=CL1.2 -w{floats}{registers}")
+        // Under OpenCL C 1.2, PoCL 7 declares no image functions without this.
+        let hidden = matches!(self.driver, Driver::Pocl(7..)) && !kernel.images.is_empty();
+        let images = if hidden { " -D__opencl_c_images" } else { "" };
+        format!("-cl-std=CL1.2 -w{floats}{registers}{images}")
     }
 }

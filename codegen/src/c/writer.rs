@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::{Code, stored, type_name};
 use super::declarations::{self, Declarations};
 use super::folding::{self, Form};
 use super::names::Namer;
-use super::prepare::Prepared;
+use super::prepare::{Prepared, pinned};
 use super::{Options, Parameter, Source};
 use crate::CompileError;
 use crate::ir::*;
@@ -33,6 +33,8 @@ pub(super) struct Writer<'a> {
     pub images: BTreeMap<Image, String>,
     /// The values that are used as an index.
     pub indices: BTreeSet<Operand>,
+    /// The loads that must be volatile.
+    pub pinned: FxHashSet<Address>,
     /// Names and definitions at program scope, each after those that it uses.
     pub helpers: Vec<(String, String)>,
     /// Local arrays that group operations use, with their types and lengths.
@@ -99,6 +101,7 @@ impl<'a> Writer<'a> {
             inputs,
             images,
             indices,
+            pinned: if options.target.repeats_loads() { pinned::loads(kernel) } else { FxHashSet::default() },
             helpers: Vec::new(),
             scratch: Vec::new(),
             fault_words: None,
@@ -170,7 +173,7 @@ impl<'a> Writer<'a> {
         );
         Ok(Source {
             text: text + &prologue + &self.body + "}\n",
-            build_options: target.build_options(kernel.fast_math, self.options.roomy),
+            build_options: target.build_options(kernel, self.options.roomy),
             parameters: signature.0.into_iter().map(|(.., parameter)| parameter).collect(),
             private_bytes: bytes(|space| matches!(space, Space::Private(_))),
             local_bytes,
@@ -205,8 +208,6 @@ impl<'a> Writer<'a> {
     }
 
     fn head(&self, signature: &Signature) -> String {
-        let group =
-            self.kernel.group_size.map(|[x, y, z]| format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))\n"));
         let parameters: Vec<_> = signature.0.iter().map(|(_, declaration, _)| declaration.as_str()).collect();
         let mut head = format!("__kernel void {}({}) {{", self.entry, parameters.join(", "));
         if head.len() > WIDTH {
@@ -214,6 +215,6 @@ impl<'a> Writer<'a> {
             let lines = by_argument.map(|same| same.iter().map(|part| part.1.as_str()).collect::<Vec<_>>().join(", "));
             head = format!("__kernel void {}(\n    {}\n) {{", self.entry, lines.collect::<Vec<_>>().join(",\n    "));
         }
-        format!("\n{}{head}\n", group.unwrap_or_default())
+        format!("\n{}{head}\n", self.options.target.attributes(self.kernel))
     }
 }

@@ -33,7 +33,7 @@ thread_local!(static FIRST_AT_EXIT: DrainsWhenDropped = const { DrainsWhenDroppe
 impl Device {
     /// Call it after each build: exit handlers run newest first, and a build can add globals.
     pub(crate) fn drain_at_exit(&self) {
-        if self.info().is_pocl() {
+        if self.info().pocl_version().is_some() {
             let mut devices = lock(&DEVICES);
             devices.retain(|known| known.strong_count() > 0 && known.as_ptr() != Arc::as_ptr(&self.0));
             devices.push(Arc::downgrade(&self.0));

@@ -107,14 +107,16 @@ impl DeviceInfo {
         self.has_extension("cl_nv_compiler_options")
     }
 
-    pub(crate) fn is_pocl(&self) -> bool {
-        self.platform == "Portable Computing Language"
+    /// The major version of its driver, if that is PoCL.
+    #[doc(hidden)]
+    pub fn pocl_version(&self) -> Option<u32> {
+        let major = self.driver_version.split('.').next().filter(|_| self.platform == "Portable Computing Language");
+        major?.parse().ok()
     }
 
     /// Whether this is a PoCL that can abort when launches of one kernel overlap.
     pub(crate) fn miscounts_launches(&self) -> bool {
-        let major = self.driver_version.split('.').next().and_then(|major| major.parse::<u32>().ok());
-        self.is_pocl() && major.is_some_and(|major| major < 6)
+        matches!(self.pocl_version(), Some(..6))
     }
 
     /// Whether this is Oclgrind with its check for uninitialised memory, which loses track of fills and freed buffers.

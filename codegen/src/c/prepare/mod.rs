@@ -5,6 +5,7 @@ mod exits;
 mod latches;
 mod overlay;
 mod panics;
+pub mod pinned;
 mod rereads;
 #[cfg(test)]
 mod tests;
