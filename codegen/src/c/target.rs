@@ -85,7 +85,7 @@ impl Target {
         let Some([x, y, z]) = kernel.group_size else { return String::new() };
         let mut lines = format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))\n");
         // With AVX-512, Intel's vectoriser can get a condition wrong that lives across barriers. This hint turns it off.
-        if self.driver == Driver::IntelCpu && contains(&kernel.body, &mut Stmt::is_collective) {
+        if self.driver == Driver::IntelCpu && has_barriers(kernel) {
             lines += "__attribute__((vec_type_hint(uint4)))\n";
         }
         lines
@@ -129,9 +129,17 @@ impl Target {
             false => "",
         };
         let registers = if roomy && self.family == Family::Nvidia { " -cl-nv-maxrregcount=128" } else { "" };
-        // Under OpenCL C 1.2, PoCL 7 declares no image functions without this.
-        let hidden = matches!(self.driver, Driver::Pocl(7..)) && !kernel.images.is_empty();
-        let images = if hidden { " -D__opencl_c_images" } else { "" };
-        format!("-cl-std=CL1.2 -w{floats}{registers}{images}")
+        let cure = match self.driver {
+            // Their optimiser now and then gives a whole group one copy of a value that lives across a barrier.
+            Driver::Pocl(4..=6) if has_barriers(kernel) => " -cl-opt-disable",
+            // Under OpenCL C 1.2, it declares no image functions without this.
+            Driver::Pocl(7..) if !kernel.images.is_empty() => " -D__opencl_c_images",
+            _ => "",
+        };
+        format!("-cl-std=CL1.2 -w{floats}{registers}{cure}")
     }
+}
+
+fn has_barriers(kernel: &Kernel) -> bool {
+    contains(&kernel.body, &mut Stmt::is_collective)
 }
