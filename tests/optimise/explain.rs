@@ -50,3 +50,20 @@ fn source_options_choose_checks_and_optimisation() {
     assert!(source(SourceOptions::new()).contains("fault") && !source(proved.clone()).contains("fault"));
     assert!(!source(proved.clone()).contains("uint4") && source(proved.optimized(true)).contains("uint4"));
 }
+
+#[kernel]
+fn look_up_bounded(indices: &[u32], position: &[f32], table: &[f32], output: &mut f32) {
+    let (read, cast) = (indices[global_id(0)] as usize, position[global_id(0)] as usize);
+    let last = table.len() - 1;
+    *output = table[read.min(last)] + table[read % table.len()] + table[cast.min(last)] + table[cast % table.len()];
+}
+
+#[test]
+fn min_and_remainder_bound_an_index_from_memory_or_a_float() {
+    let Some(device) = crate::common::opencl() else { return };
+    let (indices, position, table, mut output) = ([1, u32::MAX], [4.5, -1.0], [1.0, 10.0, 100.0], [0.0; 2]);
+    let explanation = look_up_bounded(&indices, &position, &table, &mut output).explain(&device, 2).unwrap();
+    assert!(explanation.checks.is_empty(), "{explanation}");
+    look_up_bounded(&indices, &position, &table, &mut output).run(&device, 2).unwrap();
+    assert_eq!(output, [130.0, 103.0]);
+}
