@@ -3,15 +3,18 @@
 //! This crate is a detail of `oxcl` and makes no promise of its own.
 #![forbid(unsafe_code)]
 
-pub mod c;
+pub mod analysis;
+pub mod compile;
 mod error;
 pub mod facts;
 pub mod ir;
+mod legalise;
 pub mod lower;
-pub mod passes;
+pub mod opencl;
 pub mod proof;
+pub mod schedule;
+pub mod simplify;
 mod sort;
 pub mod syntax;
-pub mod tiling;
 
 pub use error::CompileError;

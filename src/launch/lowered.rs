@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use oxcl_codegen::ir::{self, Expr, Space, Stmt};
 use oxcl_codegen::lower::{Entry, Parameter};
-use oxcl_codegen::{CompileError, passes};
+use oxcl_codegen::{CompileError, compile, simplify::simplify};
 use oxcl_runtime::api::{Device, Error, Result};
 
 use super::memo::Memo;
@@ -25,8 +25,8 @@ impl Lowered {
         let mut kernel = crate::probe::lower(describe, &entry).map_err(refused)?;
         // Before anything is removed, since the host device also waits where the result goes unused.
         let cooperative = is_cooperative(&kernel);
-        passes::simplify(&mut kernel);
-        passes::check(&kernel).map_err(refused)?;
+        simplify(&mut kernel);
+        compile::check(&kernel).map_err(refused)?;
         Ok(Self { kernel: Arc::new(kernel), parameters: entry.parameters, cooperative, planners: Memo::new() })
     }
 

@@ -1,7 +1,7 @@
 //! Runs a job on an OpenCL device, as its plan says.
 
-use oxcl_codegen::c::Parameter;
 use oxcl_codegen::ir::{InputSource, Type};
+use oxcl_codegen::opencl::Parameter;
 use oxcl_runtime::api::{Device, DeviceKind, Event, Queue, Result};
 use oxcl_runtime::launch::{self as runtime, DeviceKernel, Dispatch, HostData, PRINT_WORDS, Scalar};
 use smallvec::SmallVec;

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use oxcl_codegen::ir::{self, Arena, SiteInfo, SiteKind};
-use oxcl_codegen::{CompileError, c};
+use oxcl_codegen::{CompileError, opencl};
 use oxcl_runtime::api::{Buffer, Device, DeviceKind, Error, KernelPanic, Result};
 use oxcl_runtime::launch::{DeviceKernel, KernelSource, Reporter, wants_line_marks};
 
@@ -11,7 +11,7 @@ use super::lowered::refusal;
 
 /// A bound kernel's C for one device, which is built when it is first needed.
 pub(crate) struct Variant {
-    pub source: c::Source,
+    pub source: opencl::Source,
     device: Device,
     sites: Arc<Sites>,
     built: OnceLock<Built>,
@@ -21,15 +21,15 @@ pub(crate) struct Variant {
 
 pub(crate) struct Built {
     pub kernel: DeviceKernel,
-    /// One for each `c::Parameter::Table`, in order.
+    /// One for each `opencl::Parameter::Table`, in order.
     pub tables: Vec<Buffer<u8>>,
 }
 
 impl Variant {
     /// Writes a bound kernel. The arguments in `offsets` may start anywhere in their buffers.
     pub fn new(kernel: &ir::Kernel, device: &Device, offsets: Vec<usize>, roomy: bool) -> Result<Self> {
-        let options = c::Options { target: target_of(device), offsets, roomy, line_marks: wants_line_marks() };
-        let source = c::write(kernel, &options).map_err(|error| match error {
+        let options = opencl::Options { target: target_of(device), offsets, roomy, line_marks: wants_line_marks() };
+        let source = opencl::write(kernel, &options).map_err(|error| match error {
             CompileError::DeviceLacks { at, feature } => {
                 let feature = format!("{feature}, which kernel `{}` uses at {at}", kernel.name);
                 Error::Unsupported { device: device.name().to_owned(), feature }
@@ -51,11 +51,11 @@ impl Variant {
         if let Some(built) = self.built.get() {
             return Ok(built);
         }
-        let c::Source { text, entry, build_options: options, parameters, .. } = &self.source;
+        let opencl::Source { text, entry, build_options: options, parameters, .. } = &self.source;
         let source = KernelSource { name: &self.sites.kernel, text, entry, options };
         let kernel = DeviceKernel::build(&self.device, source, Some(self.sites.clone()))?;
         let tables = parameters.iter().filter_map(|parameter| match parameter {
-            c::Parameter::Table(bytes) => Some(self.device.upload(&bytes[..])),
+            opencl::Parameter::Table(bytes) => Some(self.device.upload(&bytes[..])),
             _ => None,
         });
         let tables = tables.collect::<Result<_>>()?;
@@ -64,19 +64,19 @@ impl Variant {
 }
 
 /// What the C writer needs to know about a device.
-pub(crate) fn target_of(device: &Device) -> c::Target {
+pub(crate) fn target_of(device: &Device) -> opencl::Target {
     let info = device.info();
     let family = match device.kind() {
-        DeviceKind::Cpu => c::Family::Cpu,
-        _ if info.is_nvidia() => c::Family::Nvidia,
-        _ => c::Family::Other,
+        DeviceKind::Cpu => opencl::Family::Cpu,
+        _ if info.is_nvidia() => opencl::Family::Nvidia,
+        _ => opencl::Family::Other,
     };
     let driver = match info.pocl_version() {
-        Some(major) => c::Driver::Pocl(major),
-        None if family == c::Family::Cpu && info.platform.starts_with("Intel") => c::Driver::IntelCpu,
-        None => c::Driver::Other,
+        Some(major) => opencl::Driver::Pocl(major),
+        None if family == opencl::Family::Cpu && info.platform.starts_with("Intel") => opencl::Driver::IntelCpu,
+        None => opencl::Driver::Other,
     };
-    c::Target {
+    opencl::Target {
         family,
         driver,
         extensions: info.extensions.join(" "),
@@ -94,14 +94,14 @@ struct Sites {
 
 impl Reporter for Sites {
     fn fault(&self, record: &[u64]) -> Error {
-        let fault = c::Fault::decode(record).expect("the runtime reports only a record that was written");
+        let fault = opencl::Fault::decode(record).expect("the runtime reports only a record that was written");
         let SiteInfo { at, message, .. } = &self.sites[fault.site];
         let work_item = fault.work_item.map(|id| id as usize);
         KernelPanic::new(&self.kernel, at.file, at.line, at.column, work_item, message.render(&fault.words)).into()
     }
 
     fn print(&self, buffer: &[u64]) {
-        let printed = c::Printed::decode(buffer);
+        let printed = opencl::Printed::decode(buffer);
         for (site, words) in printed.lines {
             let site = &self.sites[site];
             match site.kind {

@@ -13,9 +13,14 @@ pub struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    /// Appends a statement.
+    /// Appends a new statement.
     pub fn push(&mut self, kind: Stmt) {
-        self.block.push(Statement { kind, at: self.at });
+        self.block.push(self.kernel.statement(kind, self.at));
+    }
+
+    /// Appends a statement that keeps its id.
+    pub fn keep(&mut self, statement: Statement) {
+        self.block.push(statement);
     }
 
     /// An operand that holds `expr`, which is folded if it can be.
@@ -34,8 +39,8 @@ impl Builder<'_> {
     }
 
     /// `a op number`, for an integer `a`.
-    pub fn with_number(&mut self, op: BinaryOp, a: Operand, number: i128) -> Operand {
-        self.binary(op, a, Const::int(self.kernel.type_of(a).scalar, number).into())
+    pub fn with_number(&mut self, op: BinaryOp, a: Operand, number: impl Into<i128>) -> Operand {
+        self.binary(op, a, Const::int(self.kernel.type_of(a).scalar, number.into()).into())
     }
 
     /// `a as to`.
@@ -48,64 +53,50 @@ impl Builder<'_> {
         self.value(self.kernel.vars[var].ty, Expr::Get(var))
     }
 
+    /// `a < b`.
+    pub fn less(&mut self, a: Operand, b: Operand) -> Operand {
+        self.value(Scalar::Bool, Expr::Compare(CompareOp::Lt, a, b))
+    }
+
+    /// The lesser of two numbers.
+    pub fn min(&mut self, a: Operand, b: Operand) -> Operand {
+        self.value(self.kernel.type_of(a), Expr::Call(Intrinsic::Min, vec![a, b]))
+    }
+
+    /// `then` if the condition is true, else `otherwise`.
+    pub fn select(&mut self, condition: Operand, then: Operand, otherwise: Operand) -> Operand {
+        self.value(self.kernel.type_of(then), Expr::Select(condition, then, otherwise))
+    }
+
+    /// One or more operands, combined from the left.
+    pub fn combine(&mut self, op: BinaryOp, operands: &[Operand]) -> Operand {
+        operands[1..].iter().fold(operands[0], |so_far, &next| self.binary(op, so_far, next))
+    }
+
     /// Appends an `If` without an `else`.
     pub fn when(&mut self, condition: Operand, then: impl IntoIterator<Item = Stmt>) {
-        let then = then.into_iter().map(|kind| Statement { kind, at: self.at }).collect();
+        let then = self.nested(|out| then.into_iter().for_each(|kind| out.push(kind)));
         self.push(Stmt::If(condition, then, Block::new()));
+    }
+
+    /// The block that `write` writes, which is not appended.
+    pub fn nested(&mut self, write: impl FnOnce(&mut Self)) -> Block {
+        let outer = std::mem::take(self.block);
+        write(self);
+        std::mem::replace(self.block, outer)
+    }
+
+    /// A new label without a name.
+    pub fn label(&mut self) -> Label {
+        self.kernel.labels.add(LabelInfo::default())
     }
 }
 
 impl Kernel {
-    /// A new variable.
-    pub fn variable(&mut self, ty: impl Into<Type>, name: &str) -> Var {
-        self.vars.add(VarInfo { ty: ty.into(), name: Some(name.to_owned()) })
+    /// The block that `write` writes, at the position of the kernel's first statement.
+    pub fn build(&mut self, write: impl FnOnce(&mut Builder)) -> Block {
+        let (mut block, at) = (Block::new(), self.body.first().map(|first| first.at).unwrap_or_default());
+        write(&mut Builder { kernel: self, block: &mut block, at });
+        block
     }
-
-    /// Rebuilds every block from the inside out. `rewrite` appends what should stand for each statement.
-    pub fn rebuild(&mut self, rewrite: &mut dyn FnMut(&mut Builder, Stmt)) {
-        let body = std::mem::take(&mut self.body);
-        self.body = self.rebuild_block(body, rewrite);
-    }
-
-    fn rebuild_block(&mut self, old: Block, rewrite: &mut dyn FnMut(&mut Builder, Stmt)) -> Block {
-        let mut new = Block::with_capacity(old.len());
-        for Statement { mut kind, at } in old {
-            kind.blocks_mut().for_each(|inner| *inner = self.rebuild_block(std::mem::take(inner), rewrite));
-            rewrite(&mut Builder { kernel: self, block: &mut new, at }, kind);
-        }
-        new
-    }
-
-    /// How many work-items a group has: 1 unless a size is declared.
-    pub fn group_items(&self) -> usize {
-        self.group_size.map_or(1, |size| size.iter().map(|&axis| axis as usize).product())
-    }
-}
-
-/// Whether any statement at any depth passes `test`.
-pub fn contains(block: &[Statement], test: &mut dyn FnMut(&Stmt) -> bool) -> bool {
-    block.iter().any(|statement| test(&statement.kind) || statement.kind.blocks().any(|inner| contains(inner, test)))
-}
-
-/// The expression that defines each value, by its index. Counters have none.
-pub fn definitions(kernel: &Kernel) -> Vec<Option<&Expr>> {
-    let mut definitions = vec![None; kernel.values.len()];
-    walk(&kernel.body, &mut |statement| {
-        if let Stmt::Let(value, expr) = &statement.kind {
-            definitions[value.index()] = Some(expr);
-        }
-    });
-    definitions
-}
-
-/// How many statements there are, at any depth.
-pub fn count_statements(block: &[Statement]) -> usize {
-    let mut count = 0;
-    walk(block, &mut |_| count += 1);
-    count
-}
-
-/// Whether the block ends in a jump.
-pub fn ends_in_jump(block: &[Statement]) -> bool {
-    block.last().is_some_and(|last| last.kind.is_jump())
 }

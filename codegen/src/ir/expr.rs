@@ -326,28 +326,11 @@ impl Expr {
         self.visit_operands_mut(&mut visit);
     }
 
-    // Traversals take `dyn` visitors. A copy for each closure is much of the time that users' builds spend here.
     pub(super) fn visit_operands(&self, visit: &mut dyn FnMut(&Operand)) {
         operands!(self, visit, iter);
     }
 
     pub(super) fn visit_operands_mut(&mut self, visit: &mut dyn FnMut(&mut Operand)) {
         operands!(self, visit, iter_mut);
-    }
-
-    /// Whether it depends on nothing but its operands and the launch, and is defined for all of them.
-    pub fn is_total(&self) -> bool {
-        match *self {
-            Self::Binary(BinaryOp::Div | BinaryOp::Rem, _, divisor) => {
-                divisor.as_const().is_some_and(|by| by.scalar.is_float() || !matches!(by.as_int(), -1 | 0))
-            }
-            Self::Get(_) | Self::Load(_) | Self::ReadImage(..) => false,
-            _ => !self.has_effect(),
-        }
-    }
-
-    /// Whether it must run even if nothing uses its result.
-    pub fn has_effect(&self) -> bool {
-        matches!(self, Self::Atomic(..) | Self::Group(..))
     }
 }

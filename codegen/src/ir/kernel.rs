@@ -1,7 +1,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Arena, Block, Const, Handle, Location, Operand, Scalar, Type};
+use super::{Arena, Block, Const, Handle, Location, Operand, Scalar, Statement, Stmt, Type};
 
 /// A number that is defined once.
 pub type Value = Handle<ValueInfo>;
@@ -17,6 +17,8 @@ pub type Image = Handle<ImageInfo>;
 pub type Label = Handle<LabelInfo>;
 /// A place that can panic or print.
 pub type Site = Handle<SiteInfo>;
+/// The identity of a [`Statement`].
+pub type StmtId = Handle<()>;
 
 /// What one work-item does. Arguments are numbered as the parameters of the Rust function are.
 #[derive(Clone, Debug, Default)]
@@ -43,6 +45,8 @@ pub struct Kernel {
     pub labels: Arena<LabelInfo>,
     /// Its panics and prints. Passes keep their numbers.
     pub sites: Arena<SiteInfo>,
+    /// The ids that its statements have been given.
+    pub statements: Arena<()>,
     /// Its code.
     pub body: Block,
 }
@@ -59,6 +63,26 @@ impl Kernel {
     /// A new value without a name.
     pub fn temporary(&mut self, ty: impl Into<Type>) -> Value {
         self.values.add(ValueInfo { ty: ty.into(), name: None })
+    }
+
+    /// A new variable.
+    pub fn variable(&mut self, ty: impl Into<Type>, name: &str) -> Var {
+        self.vars.add(VarInfo { ty: ty.into(), name: Some(name.to_owned()) })
+    }
+
+    /// A new statement, which is in no block yet.
+    pub fn statement(&mut self, kind: Stmt, at: Location) -> Statement {
+        Statement { id: self.statements.add(()), kind, at }
+    }
+
+    /// How many work-items a group has: 1 unless a size is declared.
+    pub fn group_items(&self) -> usize {
+        self.group_size.map_or(1, |size| size.iter().map(|&axis| axis as usize).product())
+    }
+
+    /// Whether a memory is an argument.
+    pub fn is_global(&self, memory: Memory) -> bool {
+        matches!(self.memories[memory].space, Space::Global { .. })
     }
 
     /// The input with this source and type, which is added if it is new.

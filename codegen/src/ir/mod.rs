@@ -12,6 +12,9 @@
 //!
 //! Control flow is nested blocks. [`Stmt::Break`] and [`Stmt::Continue`] may name any enclosing label.
 //!
+//! Each statement has a [`StmtId`] of its own, which it keeps while passes move or edit it. A copy gets another from the
+//! [`Renamer`]. So what an analysis found about a statement can be used after other passes have run.
+//!
 //! # Arithmetic
 //!
 //! Every operation means what it means in Rust without overflow checks: integers wrap, casts saturate, floats round
@@ -35,6 +38,7 @@
 
 mod arena;
 mod build;
+mod effects;
 mod expr;
 pub mod fold;
 #[cfg(test)]
@@ -44,17 +48,22 @@ mod kernel;
 mod parse;
 #[cfg(test)]
 pub mod random;
+mod rename;
 mod stmt;
 mod text;
 mod types;
 mod verify;
+mod walk;
 
 pub use arena::{Arena, Handle};
-pub use build::{Builder, contains, count_statements, definitions, ends_in_jump};
+pub use build::Builder;
+pub use effects::*;
 pub use expr::*;
 pub use kernel::*;
 #[cfg(test)]
 pub use parse::parse;
+pub use rename::Renamer;
 pub use stmt::*;
 pub use types::*;
 pub use verify::verify;
+pub use walk::*;

@@ -139,7 +139,8 @@ impl<'a> Parser<'a> {
     }
 
     fn push(&mut self, kind: Stmt) {
-        self.block.push(Statement { kind, at: self.at() });
+        let at = self.at();
+        self.block.push(self.kernel.statement(kind, at));
     }
 
     fn operand(&mut self, term: Term, hint: Type) -> Operand {
@@ -394,7 +395,7 @@ impl<'a> Parser<'a> {
                 keyword @ ("var" | "memory" | "input" | "image") => self.declare(keyword),
                 first => {
                     let (at, kind) = (self.at(), self.statement(first));
-                    self.block.push(Statement { kind, at });
+                    self.block.push(self.kernel.statement(kind, at));
                 }
             }
         }

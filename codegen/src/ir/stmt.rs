@@ -1,15 +1,24 @@
-use super::{Address, Const, Expr, Image, Label, Location, Memory, Operand, Site, Value, Var};
+use super::{Address, Expr, Image, Label, Location, Memory, Operand, Site, StmtId, Value, Var};
 
 /// Statements that run in order. Nothing follows one that always leaves the block.
 pub type Block = Vec<Statement>;
 
 /// A statement and the Rust that it came from.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Statement {
+    /// What tells it from the kernel's other statements.
+    pub id: StmtId,
     /// What it does.
     pub kind: Stmt,
     /// Where it was written.
     pub at: Location,
+}
+
+/// Equal code is equal whatever its ids are.
+impl PartialEq for Statement {
+    fn eq(&self, other: &Self) -> bool {
+        self.kind == other.kind && self.at == other.at
+    }
 }
 
 /// One step of a work-item.
@@ -149,17 +158,9 @@ impl Stmt {
         operands!(self, visit, visit_operands_mut);
     }
 
-    /// Whether it is a `Break`, `Continue`, `Return` or plain panic.
-    pub fn is_jump(&self) -> bool {
-        match self {
-            Self::Check(holds, ..) => *holds == Const::bool(false).into(),
-            _ => matches!(self, Self::Break(_) | Self::Continue(_) | Self::Return),
-        }
-    }
-
-    /// Whether the whole group must reach it together.
-    pub fn is_collective(&self) -> bool {
-        matches!(self, Self::Barrier | Self::Clear(_) | Self::Let(_, Expr::Group(..)))
+    /// Whether it is a `Loop` or a `For`.
+    pub fn is_loop(&self) -> bool {
+        matches!(self, Self::Loop(..) | Self::For(_))
     }
 
     /// The label of a loop or scope.
@@ -180,6 +181,14 @@ impl Stmt {
         }
     }
 
+    /// The same place, to change it.
+    pub fn address_mut(&mut self) -> Option<&mut Address> {
+        match self {
+            Self::Let(_, Expr::Load(address) | Expr::Atomic(_, address, ..)) | Self::Store(address, _) => Some(address),
+            _ => None,
+        }
+    }
+
     /// The blocks directly inside it.
     pub fn blocks(&self) -> impl Iterator<Item = &Block> {
         blocks!(self)
@@ -188,21 +197,5 @@ impl Stmt {
     /// The blocks directly inside it, to change them.
     pub fn blocks_mut(&mut self) -> impl Iterator<Item = &mut Block> {
         blocks!(self)
-    }
-}
-
-/// Calls `visit` on every statement at any depth, each before those inside it.
-pub fn walk<'a>(block: &'a [Statement], visit: &mut dyn FnMut(&'a Statement)) {
-    for statement in block {
-        visit(statement);
-        statement.kind.blocks().for_each(|inner| walk(inner, visit));
-    }
-}
-
-/// Like [`walk`], to change the statements.
-pub fn walk_mut(block: &mut [Statement], visit: &mut dyn FnMut(&mut Statement)) {
-    for statement in block {
-        visit(statement);
-        statement.kind.blocks_mut().for_each(|inner| walk_mut(inner, visit));
     }
 }

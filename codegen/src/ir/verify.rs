@@ -5,7 +5,7 @@ use super::*;
 /// Says which rule `kernel` breaks first, if any.
 pub fn verify(kernel: &Kernel) -> Result<(), String> {
     let (values, labels) = (vec![State::Unseen; kernel.values.len()], vec![State::Unseen; kernel.labels.len()]);
-    Verifier { kernel, values, labels }.block(&kernel.body)
+    Verifier { kernel, values, labels, ids: vec![false; kernel.statements.len()] }.block(&kernel.body)
 }
 
 impl Kernel {
@@ -33,6 +33,8 @@ struct Verifier<'a> {
     kernel: &'a Kernel,
     values: Vec<State>,
     labels: Vec<State>,
+    /// Whether each id has been met.
+    ids: Vec<bool>,
 }
 
 type Verdict = Result<(), &'static str>;
@@ -43,14 +45,17 @@ fn require(holds: bool, rule: &'static str) -> Verdict {
 
 impl Verifier<'_> {
     fn block(&mut self, block: &Block) -> Result<(), String> {
-        for (place, Statement { kind, at }) in block.iter().enumerate() {
+        for (place, Statement { id, kind, at }) in block.iter().enumerate() {
             let early_jump =
                 matches!(kind, Stmt::Break(_) | Stmt::Continue(_) | Stmt::Return) && place + 1 < block.len();
-            require(!early_jump, "a statement follows a jump").and_then(|()| self.enter(kind)).map_err(|rule| {
-                let mut head = kind.clone();
-                head.blocks_mut().for_each(Vec::clear);
-                format!("{at}: {rule} in {head:?}")
-            })?;
+            let unique = require(!std::mem::replace(&mut self.ids[id.index()], true), "two statements have one id");
+            require(!early_jump, "a statement follows a jump").and_then(|()| self.enter(kind)).and(unique).map_err(
+                |rule| {
+                    let mut head = kind.clone();
+                    head.blocks_mut().for_each(Vec::clear);
+                    format!("{at}: {rule} in {head:?}")
+                },
+            )?;
             kind.blocks().try_for_each(|inner| self.block(inner))?;
             if let Some(label) = kind.label() {
                 self.labels[label.index()] = State::Gone;
@@ -218,6 +223,7 @@ mod tests {
         assert!(fault(|kernel, inner| kernel.body.push(inner[2].clone())).contains("not visible"));
         assert!(fault(|kernel, inner| kernel.body.push(inner[0].clone())).contains("defined twice"));
         assert!(fault(|kernel, inner| kernel.body.push(inner[3].clone())).contains("no such label"));
+        assert!(fault(|kernel, inner| kernel.body[0].id = inner[0].id).contains("one id"));
         assert!(fault(|kernel, _| kernel.vars[Var::new(0)].ty = Scalar::F32.into()).contains("types do not fit"));
     }
 }

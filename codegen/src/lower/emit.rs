@@ -2,13 +2,11 @@
 
 use super::value::{Number, Value, truth};
 use super::{Flow, Lowering, Stop};
-use crate::ir::{
-    self, BinaryOp, Block, CompareOp, Expr, Message, Operand, Scalar, SiteInfo, SiteKind, Statement, Stmt, Type,
-};
+use crate::ir::{self, BinaryOp, Block, CompareOp, Expr, Message, Operand, Scalar, SiteInfo, SiteKind, Stmt, Type};
 
 impl Lowering<'_> {
     pub(super) fn push(&mut self, kind: Stmt) {
-        self.block.push(Statement { kind, at: self.at });
+        self.block.push(self.kernel.statement(kind, self.at));
     }
 
     /// Emits a statement that control does not pass.

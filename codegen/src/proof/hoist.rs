@@ -12,28 +12,21 @@ const MAX_STATEMENTS: usize = 400;
 
 /// Versions the innermost loops, and gives the sites of the checks that left a fast copy.
 pub fn hoist_checks(kernel: &mut Kernel) -> Vec<Site> {
-    let (mut body, mut hoisted) = (std::mem::take(&mut kernel.body), Vec::new());
-    block(kernel, &mut body, &mut hoisted);
-    kernel.body = body;
+    let mut hoisted = Vec::new();
+    kernel.rewrite(&mut |out, statement| match guard(out, &statement, &mut hoisted) {
+        Some((safe, fast)) => out.push(Stmt::If(safe, vec![fast], vec![statement])),
+        None => out.keep(statement),
+    });
     hoisted
 }
 
-fn block(kernel: &mut Kernel, statements: &mut Block, hoisted: &mut Vec<Site>) {
-    for mut statement in std::mem::take(statements) {
-        statement.kind.blocks_mut().for_each(|inner| block(kernel, inner, hoisted));
-        match version(kernel, &statement, hoisted) {
-            Some(versions) => statements.extend(versions),
-            None => statements.push(statement),
-        }
-    }
-}
-
-fn version(kernel: &mut Kernel, statement: &Statement, hoisted: &mut Vec<Site>) -> Option<Block> {
+/// Writes the test before a loop, and gives it with the copy that runs if it passes.
+fn guard(out: &mut Builder, statement: &Statement, hoisted: &mut Vec<Site>) -> Option<(Operand, Statement)> {
     let Stmt::For(counted) = &statement.kind else { return None };
     let (mut size, mut suitable, mut definitions, mut checks) = (0, true, FxHashMap::default(), Vec::new());
     walk(&counted.body, &mut |inner| {
         size += 1;
-        suitable &= !inner.kind.is_collective() && !matches!(inner.kind, Stmt::Loop(..) | Stmt::For(_));
+        suitable &= !inner.kind.is_collective() && !inner.kind.is_loop();
         match &inner.kind {
             Stmt::Let(value, expr) => _ = definitions.insert(*value, expr),
             Stmt::Check(Operand::Value(holds), site, _) => checks.push((*holds, *site)),
@@ -43,7 +36,8 @@ fn version(kernel: &mut Kernel, statement: &Statement, hoisted: &mut Vec<Site>) 
     if !suitable || size > MAX_STATEMENTS {
         return None;
     }
-    let mut guard = Guard { kernel, counted, definitions, at: statement.at, code: Vec::new(), conditions: Vec::new() };
+    let mut guard =
+        Guard { kernel: out.kernel, counted, definitions, at: statement.at, code: out.block, conditions: Vec::new() };
     checks.retain(|&(holds, _)| {
         let (code, conditions) = (guard.code.len(), guard.conditions.len());
         guard.cover(holds).is_some() || {
@@ -54,40 +48,19 @@ fn version(kernel: &mut Kernel, statement: &Statement, hoisted: &mut Vec<Site>) 
     });
     let conditions = std::mem::take(&mut guard.conditions).into_iter();
     let safe = conditions.reduce(|a, b| guard.define(Scalar::Bool, Expr::Binary(BinaryOp::And, a, b)))?;
-    let mut code = guard.code;
     hoisted.extend(checks.iter().map(|check| check.1));
 
-    let mut fast = vec![statement.clone()];
-    walk_mut(&mut fast, &mut |inner| match &mut inner.kind {
-        Stmt::Check(holds, ..) if checks.iter().any(|check| *holds == check.0.into()) => {
-            *holds = Const::bool(true).into()
+    let mut renamer = Renamer::default();
+    let mut fast = [statement.clone()];
+    walk_mut(&mut fast, &mut |inner| {
+        if let Stmt::Check(holds, ..) = &mut inner.kind
+            && checks.iter().any(|check| *holds == check.0.into())
+        {
+            *holds = Const::bool(true).into();
         }
-        _ => {}
+        renamer.rename(out.kernel, inner);
     });
-    rename(kernel, &mut fast);
-    code.push(Statement { kind: Stmt::If(safe, fast, vec![statement.clone()]), at: statement.at });
-    Some(code)
-}
-
-/// Gives a copy of some code its own values and labels.
-fn rename(kernel: &mut Kernel, code: &mut Block) {
-    let (mut values, mut labels) = (FxHashMap::default(), FxHashMap::default());
-    walk_mut(code, &mut |statement| {
-        statement.kind.each_operand_mut(|operand| {
-            *operand =
-                operand.as_value().and_then(|value| values.get(&value)).map_or(*operand, |&new| Operand::Value(new));
-        });
-        if let Stmt::Let(value, _) | Stmt::For(ForLoop { counter: value, .. }) = &mut statement.kind {
-            *value = *values.entry(*value).or_insert(kernel.values.add(kernel.values[*value].clone()));
-        }
-        match &mut statement.kind {
-            Stmt::Scope(label, _) | Stmt::For(ForLoop { label, .. }) => {
-                *label = *labels.entry(*label).or_insert(kernel.labels.add(kernel.labels[*label].clone()));
-            }
-            Stmt::Break(label) | Stmt::Continue(label) => *label = labels.get(label).copied().unwrap_or(*label),
-            _ => {}
-        }
-    });
+    fast.into_iter().next().map(|fast| (safe, fast))
 }
 
 /// The code before a loop that decides whether its checks can fail.
@@ -97,7 +70,7 @@ struct Guard<'a> {
     /// The values that the loop defines.
     definitions: FxHashMap<Value, &'a Expr>,
     at: Location,
-    code: Block,
+    code: &'a mut Block,
     conditions: Vec<Operand>,
 }
 
@@ -107,7 +80,7 @@ const MAX_DEPTH: u32 = 6;
 impl Guard<'_> {
     fn define(&mut self, ty: impl Into<Type>, expr: Expr) -> Operand {
         let value = self.kernel.temporary(ty);
-        self.code.push(Statement { kind: Stmt::Let(value, expr), at: self.at });
+        self.code.push(self.kernel.statement(Stmt::Let(value, expr), self.at));
         value.into()
     }
 

@@ -8,7 +8,7 @@ use super::precondition::{Fit, Precondition};
 use super::rewrite::rewrite;
 use super::{Reason, Remaining};
 use crate::ir::{InputSource, Kernel};
-use crate::passes::simplify;
+use crate::simplify::simplify;
 
 /// The most preconditions that are kept. Launches that meet none of them run the checked variant.
 const MAX_ENTRIES: usize = 32;

@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use super::analysis::{Findings, Place};
+use super::analysis::Findings;
 use super::solver::Needs;
 use crate::ir::*;
 
@@ -63,7 +63,7 @@ type Halves = SmallVec<[Option<Scalar>; 4]>;
 impl<'a> Rewriter<'a> {
     /// The statements of a block that stay, with those of settled branches in their place. False after a jump.
     fn surviving(&self, block: &'a Block, into: &mut Vec<&'a Statement>) -> bool {
-        block.iter().all(|statement| match (&statement.kind, self.findings.settled.get(&Place::of(statement))) {
+        block.iter().all(|statement| match (&statement.kind, self.findings.settled.get(&statement.id)) {
             (Stmt::If(_, then, otherwise), Some(&truth)) => self.surviving(if truth { then } else { otherwise }, into),
             (_, Some(_)) => true,
             (kind, None) => {
@@ -75,7 +75,7 @@ impl<'a> Rewriter<'a> {
 
     fn narrowing(&self, statement: &Statement) -> Narrowing {
         use BinaryOp::{Add, And, Mul, Or, Shl, Sub, Xor};
-        let proved = self.findings.widths.operations.get(&Place::of(statement)).copied();
+        let proved = self.findings.widths.operations.get(&statement.id).copied();
         match (&statement.kind, proved) {
             _ if !self.narrow => Narrowing::Impossible,
             (Stmt::Let(_, Expr::Binary(Shl, ..)), Some((_, needs))) => Narrowing::Wrapping(needs),
@@ -121,7 +121,7 @@ impl<'a> Rewriter<'a> {
             (Stmt::Check(.., words) | Stmt::Print(_, words), _) => {
                 let first = halves.len() - words.len();
                 for (position, half) in halves[first..].iter_mut().enumerate() {
-                    let proof = widths.words.get(&(Place::of(statement), position));
+                    let proof = widths.words.get(&(statement.id, position));
                     *half = proof.map(|_| Scalar::U32);
                     needs.extend(proof.copied());
                 }
@@ -191,7 +191,7 @@ impl<'a> Rewriter<'a> {
     fn define(&mut self, ty: Type, expr: Expr, at: Location, out: &mut Block) -> Operand {
         fold::simplify(&expr, ty).unwrap_or_else(|| {
             let value = self.new.temporary(ty);
-            out.push(Statement { kind: Stmt::Let(value, expr), at });
+            out.push(self.new.statement(Stmt::Let(value, expr), at));
             value.into()
         })
     }
@@ -220,7 +220,7 @@ impl<'a> Rewriter<'a> {
             Stmt::For(counted) => {
                 let ty = self.new.type_of(counted.start);
                 self.new.values[counted.counter].ty = ty;
-                let roomy = self.findings.widths.roomy_loops.get(&Place::of(statement));
+                let roomy = self.findings.widths.roomy_loops.get(&statement.id);
                 self.needs.extend(roomy);
                 match &mut counted.walk {
                     Walk::Step { fits, .. } => {
@@ -238,7 +238,7 @@ impl<'a> Rewriter<'a> {
         for (new, old) in kind.blocks_mut().zip(statement.kind.blocks()) {
             *new = self.block(old);
         }
-        out.push(Statement { kind, at });
+        out.push(Statement { id: statement.id, kind, at });
     }
 
     /// Gives the 64-bit `value` its new type. The operands of `expr` already have theirs.

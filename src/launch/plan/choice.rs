@@ -1,6 +1,6 @@
 //! One way to run a kernel, and the hardware threads that it takes.
 
-use oxcl_codegen::tiling::{Layout, Schedule};
+use oxcl_codegen::schedule::{Layout, Schedule};
 use oxcl_runtime::api::{Device, DeviceKind, Result};
 
 use crate::launch::job::Job;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use oxcl_codegen::tiling::{Layout, Tile};
+use oxcl_codegen::schedule::{Layout, Tile};
 use oxcl_runtime::api::{Device, DeviceKind, Result};
 
 use super::{Planner, force};

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use oxcl_codegen::tiling::{Layout, Schedule, Tile};
+use oxcl_codegen::schedule::{Layout, Schedule, Tile};
 
 /// What to run in place of the tuner's choice.
 ///

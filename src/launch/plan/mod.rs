@@ -18,9 +18,10 @@ mod versions;
 use std::sync::Arc;
 use std::time::Duration;
 
+use oxcl_codegen::analysis::launch::Numbers;
 use oxcl_codegen::ir::{InputSource, Kernel};
 use oxcl_codegen::proof::{self, Prover};
-use oxcl_codegen::tiling::{self, Layout, Numbers, Obstacle, Profile};
+use oxcl_codegen::schedule::{self, Layout, Obstacle, Profile};
 use oxcl_runtime::api::{Device, Event, Result};
 
 use self::choice::Choice;
@@ -43,7 +44,7 @@ pub(crate) mod api {
 
 /// For tests and benchmarks that choose the variant themselves.
 pub mod tuning {
-    pub use oxcl_codegen::tiling::{Layout, Schedule, Tile};
+    pub use oxcl_codegen::schedule::{Layout, Schedule, Tile};
 
     pub use super::force::{Force, every_variant, force};
     pub use super::proved::proved;
@@ -205,7 +206,7 @@ impl Proved {
     fn new(kernel: &Kernel, model: Model) -> Self {
         let mut kernel = kernel.clone();
         model.prepare(&mut kernel);
-        let (obstacle, loop_inputs) = (tiling::obstacle(&kernel), tiling::loop_inputs(&kernel));
+        let (obstacle, loop_inputs) = (schedule::obstacle(&kernel), schedule::loop_inputs(&kernel));
         Self { kernel, obstacle, loop_inputs, tuners: Memo::new(), versions: Memo::new() }
     }
 

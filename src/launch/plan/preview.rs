@@ -1,10 +1,12 @@
 //! A kernel's C, without a device or arguments.
 
-use oxcl_codegen::c;
+use oxcl_codegen::analysis::launch::{Assumptions, Numbers};
 use oxcl_codegen::ir::InputSource;
-use oxcl_codegen::passes::{self, Binding};
+use oxcl_codegen::opencl;
 use oxcl_codegen::proof::{self, Prover};
-use oxcl_codegen::tiling::{self, Facts, Numbers, Profile};
+use oxcl_codegen::schedule::Binding;
+use oxcl_codegen::schedule::{self, Profile};
+use oxcl_codegen::simplify::simplify;
 use oxcl_runtime::api::Result;
 
 use super::model::Model;
@@ -95,15 +97,15 @@ pub(crate) fn preview(lowered: &Lowered, options: &SourceOptions) -> Result<Stri
     };
     let binding = Binding { guard: guards(lowered), split: false, narrow: options.proved };
     if options.optimized {
-        tiling::prepare(&mut kernel);
+        schedule::prepare(&mut kernel);
         let launch = Typical { side: 1 << (24 / kernel.rank) };
         let extent = std::array::from_fn(|axis| if axis < kernel.rank.into() { launch.side as usize } else { 1 });
         let first = Model::TYPICAL.candidates(&kernel, &Profile::of(&kernel, &launch), extent).choices[0];
-        kernel = tiling::apply(&kernel, first.schedule, binding, &mut Facts::new(&launch));
+        kernel = schedule::apply(&kernel, first.schedule, binding, &mut Assumptions::new(&launch));
     } else {
-        passes::bind_grid(&mut kernel, binding);
-        passes::simplify(&mut kernel);
+        schedule::bind_grid(&mut kernel, binding);
+        simplify(&mut kernel);
     }
-    let source = c::write(&kernel, &c::Options::default()).map_err(|error| refusal(&kernel.name, error))?;
+    let source = opencl::write(&kernel, &opencl::Options::default()).map_err(|error| refusal(&kernel.name, error))?;
     Ok(source.text)
 }

@@ -2,9 +2,10 @@
 
 use std::sync::OnceLock;
 
+use oxcl_codegen::analysis::launch::{Assumption, Assumptions};
 use oxcl_codegen::ir::{Kernel, Space};
-use oxcl_codegen::passes::Binding;
-use oxcl_codegen::tiling::{self, Fact, Facts, Layout, Schedule};
+use oxcl_codegen::schedule::Binding;
+use oxcl_codegen::schedule::{self, Layout, Schedule};
 use oxcl_runtime::api::{Device, Result};
 
 use super::choice::Choice;
@@ -37,8 +38,8 @@ impl Recipe {
         Self { schedule, binding, offsets, roomy: choice.roomy && required_group.is_none(), required_group }
     }
 
-    fn write(self, kernel: &Kernel, facts: &mut Facts, device: &Device) -> Result<Variant> {
-        let mut kernel = tiling::apply(kernel, self.schedule, self.binding, facts);
+    fn write(self, kernel: &Kernel, facts: &mut Assumptions, device: &Device) -> Result<Variant> {
+        let mut kernel = schedule::apply(kernel, self.schedule, self.binding, facts);
         kernel.group_size = kernel.group_size.or(self.required_group);
         let offsets = kernel.memories.iter().filter_map(|(_, memory)| match memory.space {
             Space::Global { argument, .. } if self.offsets => Some(argument),
@@ -60,7 +61,7 @@ pub(super) struct Versions {
 }
 
 struct Special {
-    answers: Vec<(Fact, bool)>,
+    answers: Vec<(Assumption, bool)>,
     variant: Result<Variant>,
 }
 
@@ -68,7 +69,7 @@ impl Versions {
     /// A version that is right for `job`.
     pub fn get(&self, job: &Job<'_>, kernel: &Kernel, recipe: Recipe, device: &Device) -> Result<&Variant> {
         let write = || {
-            let mut facts = Facts::new(job);
+            let mut facts = Assumptions::new(job);
             let variant = recipe.write(kernel, &mut facts, device);
             Box::new(Special { answers: facts.into_answers(), variant })
         };
@@ -78,7 +79,7 @@ impl Versions {
             .or_else(|| special().find(|version| version.answers.iter().all(|&(fact, held)| !held || fact.holds(job))));
         let variant = match found {
             Some(version) => &version.variant,
-            None => self.general.get_or_init(|| Box::new(recipe.write(kernel, &mut Facts::default(), device))),
+            None => self.general.get_or_init(|| Box::new(recipe.write(kernel, &mut Assumptions::default(), device))),
         };
         variant.as_ref().map_err(Clone::clone)
     }

@@ -2,7 +2,7 @@
 
 use super::state::{Mark, Path, Slot};
 use super::values::followed;
-use super::{Analysis, Launches, Number, Place};
+use super::{Analysis, Launches, Number};
 use crate::ir::{Block, Expr, Label, Operand, Statement, Stmt};
 use crate::proof::solver::{Interval, Needs, Origin};
 use crate::proof::{Reason, Remaining};
@@ -55,7 +55,7 @@ impl Analysis<'_> {
             }
             Stmt::If(condition, then, otherwise) => return self.branch(statement, *condition, [then, otherwise]),
             Stmt::Loop(label, body) => return self.endless_loop(*label, body),
-            Stmt::For(counted) => return self.counted_loop(Place::of(statement), counted),
+            Stmt::For(counted) => return self.counted_loop(statement.id, counted),
             Stmt::Scope(label, body) => {
                 let Target { mut breaks, continues, .. } = self.body(*label, self.mark(), body);
                 breaks.extend(continues);
@@ -94,7 +94,7 @@ impl Analysis<'_> {
     }
 
     fn settle(&mut self, statement: &Statement, truth: bool, needs: Needs) {
-        self.findings.settled.insert(Place::of(statement), truth);
+        self.findings.settled.insert(statement.id, truth);
         self.findings.needs.push(needs);
     }
 

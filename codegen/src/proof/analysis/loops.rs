@@ -5,10 +5,9 @@
 
 use super::state::{Mark, Slot};
 use super::values::followed;
-use super::{Analysis, Number, Place};
-use crate::ir::{Block, ForLoop, Label, Scalar, Stmt, Var, Walk, walk};
+use super::{Analysis, Number};
+use crate::ir::{Block, ForLoop, Label, Scalar, StmtId, Var, Walk, assigned_vars};
 use crate::proof::solver::{Atom, Claim, Function, INFINITY, Interval, Meaning, Needs, Origin, Poly};
-use crate::sort::sort;
 
 /// Loops that lie within more rehearsals than this get no invariants there, which bounds the walks of a statement.
 const MAX_REHEARSALS: u32 = 2;
@@ -48,7 +47,7 @@ impl Analysis<'_> {
         self.join(breaks)
     }
 
-    pub(super) fn counted_loop(&mut self, place: Place, counted: &ForLoop) -> bool {
+    pub(super) fn counted_loop(&mut self, place: StmtId, counted: &ForLoop) -> bool {
         let bounds = self.bounds(counted);
         if self.rehearsals == 0 {
             self.measure_loop(place, counted);
@@ -121,16 +120,7 @@ impl Analysis<'_> {
 
     fn carried_by(&mut self, label: Label, body: &Block) -> Vec<Var> {
         let kernel = self.kernel;
-        let find = || {
-            let mut vars = Vec::new();
-            walk(body, &mut |statement| match statement.kind {
-                Stmt::Set(var, _) if followed(kernel.vars[var].ty).is_some() => vars.push(var),
-                _ => {}
-            });
-            sort(&mut vars);
-            vars.dedup();
-            vars
-        };
+        let find = || assigned_vars(body).into_iter().filter(|&var| followed(kernel.vars[var].ty).is_some()).collect();
         self.carried.entry(label).or_insert_with(find).clone()
     }
 

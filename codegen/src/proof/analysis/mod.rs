@@ -20,7 +20,7 @@ pub use widths::Widths;
 
 use super::Remaining;
 use super::solver::{Needs, Poly, Solver};
-use crate::ir::{InputSource, Kernel, Label, Location, Memory, Statement, Var};
+use crate::ir::{InputSource, Kernel, Label, Location, Memory, StmtId, Var};
 
 /// The bits of each input of a launch, extended with zeros.
 pub type Inputs<'a> = &'a dyn Fn(InputSource) -> u64;
@@ -34,16 +34,6 @@ pub enum Launches<'a> {
     Like(Inputs<'a>),
     /// This box of this launch's grid alone, with at most this many ranges for each access.
     Part(Inputs<'a>, &'a [Range<u64>; 3], usize),
-}
-
-/// Identifies a statement of the kernel that was analysed, for as long as that is borrowed.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Place(usize);
-
-impl Place {
-    pub fn of(statement: &Statement) -> Self {
-        Self(std::ptr::from_ref(statement).addr())
-    }
 }
 
 /// An access to an argument by a part of the grid.
@@ -60,7 +50,7 @@ pub struct Touch {
 #[derive(Default)]
 pub struct Findings {
     /// The checks and branches whose condition always has this value.
-    pub settled: FxHashMap<Place, bool>,
+    pub settled: FxHashMap<StmtId, bool>,
     /// What `settled` and `overwritten` need.
     pub needs: Vec<Needs>,
     pub remaining: Vec<Remaining>,

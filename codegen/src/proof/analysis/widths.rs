@@ -2,20 +2,20 @@
 
 use rustc_hash::FxHashMap;
 
+use super::Analysis;
 use super::values::followed;
-use super::{Analysis, Place};
-use crate::ir::{BinaryOp, Expr, ForLoop, Input, Intrinsic, Memory, Operand, Scalar, Statement, Stmt, Walk};
+use crate::ir::{BinaryOp, Expr, ForLoop, Input, Intrinsic, Memory, Operand, Scalar, Statement, Stmt, StmtId, Walk};
 use crate::proof::solver::{Needs, Poly};
 
 /// Opportunities, each with what it needs. Only those that are taken enter the precondition.
 #[derive(Default)]
 pub struct Widths {
     /// The operation or loop gives the same result with its 64-bit operands cast to this type.
-    pub operations: FxHashMap<Place, (Scalar, Needs)>,
+    pub operations: FxHashMap<StmtId, (Scalar, Needs)>,
     /// This word of a message fits `U32`.
-    pub words: FxHashMap<(Place, usize), Needs>,
+    pub words: FxHashMap<(StmtId, usize), Needs>,
     /// The counter can take one step past the end, in the type that `operations` gives it.
-    pub roomy_loops: FxHashMap<Place, Needs>,
+    pub roomy_loops: FxHashMap<StmtId, Needs>,
     /// Every index of the memory fits `U32`.
     pub memories: FxHashMap<Memory, Needs>,
     /// The input fits `U32`.
@@ -83,7 +83,7 @@ impl Analysis<'_> {
             Stmt::Let(value, expr) if self.narrow => {
                 let to_float = self.kernel.values[*value].ty.scalar.is_float();
                 let found = self.narrow_operation(expr, to_float);
-                self.findings.widths.operations.extend(found.map(|found| (Place::of(statement), found)));
+                self.findings.widths.operations.extend(found.map(|found| (statement.id, found)));
             }
             Stmt::Print(_, words) => self.measure_words(statement, words),
             _ => {}
@@ -118,12 +118,12 @@ impl Analysis<'_> {
                 && self.is_wide(word)
                 && let Some(needs) = self.fit(&[word], Scalar::U32)
             {
-                self.findings.widths.words.insert((Place::of(statement), position), needs);
+                self.findings.widths.words.insert((statement.id, position), needs);
             }
         }
     }
 
-    pub(super) fn measure_loop(&mut self, place: Place, counted: &ForLoop) {
+    pub(super) fn measure_loop(&mut self, place: StmtId, counted: &ForLoop) {
         let step = if let Walk::Step { step, .. } = counted.walk { Some(step) } else { None };
         let operands: Vec<Operand> = [counted.start, counted.end].into_iter().chain(step).collect();
         let mut scalar = self.kernel.values[counted.counter].ty.scalar;

@@ -35,7 +35,7 @@ struct Code<'a> {
 impl Code<'_> {
     fn define(&mut self, scalar: Scalar, expr: Expr) -> Operand {
         let value = self.kernel.temporary(scalar);
-        self.out.push(Statement { kind: Stmt::Let(value, expr), at: self.at });
+        self.out.push(self.kernel.statement(Stmt::Let(value, expr), self.at));
         value.into()
     }
 
@@ -45,7 +45,7 @@ impl Code<'_> {
 
     fn check(&mut self, test: Expr, kind: SiteKind, words: Vec<Operand>) {
         let kind = Stmt::Check(self.define(Scalar::Bool, test), self.site(kind), words);
-        self.out.push(Statement { kind, at: self.at });
+        self.out.push(self.kernel.statement(kind, self.at));
     }
 
     fn check_bounds(&mut self, address: Address) {

@@ -40,10 +40,11 @@ fn observed(kernel: &Kernel) -> Kernel {
     let mut kernel = kernel.clone();
     let turns = kernel.vars.add(VarInfo { ty: Scalar::U32.into(), name: None });
     let number = |value: i128| Operand::from(Const::int(Scalar::U32, value));
-    walk_mut(&mut kernel.body, &mut |statement| {
+    kernel.rewrite(&mut |out, mut statement| {
         if let Stmt::Loop(_, body) | Stmt::For(ForLoop { body, .. }) = &mut statement.kind {
-            body.insert(0, Statement { kind: Stmt::Set(turns, number(0)), at: statement.at });
+            body.insert(0, out.kernel.statement(Stmt::Set(turns, number(0)), out.at));
         }
+        out.keep(statement);
     });
     instrument(&mut kernel, &mut |code, statement| {
         if let Some(Address { memory, index, .. }) = statement.address()
@@ -52,7 +53,7 @@ fn observed(kernel: &Kernel) -> Kernel {
             let x = code.define(Scalar::U64, Expr::Grid(GridQuery::GlobalId, 0));
             let words = vec![number(argument as i128), number(matches!(statement, Stmt::Store(..)).into()), index, x];
             let kind = Stmt::Print(code.site(SiteKind::Stderr), words);
-            code.out.push(Statement { kind, at: code.at });
+            code.out.push(code.kernel.statement(kind, code.at));
         } else if matches!(statement, Stmt::Set(var, _) if *var == turns) {
             let before = code.define(Scalar::U32, Expr::Get(turns));
             code.check(Expr::Compare(CompareOp::Lt, before, number(MAX_TURNS)), SiteKind::Assertion, Vec::new());
@@ -65,7 +66,8 @@ fn observed(kernel: &Kernel) -> Kernel {
         Stmt::Set(var, count) if *var == turns => *count = last,
         _ => {}
     });
-    kernel.body.insert(0, Statement { kind: Stmt::Set(turns, number(0)), at: Location::default() });
+    let start = kernel.statement(Stmt::Set(turns, number(0)), Location::default());
+    kernel.body.insert(0, start);
     kernel
 }
 

@@ -1,6 +1,6 @@
 //! A CPU gains where its driver can vectorise: in a loop over neighbouring work-items, or across the copies of a tile.
 
-use oxcl_codegen::tiling::{Layout, Schedule, Tile};
+use oxcl_codegen::schedule::{Layout, Schedule, Tile};
 
 use super::{Candidates, Case, Choice, DIVERGES, NOTHING_SHARED, TOO_LARGE};
 

@@ -1,6 +1,6 @@
 //! A GPU gains where a tile saves loads or makes them wider, as long as enough threads are left to fill it.
 
-use oxcl_codegen::tiling::{Layout, Schedule, Tile};
+use oxcl_codegen::schedule::{Layout, Schedule, Tile};
 
 use super::{Candidates, Case, Choice, DIVERGES, NOTHING_SHARED, TOO_LARGE};
 

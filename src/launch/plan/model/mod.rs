@@ -4,7 +4,7 @@ mod cpu;
 mod gpu;
 
 use oxcl_codegen::ir::Kernel;
-use oxcl_codegen::tiling::{self, Profile};
+use oxcl_codegen::schedule::{self, Profile};
 use oxcl_runtime::api::{DeviceInfo, DeviceKind};
 
 use super::choice::{Choice, USUAL_GROUP};
@@ -62,7 +62,7 @@ impl Model {
     /// Does what helps under every schedule. A CPU driver is slow to build long code between barriers.
     pub fn prepare(self, kernel: &mut Kernel) {
         if kernel.group_size.is_none() || matches!(self, Self::Gpu { .. }) {
-            tiling::prepare(kernel);
+            schedule::prepare(kernel);
         }
     }
 
@@ -89,7 +89,7 @@ impl Model {
 
     /// The candidates for a prepared kernel, on grids from this extent to twice as long along each axis.
     pub fn candidates(self, kernel: &Kernel, profile: &Profile, extent: [usize; 3]) -> Candidates {
-        let (tileable, grouped) = (tiling::obstacle(kernel).is_none(), kernel.group_size.is_some());
+        let (tileable, grouped) = (schedule::obstacle(kernel).is_none(), kernel.group_size.is_some());
         let case = Case { profile, extent, tileable, grouped };
         let mut candidates = match self {
             Self::Gpu { compute_units } => gpu::candidates(&case, compute_units),
@@ -115,7 +115,7 @@ impl Case<'_> {
     }
 
     /// Whether the grid holds several such tiles along each axis, and their code and arrays stay small.
-    fn has_room_for(&self, tile: tiling::Tile) -> bool {
+    fn has_room_for(&self, tile: schedule::Tile) -> bool {
         let copies = tile.len() as usize;
         let holds = |axis: usize, span: u32| span == 1 || self.extent[axis] >= 8 * span as usize;
         copies == 1

@@ -1,0 +1,5 @@
+//! What the C does only because some driver would otherwise get it wrong.
+
+pub mod endless;
+pub mod latches;
+pub mod pinned;

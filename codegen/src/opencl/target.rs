@@ -1,0 +1,145 @@
+//! What a device can do, and what a kernel asks of it.
+
+use std::collections::BTreeSet;
+use std::sync::atomic::Ordering;
+
+use crate::CompileError;
+use crate::ir::*;
+
+/// The kinds of device that get different C.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Family {
+    /// NVIDIA's driver, which takes inline PTX.
+    Nvidia,
+    /// A driver that runs a group as loops on one core, and whose atomics are sequentially consistent.
+    Cpu,
+    /// Any other device.
+    Other,
+    /// No device at all: C for people to read, which refuses nothing.
+    #[default]
+    Generic,
+}
+
+/// The drivers with faults that the C must avoid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Driver {
+    /// PoCL, with its major version.
+    Pocl(u32),
+    /// Intel's runtime for CPUs.
+    IntelCpu,
+    /// Any other.
+    Other,
+}
+
+/// The abilities of a device. The default can run every kernel.
+#[derive(Clone, Debug)]
+pub struct Target {
+    /// Its kind.
+    pub family: Family,
+    /// Its driver.
+    pub driver: Driver,
+    /// Its extensions, separated by spaces.
+    pub extensions: String,
+    /// Whether it can round `f32` division and square roots correctly.
+    pub exact_division: bool,
+    /// The size of its constant memory.
+    pub constant_bytes: usize,
+    /// The size of a group's local memory.
+    pub local_bytes: usize,
+}
+
+const F64: &str = "cl_khr_fp64";
+const ATOMICS_64: &str = "cl_khr_int64_base_atomics";
+const EXTENDED_ATOMICS_64: &str = "cl_khr_int64_extended_atomics";
+
+impl Default for Target {
+    fn default() -> Self {
+        Self {
+            family: Family::Generic,
+            driver: Driver::Other,
+            extensions: [F64, ATOMICS_64, EXTENDED_ATOMICS_64].join(" "),
+            exact_division: true,
+            constant_bytes: 64 << 10,
+            local_bytes: usize::MAX,
+        }
+    }
+}
+
+impl Target {
+    pub(super) fn has(&self, extension: &str) -> bool {
+        self.extensions.split_whitespace().any(|offered| offered == extension)
+    }
+
+    /// Whether one subgroup can call subgroup functions. PoCL's are barriers for the whole group.
+    pub(super) fn has_subgroups(&self) -> bool {
+        self.has("cl_intel_subgroups") && !matches!(self.driver, Driver::Pocl(_))
+    }
+
+    /// Whether a load that is not volatile may be made again later; see `cures::pinned`.
+    pub(super) fn repeats_loads(&self) -> bool {
+        self.driver == Driver::Pocl(7)
+    }
+
+    /// What stands before `__kernel`, each on a line.
+    pub(super) fn attributes(&self, kernel: &Kernel) -> String {
+        let Some([x, y, z]) = kernel.group_size else { return String::new() };
+        let mut lines = format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))\n");
+        // With AVX-512, Intel's vectoriser can get a condition wrong that lives across barriers. This hint turns it off.
+        if self.driver == Driver::IntelCpu && has_barriers(kernel) {
+            lines += "__attribute__((vec_type_hint(uint4)))\n";
+        }
+        lines
+    }
+
+    /// The extensions that `kernel` must enable.
+    pub(super) fn extensions_for(&self, kernel: &Kernel) -> Result<BTreeSet<&'static str>, CompileError> {
+        let (mut needed, mut refusal) = (BTreeSet::new(), None);
+        walk(&kernel.body, &mut |Statement { kind, at, .. }| {
+            let mut lacks = |feature: String| _ = refusal.get_or_insert(CompileError::DeviceLacks { at: *at, feature });
+            let mut need = |extension, what| {
+                if needed.insert(extension) && !self.has(extension) {
+                    lacks(format!("{what} ({extension}); use 32 bits, or another device"));
+                }
+            };
+            let result = if let Stmt::Let(value, _) = kind { Some(kernel.values[*value].ty.scalar) } else { None };
+            let mut doubles = result == Some(Scalar::F64);
+            kind.each_operand(|operand| doubles |= kernel.type_of(operand).scalar == Scalar::F64);
+            if doubles || kind.address().is_some_and(|at| kernel.memories[at.memory].ty.scalar == Scalar::F64) {
+                need(F64, "`f64`");
+            }
+            if let (Stmt::Let(_, Expr::Atomic(op, _, _, order)), Some(scalar)) = (kind, result) {
+                use AtomicOp::*;
+                if scalar.bytes() == 8 {
+                    let extended = scalar.is_integer() && matches!(op, And | Or | Xor | Min | Max);
+                    need(if extended { EXTENDED_ATOMICS_64 } else { ATOMICS_64 }, "64-bit atomics");
+                }
+                if *order != Ordering::Relaxed && self.family == Family::Other {
+                    lacks(format!("`Ordering::{order:?}`; use `Ordering::Relaxed`, and `barrier()` to order accesses"));
+                }
+            }
+        });
+        refusal.map_or(Ok(needed), Err)
+    }
+
+    /// No option lets the driver assume that floats are finite: such a float may become an index.
+    pub(super) fn build_options(&self, kernel: &Kernel, roomy: bool) -> String {
+        let floats = match kernel.fast_math {
+            true => " -cl-mad-enable -cl-denorms-are-zero",
+            false if self.exact_division => " -cl-fp32-correctly-rounded-divide-sqrt",
+            false => "",
+        };
+        let registers = if roomy && self.family == Family::Nvidia { " -cl-nv-maxrregcount=128" } else { "" };
+        let cure = match self.driver {
+            // Their optimiser now and then gives a whole group one copy of a value that lives across a barrier.
+            Driver::Pocl(4..=6) if has_barriers(kernel) => " -cl-opt-disable",
+            // Under OpenCL C 1.2, it declares no image functions without this.
+            Driver::Pocl(7..) if !kernel.images.is_empty() => " -D__opencl_c_images",
+            _ => "",
+        };
+        format!("-cl-std=CL1.2 -w{floats}{registers}{cure}")
+    }
+}
+
+fn has_barriers(kernel: &Kernel) -> bool {
+    contains(&kernel.body, &mut Stmt::is_collective)
+}

@@ -1,0 +1,5 @@
+//! The cost model.
+
+mod profile;
+
+pub use profile::Profile;

@@ -1,0 +1,103 @@
+//! Computes once what copies and unrolled turns have in common.
+//!
+//! Integers are compared by their [`Form`], so `(y + 1) + dy` of one copy is found as `y + (dy + 1)` of the one before.
+//! Clamps of equal integers are then equal, and so are loads from read-only memory at equal indices.
+
+use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
+
+use crate::analysis::algebra::{Algebra, Base, Form, integer};
+use crate::ir::*;
+
+pub(crate) fn share(kernel: &mut Kernel, algebra: &mut Algebra) {
+    let mut body = std::mem::take(&mut kernel.body);
+    let replaced = vec![None; kernel.values.len()];
+    Sharer { kernel, algebra, replaced, known: FxHashMap::default(), learnt: Vec::new() }.block(&mut body);
+    kernel.body = body;
+}
+
+/// What a value in scope is known as.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Key {
+    Expr(Type, Expr),
+    Integer(Scalar, Form),
+    /// This base plus some constant.
+    Near(Scalar, Base),
+}
+
+struct Sharer<'a, 'f, 'l> {
+    kernel: &'a Kernel,
+    algebra: &'a mut Algebra<'f, 'l>,
+    replaced: Vec<Option<Operand>>,
+    known: FxHashMap<Key, Value>,
+    /// The keys of `known` in order, to forget them at the end of their block.
+    learnt: Vec<Key>,
+}
+
+impl Sharer<'_, '_, '_> {
+    fn block(&mut self, block: &mut Block) {
+        let outer = self.learnt.len();
+        block.retain_mut(|Statement { kind, .. }| {
+            kind.each_operand_mut(|operand| {
+                *operand = operand.as_value().and_then(|value| self.replaced[value.index()]).unwrap_or(*operand);
+            });
+            match kind {
+                Stmt::Let(value, expr) => {
+                    self.replaced[value.index()] = self.earlier(*value, expr);
+                    return self.replaced[value.index()].is_none();
+                }
+                Stmt::For(counted) => self.algebra.define_counter(self.kernel, counted),
+                _ => {}
+            }
+            kind.blocks_mut().for_each(|inner| self.block(inner));
+            true
+        });
+        for key in self.learnt.drain(outer..) {
+            self.known.remove(&key);
+        }
+    }
+
+    /// What already holds the value, if anything does. Otherwise `expr` may become a step from a neighbour.
+    fn earlier(&mut self, value: Value, expr: &mut Expr) -> Option<Operand> {
+        let ty = self.kernel.values[value].ty;
+        if let Expr::Copy(operand) = expr {
+            return Some(*operand);
+        }
+        if !self.kernel.is_pure(expr) {
+            return None;
+        }
+        if let Some(folded) = fold::simplify(expr, ty) {
+            return Some(folded);
+        }
+        if let Some(same) = self.find_or_learn(Key::Expr(ty, expr.clone()), value) {
+            return Some(self.replaced[same.index()].unwrap_or(same.into()));
+        }
+        let scalar = integer(ty)?;
+        let form = self.algebra.define(self.kernel, value, expr);
+        if self.algebra.is_constant(form) {
+            return Some(Const::int(scalar, form.offset.into()).into());
+        }
+        if let Some(same) = self.find_or_learn(Key::Integer(scalar, form), value) {
+            return Some(same.into());
+        }
+        if let Some(near) = self.find_or_learn(Key::Near(scalar, form.base), value) {
+            let from = self.algebra.form(self.kernel, near.into());
+            let step = self.algebra.distance(from, form);
+            let op = if step < 0 { BinaryOp::Sub } else { BinaryOp::Add };
+            *expr = Expr::Binary(op, near.into(), Const::int(scalar, step.unsigned_abs().into()).into());
+        }
+        None
+    }
+
+    fn find_or_learn(&mut self, key: Key, value: Value) -> Option<Value> {
+        match self.known.entry(key) {
+            Entry::Occupied(known) => Some(*known.get()),
+            Entry::Vacant(unknown) => {
+                self.learnt.push(unknown.key().clone());
+                unknown.insert(value);
+                None
+            }
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Every schedule against the interpreter's run of the kernel as it was written.
+
+mod gains;
+mod random;
+
+use super::*;
+use crate::analysis::launch::{Assumption, Numbers};
+use crate::ir::interpret::{Failure, Launch};
+use crate::ir::*;
+
+fn tiles(adjacent: u32, strided: u32, rows: u32) -> Schedule {
+    Schedule { layout: Layout::Tiles, tile: Tile { adjacent, strided, rows }, wide: true, ..Schedule::PLAIN }
+}
+
+impl Numbers for Launch {
+    fn offset(&self, _: usize) -> u64 {
+        0
+    }
+
+    fn input(&self, source: InputSource) -> u64 {
+        let [start, end] = self.part.unwrap_or([[0; 3], self.grid]);
+        match source {
+            InputSource::Field { argument, stored, .. } => self.arguments[argument].read(stored.scalar)[0].bits,
+            InputSource::Len(argument) => self.arguments[argument].len,
+            InputSource::GridSize(axis) => self.grid[usize::from(axis)],
+            InputSource::GridStart(axis) => start[usize::from(axis)],
+            InputSource::GridEnd(axis) => end[usize::from(axis)],
+            InputSource::ImageSize(..) => unreachable!("no test has an image"),
+        }
+    }
+}
+
+/// The variant for a launch, and what it does there with `padding` threads too many along x and y.
+fn run_variant(
+    kernel: &Kernel,
+    schedule: Schedule,
+    launch: &Launch,
+    padding: u64,
+) -> (Kernel, Launch, Option<Failure>) {
+    let mut prepared = kernel.clone();
+    prepare(&mut prepared);
+    let binding = Binding { guard: [true, kernel.rank > 1, false], split: launch.part.is_some(), narrow: true };
+    let variant = apply(&prepared, schedule, binding, &mut Assumptions::new(launch));
+
+    let [start, end] = launch.part.unwrap_or([[0; 3], launch.grid]);
+    let mut threads = schedule.threads([0, 1, 2].map(|axis| (end[axis] - start[axis]) as usize)).map(|n| n as u64);
+    for count in threads.iter_mut().take(usize::from(kernel.rank.min(2))) {
+        *count = if schedule.layout == Layout::Blocks { 1 + padding } else { *count + padding };
+    }
+    let mut after = Launch { threads: Some(threads), ..launch.clone() };
+    let failure = after.run(&variant).err();
+    (variant, after, failure)
+}
+
+/// What the work-items of a box do with no help from this module.
+fn run_plainly(kernel: &Kernel, launch: &Launch, [start, end]: [[u64; 3]; 2]) -> (Launch, Option<Failure>) {
+    let mut bound = kernel.clone();
+    bind_grid(&mut bound, Binding { split: true, ..Binding::default() });
+    let threads = Some([0, 1, 2].map(|axis| end[axis] - start[axis]));
+    let mut after = Launch { threads, part: Some([start, end]), ..launch.clone() };
+    let failure = after.run(&bound).err();
+    (after, failure)
+}
+
+/// The variant must leave the same bytes, or report a panic exactly as that work-item alone would. Returns it, and
+/// whether it panicked.
+fn check(kernel: &Kernel, schedule: Schedule, launch: &Launch, padding: u64) -> (Kernel, bool) {
+    let (expected, expected_failure) = run_plainly(kernel, launch, launch.part.unwrap_or([[0; 3], launch.grid]));
+    let (variant, found, failure) = run_variant(kernel, schedule, launch, padding);
+    let agrees = match (&expected_failure, &failure) {
+        (None, None) => found.arguments == expected.arguments,
+        (Some(Failure::Panic { .. }), Some(Failure::Panic { work_item, .. })) => {
+            run_plainly(kernel, launch, [*work_item, work_item.map(|id| id + 1)]).1 == failure
+        }
+        _ => false,
+    };
+    let (grid, part) = (launch.grid, launch.part);
+    assert!(agrees, "{schedule} on {grid:?} {part:?}: {failure:?}, not {expected_failure:?}\n{kernel}\n{variant}");
+    (variant, failure.is_some())
+}

@@ -1,0 +1,56 @@
+//! Asks the driver to unroll the loops that index a small private array, which can then live in registers.
+
+use crate::ir::*;
+
+/// No device has more registers for one thread.
+const MOST_ELEMENTS: usize = 256;
+/// The most statements that one loop may become.
+const MOST_STATEMENTS: u128 = 8192;
+
+pub fn request(kernel: &mut Kernel) {
+    // The values that unrolling makes constant, and the arrays that only those index.
+    let mut fixed = vec![false; kernel.values.len()];
+    let is_small = |(_, memory): (_, &MemoryInfo)| matches!(memory.space, Space::Private(..=MOST_ELEMENTS));
+    let mut in_registers: Vec<bool> = kernel.memories.iter().map(is_small).collect();
+    walk(&kernel.body, &mut |Statement { kind, .. }| {
+        let is_fixed = |operand: Operand| operand.as_value().is_none_or(|value| fixed[value.index()]);
+        if let Some(address) = kind.address() {
+            in_registers[address.memory.index()] &= is_fixed(address.index);
+        }
+        match kind {
+            Stmt::For(counted) => fixed[counted.counter.index()] = counted.constant_turns().is_some(),
+            Stmt::Let(_, Expr::Input(_) | Expr::Grid(..) | Expr::Thread(..)) => {}
+            Stmt::Let(value, expr) if kernel.is_total(expr) => {
+                let mut all = true;
+                expr.each_operand(|operand| all &= is_fixed(operand));
+                fixed[value.index()] = all;
+            }
+            _ => {}
+        }
+    });
+    mark(&mut kernel.body, &in_registers, &mut vec![false; fixed.len()]);
+}
+
+/// Works backwards, noting which values feed an index. Gives the block's size once it is unrolled.
+fn mark(block: &mut Block, in_registers: &[bool], feeds_index: &mut [bool]) -> u128 {
+    let mut total = 0;
+    for Statement { kind, .. } in block.iter_mut().rev() {
+        let mut size = 1 + kind.blocks_mut().map(|inner| mark(inner, in_registers, feeds_index)).sum::<u128>();
+        let address = kind.address().filter(|address| in_registers[address.memory.index()]);
+        let wanted = matches!(kind, Stmt::Let(value, _) if feeds_index[value.index()]);
+        let mut note =
+            |operand: Operand| operand.as_value().into_iter().for_each(|value| feeds_index[value.index()] = true);
+        if let Some(address) = address {
+            note(address.index);
+        } else if wanted {
+            kind.each_operand(note);
+        } else if let Stmt::For(counted) = kind
+            && feeds_index[counted.counter.index()]
+            && let Some(turns) = counted.constant_turns().filter(|turns| turns * size <= MOST_STATEMENTS)
+        {
+            size *= u128::from(*counted.unroll.get_or_insert(turns as u32));
+        }
+        total += size;
+    }
+    total
+}
