@@ -1,10 +1,15 @@
 //! What every suite shares: the options, the clock and the report.
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use oxcl::{Device, DeviceKind};
+use fastrand::Rng;
+use oxcl::{Buffer, Device, DeviceKind, DeviceType};
 
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// Random data repeats after this many elements: a prime, so that no row is like the next.
+const PERIOD: usize = 1_000_003;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -44,6 +49,25 @@ impl Bench {
         self.options.only.as_ref().is_none_or(|text| name.contains(text))
     }
 
+    pub fn zeros<T: DeviceType + Copy>(&self, len: usize) -> Result<Buffer<T>> {
+        Ok(self.device.zeros(len)?)
+    }
+
+    pub fn random<T: DeviceType + Copy>(&self, len: usize, mut next: impl FnMut(&mut Rng) -> T) -> Result<Buffer<T>> {
+        let mut rng = Rng::new();
+        let period: Vec<T> = (0..len.min(PERIOD)).map(|_| next(&mut rng)).collect();
+        let (period, mut buffer) = (self.device.upload(&period)?, self.zeros(len)?);
+        for start in (0..len).step_by(PERIOD) {
+            let count = PERIOD.min(len - start);
+            buffer.slice_mut(start..start + count).copy_from(&period.slice(..count))?;
+        }
+        Ok(buffer)
+    }
+
+    pub fn floats(&self, len: usize, range: Range<f32>) -> Result<Buffer<f32>> {
+        self.random(len, |rng| range.start + rng.f32() * (range.end - range.start))
+    }
+
     /// Prints one result, in seconds.
     pub fn report(&mut self, name: &str, ours: f64, peer: f64, note: &str) {
         let device = self.device.name();
@@ -59,6 +83,10 @@ impl Bench {
         let [ours_time, peer_time] = [ours, peer].map(Duration::from_secs_f64);
         println!("{name:<32} {ours_time:>10.2?} {peer_time:>10.2?} {:>6.2}x  {note}", peer / ours);
     }
+}
+
+pub fn geometric_mean(speeds: &[f64]) -> f64 {
+    (speeds.iter().map(|speed| speed.ln()).sum::<f64>() / speeds.len() as f64).exp()
 }
 
 /// The median time of each contender, in seconds. `run` is given the number of one. They take turns, so that a machine

@@ -1,9 +1,16 @@
 //! oxcl beside hand-written OpenCL C and libraries, on the device that `OXCL_DEVICE` picks.
 
+#[macro_use]
+mod request;
+
 mod algorithms;
 mod bench;
+mod expert;
 mod kernels;
+mod peer;
 mod runtime;
+mod torch;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -28,6 +35,8 @@ enum Suite {
         #[arg(long)]
         sweep: bool,
     },
+    /// Kernels as a newcomer writes them, beside libraries, the best OpenCL C, or the device's limit
+    Expert(expert::Options),
     /// Launches and transfers beside raw OpenCL calls
     Runtime,
     /// The algorithm library beside other libraries
@@ -41,6 +50,7 @@ fn run(arguments: Arguments) -> Result<()> {
     let bench = &mut Bench::new(arguments.options)?;
     match arguments.suite {
         Suite::Kernels { sweep } => kernels::run(bench, sweep),
+        Suite::Expert(options) => expert::run(bench, options),
         Suite::Runtime => runtime::run(bench),
         Suite::Algorithms => algorithms::run(bench),
         Suite::FirstLaunch { kernel } => runtime::first_launch(bench, kernel),

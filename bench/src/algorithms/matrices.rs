@@ -3,7 +3,7 @@
 use oxcl::algo::{self, Float};
 use oxcl::prelude::*;
 
-use super::peers::ClBlast;
+use super::clblast::ClBlast;
 use super::{Case, Contest, Work, is_close, timed, verify};
 use crate::bench::Result;
 

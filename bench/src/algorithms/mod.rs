@@ -3,8 +3,8 @@
 //! Both sides are timed from the call until the result is ready, with the allocation of their outputs. Without
 //! PyTorch, the peer is the plain Rust loop that checks the result.
 
+mod clblast;
 mod matrices;
-mod peers;
 mod sequences;
 
 use std::time::Instant;
@@ -12,8 +12,8 @@ use std::time::Instant;
 use oxcl::algo;
 use oxcl::prelude::*;
 
-use self::peers::Torch;
 use crate::bench::{Bench, Result, median};
+use crate::torch::Torch;
 
 pub fn run(bench: &mut Bench) -> Result<()> {
     let torch = Torch::start(&bench.device).inspect_err(|reason| eprintln!("note: not timing PyTorch: {reason}")).ok();
@@ -97,7 +97,7 @@ impl Contest<'_> {
     fn report(&mut self, case: Case<'_>, ours: f64, on_host: impl FnOnce() -> f64) -> Result<()> {
         let Case { name, peer: (operation, size), work } = case;
         let (peer, who) = match &mut self.torch {
-            Some(torch) => (torch.seconds(operation, size, self.rounds)?, format!("PyTorch {operation}")),
+            Some(torch) => (torch.seconds(operation, &[size], self.rounds)?, format!("PyTorch {operation}")),
             None => (on_host(), "Rust on one core".to_owned()),
         };
         self.bench.report(name, ours, peer, &format!("{}; peer: {who}", work.rate(ours)));

@@ -1,25 +1,15 @@
 //! One kernel against its peer: the data, the timing and the verdict.
 
-use std::ops::Range;
+use std::ops::Deref;
 
-use fastrand::Rng;
 use oxcl::__private::tuning::{Force, force};
-use oxcl::{Buffer, Device, DeviceType, Explanation, Grid, Launch, Tuning};
+use oxcl::{Buffer, DeviceType, Explanation, Tuning};
 
-use super::peer::Peer;
 use super::sweep;
-use super::verify::{Element, verify};
 use crate::bench::{Bench, Result, medians};
-
-/// Random data repeats after this many elements: a prime, so that no row is like the next.
-const PERIOD: usize = 1_000_003;
-
-/// The rules for float arithmetic, which both sides follow.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Math {
-    Exact,
-    Fast,
-}
+use crate::peer::Peer;
+use crate::request::{Math, Request};
+use crate::verify::{Element, Tolerance, verify};
 
 /// What a kernel and its peer must both do.
 pub struct Problem<T: DeviceType> {
@@ -32,23 +22,6 @@ pub struct Problem<T: DeviceType> {
     pub tolerance: f64,
 }
 
-/// What to do with a launch of our kernel.
-pub struct Request<'a> {
-    pub math: Math,
-    device: &'a Device,
-    explains: bool,
-}
-
-impl Request<'_> {
-    pub fn launch(&self, launch: Launch<'_>, grid: impl Into<Grid>) -> Result<Option<Explanation>> {
-        if self.explains {
-            return Ok(Some(launch.explain(self.device, grid)?));
-        }
-        launch.run(self.device, grid)?;
-        Ok(None)
-    }
-}
-
 pub struct Contest<'a> {
     pub bench: &'a mut Bench,
     pub name: &'static str,
@@ -57,30 +30,15 @@ pub struct Contest<'a> {
     pub speeds: Vec<(String, f64)>,
 }
 
+impl Deref for Contest<'_> {
+    type Target = Bench;
+
+    fn deref(&self) -> &Bench {
+        self.bench
+    }
+}
+
 impl Contest<'_> {
-    pub fn size<T>(&self, full: T, quick: T) -> T {
-        self.bench.size(full, quick)
-    }
-
-    pub fn zeros<T: DeviceType + Copy>(&self, len: usize) -> Result<Buffer<T>> {
-        Ok(self.bench.device.zeros(len)?)
-    }
-
-    pub fn random<T: DeviceType + Copy>(&self, len: usize, mut next: impl FnMut(&mut Rng) -> T) -> Result<Buffer<T>> {
-        let mut rng = Rng::new();
-        let period: Vec<T> = (0..len.min(PERIOD)).map(|_| next(&mut rng)).collect();
-        let (period, mut buffer) = (self.bench.device.upload(&period)?, self.zeros(len)?);
-        for start in (0..len).step_by(PERIOD) {
-            let count = PERIOD.min(len - start);
-            buffer.slice_mut(start..start + count).copy_from(&period.slice(..count))?;
-        }
-        Ok(buffer)
-    }
-
-    pub fn floats(&self, len: usize, range: Range<f32>) -> Result<Buffer<f32>> {
-        self.random(len, |rng| range.start + rng.f32() * (range.end - range.start))
-    }
-
     /// Times and verifies both sides under each float rule, ours as first chosen and once tuned.
     pub fn hold<T: Element>(
         &mut self,
@@ -104,6 +62,12 @@ impl Contest<'_> {
                 None => theirs(&peer, &mut output),
             })?;
 
+            // With `fast_math` the two sides round differently, which moves a few points across a boundary in
+            // Mandelbrot and k-means.
+            let tolerance = match math {
+                Math::Exact => Tolerance { distance: problem.tolerance, outliers: 0.0 },
+                Math::Fast => Tolerance { distance: 1e-3, outliers: 0.01 },
+            };
             expected.copy_from(&problem.output)?;
             theirs(&peer, &mut expected)?;
             for ((mode, tuning), time) in modes.into_iter().zip([first, tuned]) {
@@ -111,7 +75,7 @@ impl Contest<'_> {
                 let name = format!("{}{setting}", self.name);
                 output.copy_from(&problem.output)?;
                 ours(mode, false, &mut output)?;
-                verify(&output, &expected, math, problem.tolerance).map_err(|error| format!("{name}: {error}"))?;
+                verify(&output, &expected, tolerance, usize::MAX).map_err(|error| format!("{name}: {error}"))?;
                 let plan = ours(mode, true, &mut output)?.map(|plan| plan.schedule).unwrap_or_default();
                 self.bench.report(&name, time, peer_time, &format!("{plan}; peer in groups of {:?}", peer.group));
                 self.speeds.push((setting, peer_time / time));

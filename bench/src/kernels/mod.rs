@@ -1,14 +1,12 @@
 //! Kernels in plain, safe Rust beside the same kernels in hand-written OpenCL C.
 
 mod contest;
-mod peer;
 pub mod suite;
 mod sweep;
-mod verify;
 
-use contest::{Contest, Math, Problem};
+use contest::{Contest, Problem};
 
-use crate::bench::{Bench, Result};
+use crate::bench::{Bench, Result, geometric_mean};
 
 pub fn run(bench: &mut Bench, sweep: bool) -> Result<()> {
     for cases in [suite::MAIN, suite::FURTHER] {
@@ -22,8 +20,8 @@ pub fn run(bench: &mut Bench, sweep: bool) -> Result<()> {
         }
         if !bench.options.json && speeds.len() == cases.len() {
             for (column, (setting, _)) in speeds[0].iter().enumerate() {
-                let mean = speeds.iter().map(|row| row[column].1.ln()).sum::<f64>() / speeds.len() as f64;
-                println!("{:<54} {:>6.2}x", format!("geometric mean of these {}{setting}", cases.len()), mean.exp());
+                let mean = geometric_mean(&speeds.iter().map(|row| row[column].1).collect::<Vec<_>>());
+                println!("{:<54} {:>6.2}x", format!("geometric mean of these {}{setting}", cases.len()), mean);
             }
         }
     }

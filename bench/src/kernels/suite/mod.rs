@@ -4,33 +4,6 @@
 use super::Contest;
 use crate::bench::Result;
 
-/// Defines a kernel twice, as `exact::NAME` and as `fast::NAME` with `fast_math`.
-macro_rules! with_and_without_fast_math {
-    ($($function:tt)*) => {
-        pub mod exact {
-            use super::*;
-            #[kernel]
-            pub $($function)*
-        }
-
-        pub mod fast {
-            use super::*;
-            #[kernel(fast_math)]
-            pub $($function)*
-        }
-    };
-}
-
-/// Runs one of the two on a grid, and describes what it ran if asked to.
-macro_rules! launch {
-    ($request:ident, $kernel:ident $arguments:tt, $grid:expr) => {
-        match $request.math {
-            super::super::Math::Exact => $request.launch(exact::$kernel $arguments, $grid),
-            super::super::Math::Fast => $request.launch(fast::$kernel $arguments, $grid),
-        }
-    };
-}
-
 mod black_scholes;
 pub mod blur;
 mod correlate;

@@ -1,9 +1,9 @@
 //! A hand-written kernel, at its best group size.
 
-use oxcl::{Device, DeviceKind, Error, Kernel, KernelArguments, Program};
+use oxcl::{Device, DeviceKind, Error, Kernel, KernelArguments, Program, ProgramBuilder};
 
-use super::Math;
 use crate::bench::{Result, medians};
+use crate::request::Math;
 
 /// The groups to try. A CPU driver builds the kernel again for each, so it gets fewer.
 fn groups(device: &Device, grid: [usize; 3]) -> Vec<[usize; 2]> {
@@ -15,6 +15,18 @@ fn groups(device: &Device, grid: [usize; 3]) -> Vec<[usize; 2]> {
             .flat_map(|x| (6..=10).filter(move |all| *all >= x).map(move |all| [1 << x, 1 << (all - x)]))
             .collect(),
     }
+}
+
+/// `source` under our float rules.
+pub fn program(device: &Device, source: &str, math: Math) -> ProgramBuilder {
+    let mut program = match math {
+        Math::Exact => Program::from_source(format!("#pragma OPENCL FP_CONTRACT OFF\n{source}")),
+        Math::Fast => Program::from_source(source).option("-cl-fast-relaxed-math"),
+    };
+    if math == Math::Exact && device.info().exact_division {
+        program = program.option("-cl-fp32-correctly-rounded-divide-sqrt");
+    }
+    program
 }
 
 pub struct Peer {
@@ -33,13 +45,7 @@ impl Peer {
         grid: [usize; 3],
         mut run: impl FnMut(&Self) -> Result<()>,
     ) -> Result<Self> {
-        let mut program = match math {
-            Math::Exact => Program::from_source(format!("#pragma OPENCL FP_CONTRACT OFF\n{source}")),
-            Math::Fast => Program::from_source(source).option("-cl-fast-relaxed-math"),
-        };
-        if math == Math::Exact && device.info().exact_division {
-            program = program.option("-cl-fp32-correctly-rounded-divide-sqrt");
-        }
+        let program = program(device, source, math);
         // Only a kernel that may be given an odd size has a guard.
         let padded = grid[0] % 2 == 1;
         let program = if padded { program.define("PADDED", 1) } else { program }.build(device)?;
