@@ -41,7 +41,6 @@ mod build;
 mod effects;
 mod expr;
 pub mod fold;
-#[cfg(test)]
 pub mod interpret;
 mod kernel;
 #[cfg(test)]
