@@ -1,6 +1,8 @@
 //! Questions about a kernel that several passes ask. An analysis changes nothing, and knows no pass.
 
+pub mod access;
 pub(crate) mod algebra;
+pub mod index;
 pub(crate) mod interval;
 pub mod launch;
 pub(crate) mod limits;
