@@ -1,11 +1,156 @@
-//! The pipeline.
+//! The only pipeline: every launch, `source()`, `explain()` and test goes through these stages, in this order.
+//!
+//! | Stage | Needs | Runs once for each |
+//! |---|---|---|
+//! | [`lower`](crate::lower) and [`accept`] | | kernel, rank and declared group size |
+//! | [`prover`], then [`Prover::select`] | a launch's numbers | precondition |
+//! | [`prepare`] | the device | set of checks that remain |
+//! | [`candidates`] | | class of sizes |
+//! | [`compile`] | a [`Recipe`] | recipe and set of assumptions |
+//!
+//! The stages are pure functions. The caller remembers their results, and chooses among the candidates.
 
 use crate::CompileError;
-use crate::analysis::{limits, varying};
-use crate::ir::Kernel;
+use crate::analysis::launch::{Assumption, Assumptions, Numbers, Typical};
+use crate::analysis::{limits, loops, varying};
+use crate::device::DeviceSpec;
+use crate::ir::{InputSource, Kernel, Space};
+use crate::legalise;
+use crate::opencl::{self, Legalised, Source, cures};
+use crate::proof::{self, Prover};
+use crate::schedule::{self, Candidates, Geometry, Grouping, IdWidth, Recipe, Refusal, Schedule, model, prepare};
+use crate::simplify::simplify;
 
-/// Refuses a simplified kernel that no device can run.
-pub fn check(kernel: &Kernel) -> Result<(), CompileError> {
-    limits::check(kernel)?;
-    varying::check_uniformity(kernel)
+/// Simplifies a kernel that has just been lowered, and refuses it if no device can run it.
+pub fn accept(mut kernel: Kernel) -> Result<Kernel, CompileError> {
+    // Before anything is removed, since the host device also waits where the result goes unused.
+    kernel.cooperative = limits::is_cooperative(&kernel);
+    simplify(&mut kernel);
+    limits::check(&kernel)?;
+    varying::check_uniformity(&kernel)?;
+    Ok(kernel)
+}
+
+/// What proofs may change on a device, under the cost model's schedules or under one that is `forced`.
+pub fn proof_options(device: &DeviceSpec, forced: Option<&Schedule>) -> proof::Options {
+    // A CPU's driver does not vectorise a loop over work-items around indices that might wrap at 32 bits.
+    proof::Options { narrow: forced.map_or(!device.is_cpu(), |forced| forced.steps.grouping() != Grouping::Blocks) }
+}
+
+/// What removes an accepted kernel's checks and narrows its integers, launch by launch.
+pub fn prover(kernel: &Kernel, options: proof::Options) -> Prover {
+    Prover::new(kernel.clone(), options)
+}
+
+/// A proved kernel that is ready for any schedule on one device.
+pub struct Prepared {
+    /// Its code, which is still unbound.
+    pub kernel: Kernel,
+    /// The inputs on which the trip counts of its loops depend.
+    pub loop_inputs: Vec<InputSource>,
+}
+
+/// Does to a proved kernel what helps under every schedule.
+pub fn prepare(proved: &Kernel, device: &DeviceSpec) -> Prepared {
+    let mut kernel = proved.clone();
+    // A CPU's driver is slow to build long code between barriers.
+    if kernel.group_size.is_none() || !device.is_cpu() {
+        prepare::prepare(&mut kernel);
+    }
+    let inputs = loops::bounding_inputs(&kernel, &|_| true).into_iter();
+    Prepared { loop_inputs: inputs.map(|input| kernel.inputs[input].source).collect(), kernel }
+}
+
+/// The schedules that are worth trying for launches like this one, on grids from `extent` to twice that along each axis.
+pub fn candidates(prepared: &Kernel, launch: &dyn Numbers, extent: [usize; 3], device: &DeviceSpec) -> Candidates {
+    model::candidates(prepared, launch, extent, device)
+}
+
+/// A kernel in OpenCL C, and all that a launch must know of it.
+#[derive(Clone, Debug)]
+pub struct Compiled {
+    /// The program and its parameters.
+    pub source: Source,
+    /// The hardware threads that it takes.
+    pub geometry: Geometry,
+    /// The steps of the recipe that were left out, and why.
+    pub refusals: Vec<Refusal>,
+}
+
+/// Schedules, legalises and writes a prepared kernel, with `#line` marks if they are wanted.
+///
+/// The result is right for any launch that has this recipe, and that meets those of the returned assumptions which held.
+/// Without a `launch` it assumes nothing.
+pub fn compile(
+    prepared: &Kernel,
+    mut recipe: Recipe,
+    launch: Option<&dyn Numbers>,
+    device: &DeviceSpec,
+    line_marks: bool,
+) -> (Result<Compiled, CompileError>, Vec<(Assumption, bool)>) {
+    let (assumptions, mut refusals) = (Assumptions::new(launch), Vec::new());
+    let compiled = loop {
+        let (step, reason) = match schedule::apply(prepared, &recipe, &assumptions, device) {
+            Ok((kernel, geometry)) => match (emit(kernel, &recipe, device, line_marks), geometry.cooperative_step()) {
+                // The step's barriers diverge, or its local memory does not fit.
+                (Err(error), Some(step)) => (step, error.to_string()),
+                (source, _) => break source.map(|source| Compiled { source, geometry, refusals }),
+            },
+            Err(refused) => refused,
+        };
+        refusals.push(Refusal { participle: step.participle(), reason });
+        recipe = recipe.without(step, prepared.rank, device);
+    };
+    (compiled, assumptions.into_answers())
+}
+
+fn emit(mut kernel: Kernel, recipe: &Recipe, device: &DeviceSpec, line_marks: bool) -> Result<Source, CompileError> {
+    if recipe.steps.grouping() == Grouping::Whole {
+        varying::check_uniformity(&kernel)?;
+    }
+    let legalised = legalise(&mut kernel, device);
+    let offsets = kernel.memories.iter().filter_map(|(_, memory)| match memory.space {
+        Space::Global { argument, .. } if recipe.offsets => Some(argument),
+        _ => None,
+    });
+    let (device, offsets, registers) = (device.clone(), offsets.collect(), recipe.registers);
+    opencl::write(&kernel, legalised, &opencl::Options { device, offsets, line_marks, registers })
+}
+
+/// Rewrites a bound kernel until each of its statements has a counterpart in C that the device's driver gets right.
+pub(crate) fn legalise(kernel: &mut Kernel, device: &DeviceSpec) -> Legalised {
+    let hardware_ids = legalise::ids::drop_hardware_ids(kernel);
+    legalise::vectors::split_unreachable(kernel);
+    legalise::overlay::reuse_local_memory(kernel);
+    legalise::clears::expand(kernel, device.family);
+    legalise::panics::stop_groups_together(kernel, device.family);
+    if device.is_cpu() {
+        cures::latches::end_turns_together(kernel);
+    }
+    let endless = cures::endless::loops(kernel);
+    legalise::exits::use_flags(kernel);
+    legalise::rereads::prefer_variables(kernel);
+    kernel.assert_valid("legalise");
+    Legalised { hardware_ids, endless }
+}
+
+/// The C of an accepted kernel for people to read: for no device in particular, and a large launch of round sizes.
+///
+/// Unless it is `proved`, it keeps each check that some launch could fail. Unless it is `optimised`, it takes no step.
+pub fn preview(kernel: &Kernel, proved: bool, optimised: bool) -> Result<String, CompileError> {
+    let (device, launch) = (DeviceSpec::GENERIC, Typical::large(kernel.rank));
+    let mut kernel = match proved {
+        true => (*prover(kernel, proof_options(&device, None)).typical().kernel).clone(),
+        false => proof::without_needless_checks(kernel),
+    };
+    let mut schedule = Schedule::AS_WRITTEN;
+    if optimised {
+        kernel = prepare(&kernel, &device).kernel;
+        schedule = candidates(&kernel, &launch, launch.extent(), &device).schedules[0];
+    }
+    let mut recipe = Recipe::new(&kernel, &schedule, &launch, &device);
+    if !proved && !schedule.steps.binds() {
+        recipe.binding.ids = IdWidth::Bits64;
+    }
+    Ok(compile(&kernel, recipe, Some(&launch), &device, false).0?.source.text)
 }

@@ -1,10 +1,12 @@
-//! The compiler behind oxcl: syntax tree → typed IR → passes → OpenCL C. It is pure, and knows no device.
+//! The compiler behind oxcl: syntax tree → typed IR → passes → OpenCL C. [`compile`] lists the passes.
+//! It is pure, and knows a device only by its [description](device).
 //!
 //! This crate is a detail of `oxcl` and makes no promise of its own.
 #![forbid(unsafe_code)]
 
 pub mod analysis;
 pub mod compile;
+pub mod device;
 mod error;
 pub mod facts;
 pub mod ir;
@@ -13,7 +15,7 @@ pub mod lower;
 pub mod opencl;
 pub mod proof;
 pub mod schedule;
-pub mod simplify;
+mod simplify;
 mod sort;
 pub mod syntax;
 

@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
-use oxcl_codegen::ir::{self, Expr, Space, Stmt};
+use oxcl_codegen::ir;
 use oxcl_codegen::lower::{Entry, Parameter};
-use oxcl_codegen::{CompileError, compile, simplify::simplify};
+use oxcl_codegen::{CompileError, compile};
 use oxcl_runtime::api::{Device, Error, Result};
 
 use super::memo::Memo;
@@ -22,11 +22,8 @@ pub(crate) struct Lowered {
 impl Lowered {
     pub fn new(describe: Describe, entry: Entry) -> Result<Self> {
         let refused = |error| refusal(entry.name, error);
-        let mut kernel = crate::probe::lower(describe, &entry).map_err(refused)?;
-        // Before anything is removed, since the host device also waits where the result goes unused.
-        let cooperative = is_cooperative(&kernel);
-        simplify(&mut kernel);
-        compile::check(&kernel).map_err(refused)?;
+        let kernel = crate::probe::lower(describe, &entry).and_then(compile::accept).map_err(refused)?;
+        let cooperative = kernel.cooperative;
         Ok(Self { kernel: Arc::new(kernel), parameters: entry.parameters, cooperative, planners: Memo::new() })
     }
 
@@ -38,12 +35,4 @@ impl Lowered {
 
 pub(crate) fn refusal(kernel: &str, error: CompileError) -> Error {
     Error::Refused { kernel: kernel.to_owned(), reason: error.to_string() }
-}
-
-fn is_cooperative(kernel: &ir::Kernel) -> bool {
-    let mut waits = kernel.memories.iter().any(|(_, memory)| matches!(memory.space, Space::Local(_)));
-    ir::walk(&kernel.body, &mut |statement| {
-        waits |= matches!(statement.kind, Stmt::Barrier | Stmt::Clear(_) | Stmt::Let(_, Expr::Group(..)));
-    });
-    waits
 }

@@ -2,16 +2,20 @@
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use oxcl_codegen::compile::Compiled;
 use oxcl_codegen::ir::{self, Arena, SiteInfo, SiteKind};
+use oxcl_codegen::schedule::{Geometry, Refusal};
 use oxcl_codegen::{CompileError, opencl};
-use oxcl_runtime::api::{Buffer, Device, DeviceKind, Error, KernelPanic, Result};
-use oxcl_runtime::launch::{DeviceKernel, KernelSource, Reporter, wants_line_marks};
+use oxcl_runtime::api::{Buffer, Device, Error, KernelPanic, Result};
+use oxcl_runtime::launch::{DeviceKernel, KernelSource, Reporter};
 
 use super::lowered::refusal;
 
 /// A bound kernel's C for one device, which is built when it is first needed.
 pub(crate) struct Variant {
     pub source: opencl::Source,
+    pub geometry: Geometry,
+    pub refusals: Vec<Refusal>,
     device: Device,
     sites: Arc<Sites>,
     built: OnceLock<Built>,
@@ -26,10 +30,13 @@ pub(crate) struct Built {
 }
 
 impl Variant {
-    /// Writes a bound kernel. The arguments in `offsets` may start anywhere in their buffers.
-    pub fn new(kernel: &ir::Kernel, device: &Device, offsets: Vec<usize>, roomy: bool) -> Result<Self> {
-        let options = opencl::Options { target: target_of(device), offsets, roomy, line_marks: wants_line_marks() };
-        let source = opencl::write(kernel, &options).map_err(|error| match error {
+    /// What the compiler made of `kernel` for this device, or the error that users get for its refusal.
+    pub fn new(
+        kernel: &ir::Kernel,
+        compiled: std::result::Result<Compiled, CompileError>,
+        device: &Device,
+    ) -> Result<Self> {
+        let Compiled { source, geometry, refusals } = compiled.map_err(|error| match error {
             CompileError::DeviceLacks { at, feature } => {
                 let feature = format!("{feature}, which kernel `{}` uses at {at}", kernel.name);
                 Error::Unsupported { device: device.name().to_owned(), feature }
@@ -37,7 +44,15 @@ impl Variant {
             error => refusal(&kernel.name, error),
         })?;
         let sites = Arc::new(Sites { kernel: kernel.name.clone(), sites: kernel.sites.clone() });
-        Ok(Self { source, device: device.clone(), sites, built: OnceLock::new(), building: Mutex::new(()) })
+        Ok(Self {
+            source,
+            geometry,
+            refusals,
+            device: device.clone(),
+            sites,
+            built: OnceLock::new(),
+            building: Mutex::new(()),
+        })
     }
 
     #[inline]
@@ -60,29 +75,6 @@ impl Variant {
         });
         let tables = tables.collect::<Result<_>>()?;
         Ok(self.built.get_or_init(|| Built { kernel, tables }))
-    }
-}
-
-/// What the C writer needs to know about a device.
-pub(crate) fn target_of(device: &Device) -> opencl::Target {
-    let info = device.info();
-    let family = match device.kind() {
-        DeviceKind::Cpu => opencl::Family::Cpu,
-        _ if info.is_nvidia() => opencl::Family::Nvidia,
-        _ => opencl::Family::Other,
-    };
-    let driver = match info.pocl_version() {
-        Some(major) => opencl::Driver::Pocl(major),
-        None if family == opencl::Family::Cpu && info.platform.starts_with("Intel") => opencl::Driver::IntelCpu,
-        None => opencl::Driver::Other,
-    };
-    opencl::Target {
-        family,
-        driver,
-        extensions: info.extensions.join(" "),
-        exact_division: info.exact_division,
-        constant_bytes: info.constant_memory as usize,
-        local_bytes: info.local_memory as usize,
     }
 }
 

@@ -4,8 +4,9 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
+use oxcl_codegen::compile;
 use oxcl_codegen::lower::Parameter;
-use oxcl_codegen::proof::{self, Conflict, Elements, Footprint, Options, Prover, Survey};
+use oxcl_codegen::proof::{self, Conflict, Elements, Footprint, Options, Survey};
 use oxcl_runtime::api::{Error, Result};
 
 use super::shares;
@@ -86,7 +87,7 @@ impl Partitions {
 }
 
 fn partition(job: &Job<'_>, shares: &[f64]) -> Result<Arc<[Part]>> {
-    let (kernel, inputs) = (&*job.lowered.kernel, &|source| job.input(source));
+    let (kernel, inputs) = (&*job.lowered.kernel, job);
     let (whole, units) = (job.grid.size.map(|size| 0..size as u64), job.group_size().unwrap_or([1; 3]));
     // The last axis comes first, since rows are usually contiguous.
     let mut axes: Vec<usize> = (0..3).rev().filter(|&axis| job.grid.size[axis] > units[axis]).collect();
@@ -113,8 +114,8 @@ fn partition(job: &Job<'_>, shares: &[f64]) -> Result<Arc<[Part]>> {
 }
 
 fn parts(job: &Job<'_>, boxes: Vec<[Range<u64>; 3]>, footprints: &[Footprint]) -> Arc<[Part]> {
-    let prover = Prover::new((*job.lowered.kernel).clone(), Options { narrow: false });
-    let variant = prover.select(&|source| job.input(source));
+    let prover = compile::prover(&job.lowered.kernel, Options { narrow: false });
+    let variant = prover.select(job);
     let use_of = |footprint: &Footprint, argument| {
         let (touched, written) = (footprint.touched(argument), footprint.written(argument));
         // What the whole grid overwrites, the one part that can write an element does write, unless another panics. A

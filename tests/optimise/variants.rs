@@ -130,9 +130,9 @@ fn a_panic_names_its_own_work_item_and_turn() {
     let expected = run(&host);
     assert!(expected.ends_with("[135, 0, 0]: index out of bounds: the len is 4 but the index is 77"), "{expected}");
     for variant in every_variant(1).into_iter().skip(1).step_by(3) {
-        let Force::Exactly(schedule, group) = variant else { unreachable!() };
+        let Force::Exactly(schedule) = variant else { unreachable!() };
         assert_eq!(force(variant, || run(&device)), expected, "{variant:?}");
-        assert_eq!(force(Force::Checked(schedule, group), || run(&device)), expected, "checked {variant:?}");
+        assert_eq!(force(Force::Checked(schedule), || run(&device)), expected, "checked {variant:?}");
     }
 }
 

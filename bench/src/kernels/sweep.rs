@@ -1,6 +1,6 @@
 //! Times more schedules and group sizes than tuning would try, to show what the cost model misses.
 
-use oxcl::__private::tuning::{Force, Layout, Schedule, Tile};
+use oxcl::__private::tuning::{Blocks, Force, Schedule, Specialise, Tile, Widen};
 use oxcl::DeviceKind;
 
 use crate::bench::{Bench, Result, medians};
@@ -77,16 +77,17 @@ pub fn run(
     };
     for &[adjacent, strided, rows, unroll] in if grid[1] == 1 { LINES } else { PLANES } {
         let tile = Tile { adjacent, strided, rows };
-        let layout = match cpu {
+        let plain = Schedule::plain(groups[0]).with(Specialise);
+        let schedule = match cpu {
             true if strided > 1 || unroll > 4 => continue,
-            true => Layout::Blocks,
-            false if tile == Tile::ONE => Layout::Single,
-            false => Layout::Tiles,
+            true => plain.with(Blocks(tile)),
+            false => plain.tiled(tile).unrolled(unroll).with(Widen),
         };
-        let schedule = Schedule { layout, tile, unroll: if cpu { 1 } else { unroll }, wide: !cpu, fixed: true };
         let mut times = Vec::new();
         for &group in groups {
-            let [time] = medians(if peer_time > 0.004 { 1 } else { 3 }, |_| launch(Force::Exactly(schedule, group)))?;
+            let [time] = medians(if peer_time > 0.004 { 1 } else { 3 }, |_| {
+                launch(Force::Exactly(Schedule { group, ..schedule }))
+            })?;
             times.push(time);
         }
         let speeds = groups.iter().zip(&times).map(|([x, y], time)| format!("{x}x{y} {:.2}", peer_time / time));

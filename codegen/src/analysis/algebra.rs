@@ -10,14 +10,14 @@ use super::launch::{Assumption, Assumptions};
 use crate::ir::*;
 
 pub struct Algebra<'f, 'l> {
-    pub assumptions: &'f mut Assumptions<'l>,
+    pub assumptions: &'f Assumptions<'l>,
     /// How many neighbours a tile has: the longest run that is worth keeping together through a division.
     run: u32,
     indices: Indices,
 }
 
 impl<'f, 'l> Algebra<'f, 'l> {
-    pub fn new(assumptions: &'f mut Assumptions<'l>, run: u32) -> Self {
+    pub fn new(assumptions: &'f Assumptions<'l>, run: u32) -> Self {
         Self { assumptions, run, indices: Indices::default() }
     }
 
@@ -51,14 +51,14 @@ impl<'f, 'l> Algebra<'f, 'l> {
     }
 
     /// Whether a base is a multiple of a power of two, in launches like this one.
-    pub fn is_multiple(&mut self, base: Base, factor: u64) -> bool {
+    pub fn is_multiple(&self, base: Base, factor: u64) -> bool {
         Multiples { indices: &self.indices, assumptions: self.assumptions }.is_multiple(base, factor)
     }
 }
 
 struct Multiples<'a, 'l> {
     indices: &'a Indices,
-    assumptions: &'a mut Assumptions<'l>,
+    assumptions: &'a Assumptions<'l>,
 }
 
 impl Multiples<'_, '_> {
@@ -66,7 +66,7 @@ impl Multiples<'_, '_> {
     ///
     /// Adding less than `m` to a multiple of `m` never wraps, so it may be done after an extension. If `m` divides the
     /// divisor, a run of `m` that starts at a multiple of `m` has one quotient: so neighbours share `i / width`.
-    fn excess(&mut self, form: Form, divisor: Option<Form>, run: u32) -> i64 {
+    fn excess(&self, form: Form, divisor: Option<Form>, run: u32) -> i64 {
         let longest = if divisor.is_some() { run.min(16).into() } else { 64 };
         let mut factors = [64, 32, 16, 8, 4, 2].into_iter().filter(|&factor| factor <= longest);
         let factor = factors.find(|&factor| {
@@ -78,23 +78,23 @@ impl Multiples<'_, '_> {
         factor.map_or(0, |factor| form.offset.rem_euclid(factor as i64))
     }
 
-    fn is_multiple(&mut self, base: Base, factor: u64) -> bool {
+    fn is_multiple(&self, base: Base, factor: u64) -> bool {
         // A first look that asks nothing, since each question may cost another variant.
         self.divides(base, factor, false) && self.divides(base, factor, true)
     }
 
-    fn divides_form(&mut self, form: Form, factor: u64, ask: bool) -> bool {
+    fn divides_form(&self, form: Form, factor: u64, ask: bool) -> bool {
         (form.offset as u64).is_multiple_of(factor) && self.divides(form.base, factor, ask)
     }
 
-    fn divides(&mut self, base: Base, factor: u64, ask: bool) -> bool {
+    fn divides(&self, base: Base, factor: u64, ask: bool) -> bool {
         self.indices.terms(base).iter().all(|(product, coefficient)| {
             let rest = factor >> coefficient.trailing_zeros();
             rest <= 1 || product.iter().any(|&atom| self.divides_atom(self.indices[atom], rest, ask))
         })
     }
 
-    fn divides_atom(&mut self, atom: Atom, factor: u64, ask: bool) -> bool {
+    fn divides_atom(&self, atom: Atom, factor: u64, ask: bool) -> bool {
         match atom {
             Atom::Extended(form, _) => self.divides_form(form, factor, ask),
             Atom::Remainder(dividend, divisor) => {

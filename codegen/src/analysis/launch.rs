@@ -1,4 +1,9 @@
-//! What a variant assumes about a launch.
+//! The numbers of a launch, the integers that follow from them, and what code may assume about them.
+//!
+//! The prover has a second kind of assumption, its precondition. That is any inequality between polynomials, which the solver
+//! finds. These are single tests that a step asks for by name, and a step may also use the answer "no".
+
+use std::cell::RefCell;
 
 use crate::ir::*;
 
@@ -8,7 +13,58 @@ pub trait Numbers {
     fn input(&self, source: InputSource) -> u64;
 
     /// How many bytes element 0 of an argument is from an aligned address.
-    fn offset(&self, argument: usize) -> u64;
+    fn offset(&self, _argument: usize) -> u64 {
+        0
+    }
+
+    /// Whether any argument starts inside its buffer.
+    fn has_offsets(&self) -> bool {
+        false
+    }
+
+    /// Whether it runs only the part of the grid from `GridStart` to `GridEnd`.
+    fn is_part(&self) -> bool {
+        false
+    }
+
+    /// How many work-items it runs along each axis.
+    fn extent(&self) -> [usize; 3] {
+        [0, 1, 2].map(|axis| match self.is_part() {
+            true => (self.input(InputSource::GridEnd(axis)) - self.input(InputSource::GridStart(axis))) as usize,
+            false => self.input(InputSource::GridSize(axis)) as usize,
+        })
+    }
+}
+
+impl<F: Fn(InputSource) -> u64> Numbers for F {
+    fn input(&self, source: InputSource) -> u64 {
+        self(source)
+    }
+}
+
+/// A launch in which every size is round and every slice ample, for code that is only read.
+pub(crate) struct Typical {
+    pub rank: u8,
+    /// The size of the grid and of images along each axis.
+    pub side: u64,
+}
+
+impl Typical {
+    /// One with 2<sup>24</sup> work-items.
+    pub fn large(rank: u8) -> Self {
+        Self { rank, side: 1 << (24 / rank) }
+    }
+}
+
+impl Numbers for Typical {
+    fn input(&self, source: InputSource) -> u64 {
+        match source {
+            InputSource::Len(_) => 1 << 26,
+            InputSource::Field { stored, .. } => 256.min(stored.scalar.max_value() / 2 + 1) as u64,
+            InputSource::GridSize(axis) if axis >= self.rank => 1,
+            _ => self.side,
+        }
+    }
 }
 
 /// A question about a launch that the host can answer.
@@ -37,28 +93,28 @@ impl Assumption {
     }
 }
 
-/// Puts the passes' questions to one launch, and remembers the answers. The default knows nothing, and says no.
+/// Puts the passes' questions to one launch, and remembers the answers. Without a launch, it says no.
 #[derive(Default)]
-pub struct Assumptions<'a> {
-    pub(crate) launch: Option<&'a dyn Numbers>,
-    answers: Vec<(Assumption, bool)>,
+pub(crate) struct Assumptions<'a> {
+    pub launch: Option<&'a dyn Numbers>,
+    answers: RefCell<Vec<(Assumption, bool)>>,
 }
 
 impl<'a> Assumptions<'a> {
-    /// The assumptions about `launch`.
-    pub fn new(launch: &'a dyn Numbers) -> Self {
-        Self { launch: Some(launch), answers: Vec::new() }
+    pub fn new(launch: Option<&'a dyn Numbers>) -> Self {
+        Self { launch, answers: RefCell::default() }
     }
 
     /// What was asked. A launch that answers alike gets the same code, and one that agrees on what held may run it.
     pub fn into_answers(self) -> Vec<(Assumption, bool)> {
-        self.answers
+        self.answers.into_inner()
     }
 
-    pub(crate) fn ask(&mut self, assumption: Assumption) -> bool {
+    pub fn ask(&self, assumption: Assumption) -> bool {
         let answer = (assumption, self.launch.is_some_and(|launch| assumption.holds(launch)));
-        if !self.answers.contains(&answer) {
-            self.answers.push(answer);
+        let mut answers = self.answers.borrow_mut();
+        if !answers.contains(&answer) {
+            answers.push(answer);
         }
         answer.1
     }

@@ -8,6 +8,12 @@ use crate::ir::*;
 /// Drivers reserve this much for every thread that could be resident, or put it on a stack.
 const MOST_PRIVATE_BYTES: usize = 256 << 10;
 
+/// Whether work-items may wait for each other.
+pub fn is_cooperative(kernel: &Kernel) -> bool {
+    kernel.memories.iter().any(|(_, memory)| matches!(memory.space, Space::Local(_)))
+        || contains(&kernel.body, &mut Stmt::is_collective)
+}
+
 pub fn check(kernel: &Kernel) -> Result<(), CompileError> {
     let (mut seen, mut bytes, mut refusal) = (FxHashSet::default(), 0usize, None);
     walk(&kernel.body, &mut |Statement { kind, at, .. }| {

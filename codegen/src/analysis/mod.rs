@@ -6,4 +6,5 @@ pub mod index;
 pub(crate) mod interval;
 pub mod launch;
 pub(crate) mod limits;
+pub(crate) mod loops;
 pub(crate) mod varying;

@@ -29,6 +29,8 @@ pub struct Kernel {
     pub rank: u8,
     /// The group size, where the user declared one.
     pub group_size: Option<[u32; 3]>,
+    /// Whether its work-items wait for each other as it was written, so that the grid is made of whole groups.
+    pub cooperative: bool,
     /// Whether float arithmetic may be fused and approximated.
     pub fast_math: bool,
     /// Its values.

@@ -2,8 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::device::Family;
 use crate::ir::*;
-use crate::opencl::Family;
 
 /// How many statements may be run, for all work-items together, to show that one `Clear` is needless.
 const PATIENCE: usize = 400_000;

@@ -7,8 +7,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::device::Family;
 use crate::ir::*;
-use crate::opencl::Family;
 
 pub fn stop_groups_together(kernel: &mut Kernel, family: Family) {
     let last = kernel.body.iter().rposition(|statement| waits(std::slice::from_ref(statement)));

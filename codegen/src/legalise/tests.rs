@@ -2,11 +2,12 @@
 
 use fastrand::Rng;
 
-use super::legalise;
 use crate::analysis::varying::check_uniformity;
+use crate::compile::legalise;
+use crate::device::DeviceSpec;
 use crate::ir::interpret::{Failure, Launch};
 use crate::ir::*;
-use crate::opencl::{Family, Options, write};
+use crate::opencl::{Options, write};
 use crate::schedule::{Binding, bind_grid};
 use crate::simplify::simplify;
 
@@ -37,7 +38,9 @@ fn accepted_kernels_never_part_at_a_barrier() {
             continue;
         }
         bind_grid(&mut original, Binding::default());
-        write(&original, &Options::default()).unwrap();
+        let mut written = original.clone();
+        let notes = legalise(&mut written, &DeviceSpec::GENERIC);
+        write(&written, notes, &Options::default()).unwrap();
         let mut legalised = original.clone();
         // The interpreter wants the ids that the writer would take from the hardware.
         walk_mut(&mut legalised.body, &mut |statement| {
@@ -45,7 +48,7 @@ fn accepted_kernels_never_part_at_a_barrier() {
                 words[0] = Const::int(Scalar::U64, 0).into();
             }
         });
-        legalise(&mut legalised, Family::Other);
+        legalise(&mut legalised, &DeviceSpec::VEGA_8);
         for mut launch in [(); 4].map(|()| random::launch(rng, &original)) {
             launch.threads = Some(launch.grid);
             let ((expected, before), (found, after)) = (launch.outcome(&original), launch.outcome(&legalised));

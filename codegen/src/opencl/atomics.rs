@@ -21,7 +21,7 @@ impl Writer<'_> {
         arguments.extend(operands.iter().map(|&operand| self.typed(operand)));
         let mut function = self.relaxed(op, scalar, space);
         if order != Ordering::Relaxed {
-            let fence = match self.options.target.family {
+            let fence = match self.options.device.family {
                 Family::Nvidia => "asm volatile(\"membar.gl;\" ::: \"memory\");",
                 _ => "mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);",
             };
@@ -64,7 +64,7 @@ impl Writer<'_> {
         let builtin = |name: &str| format!("{}_{name}", if scalar.bytes() == 8 { "atom" } else { "atomic" });
         let (ty, bits) = (type_name(scalar), type_name(scalar.unsigned()));
         let pointer = format!("(volatile {space}{bits} *)p");
-        let nvidia = self.options.target.family == Family::Nvidia;
+        let nvidia = self.options.device.family == Family::Nvidia;
         let body = match op {
             // There, volatile accesses are the relaxed ones.
             Load if nvidia => "    return *p;".to_owned(),

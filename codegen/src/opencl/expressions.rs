@@ -110,7 +110,7 @@ impl<'a> Writer<'a> {
     /// PoCL reads the alpha that an integer image lacks as 0, where OpenCL says 1.
     fn image_reader(&mut self, pixel: Type) -> String {
         let function = format!("read_image{}", channel_suffix(pixel.scalar));
-        if pixel.scalar.is_float() || !matches!(self.options.target.driver, Driver::Pocl(_)) {
+        if pixel.scalar.is_float() || !matches!(self.options.device.driver, Driver::Pocl(_)) {
             return function;
         }
         let ty = type_name(pixel);

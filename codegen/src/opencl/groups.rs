@@ -58,19 +58,19 @@ impl Writer<'_> {
     }
 
     pub(super) fn group(&mut self, op: GroupOp, operands: &[Operand], ty: Scalar) -> Code {
-        let (scalar, items, target) = (stored(ty).scalar, self.kernel.group_items(), &self.options.target);
+        let (scalar, items, device) = (stored(ty).scalar, self.kernel.group_items(), &self.options.device);
         let mut arguments = vec![self.operand(operands[0])];
         let (GroupOp::Reduce(how) | GroupOp::InclusiveScan(how) | GroupOp::ExclusiveScan(how)) = op else {
             arguments.extend([self.exact(operands[1]), self.scratch_array(scalar, 1, false)]);
             return Code::call(&self.broadcast(scalar), &arguments, ty);
         };
-        if target.family == Family::Nvidia && ty == Scalar::Bool && op == GroupOp::Reduce(how) && items % WARP == 0 {
+        if device.family == Family::Nvidia && ty == Scalar::Bool && op == GroupOp::Reduce(how) && items % WARP == 0 {
             return Code::call(&self.vote(matches!(how, Combine::And | Combine::Min)), &arguments, ty);
         }
         let in_any_order = scalar.is_integer() && scalar.bytes() >= 4 && !matches!(how, Combine::And | Combine::Or);
-        let method = match target.family {
+        let method = match device.family {
             Family::Nvidia if items % WARP == 0 => Method::Shuffles,
-            _ if in_any_order && target.has_subgroups() => Method::Subgroups,
+            _ if in_any_order && device.has_subgroups() => Method::Subgroups,
             Family::Cpu => Method::Serial,
             _ => Method::Steps,
         };
@@ -103,7 +103,7 @@ impl Writer<'_> {
     }
 
     fn scratch_space(&self) -> &'static str {
-        if self.options.target.repeats_loads() { "volatile __local" } else { "__local" }
+        if self.options.device.repeats_loads() { "volatile __local" } else { "__local" }
     }
 
     fn scratch_array(&mut self, scalar: Scalar, count: usize, own: bool) -> Code {

@@ -20,13 +20,13 @@ impl Writer<'_> {
     pub(super) fn declare_memories(&mut self, signature: &mut Signature) -> Vec<String> {
         let kernel = self.kernel;
         let alignments = alignments(kernel);
-        let mut room = self.options.target.constant_bytes.saturating_sub(CONSTANT_RESERVE);
+        let mut room = self.options.device.constant_bytes.saturating_sub(CONSTANT_RESERVE);
         let (mut tables, mut moves) = (Vec::new(), Vec::new());
         for (memory, name) in self.memories.clone() {
             let info = &kernel.memories[memory];
             let ty = type_name(stored(info.ty));
             // NVIDIA's compiler merges neighbouring accesses to local memory once it knows that they are aligned.
-            let merges = matches!(info.space, Space::Local(_)) && self.options.target.family == Family::Nvidia;
+            let merges = matches!(info.space, Space::Local(_)) && self.options.device.family == Family::Nvidia;
             let aligned = alignments.get(&memory).copied().max(merges.then_some(16));
             let aligned = aligned.filter(|&bytes| bytes > info.ty.bytes());
             let aligned = aligned.map(|bytes| format!(" __attribute__((aligned({bytes})))")).unwrap_or_default();
@@ -68,7 +68,7 @@ impl Writer<'_> {
                             .flat_map(|entry| entry.bits.to_le_bytes().into_iter().take(entry.scalar.bytes()));
                         let declaration = format!("__global const {ty} *restrict {name}");
                         signature.add(usize::MAX, declaration, Parameter::Table(bytes.collect::<Arc<_>>()));
-                        self.legalised.uploaded.insert(memory);
+                        self.uploaded.insert(memory);
                     }
                 }
             }
@@ -80,7 +80,7 @@ impl Writer<'_> {
     /// What a pointer into `memory` starts with.
     pub(super) fn qualifiers(&self, memory: Memory) -> &'static str {
         match self.kernel.memories[memory].space {
-            Space::Constant(_) if !self.legalised.uploaded.contains(&memory) => "__constant ",
+            Space::Constant(_) if !self.uploaded.contains(&memory) => "__constant ",
             Space::Constant(_) | Space::Global { access: Access::Read, .. } => "__global const ",
             Space::Global { .. } => "__global ",
             Space::Local(_) => "__local ",

@@ -1,13 +1,14 @@
-//! Writes a bound kernel as OpenCL C 1.2 that means exactly what the IR means, and reads as a person's would.
+//! Writes a legalised kernel as OpenCL C 1.2 that means exactly what the IR means, and reads as a person's would.
 //!
-//! `prepare` rewrites what C cannot say, `folding` and `declarations` decide where each value and variable appears,
-//! and the `Writer` then prints statement by statement, collecting the parameters and helper functions that it uses.
+//! `folding` and `declarations` decide where each value and variable appears, and the `Writer` then prints statement by
+//! statement, collecting the parameters and helper functions that it uses. `cures` avoids the faults of drivers.
 
 mod arithmetic;
 mod atomics;
 mod code;
 pub(crate) mod cures;
 mod declarations;
+mod device;
 mod expressions;
 mod folding;
 mod groups;
@@ -16,7 +17,6 @@ mod memory;
 mod names;
 mod records;
 mod statements;
-mod target;
 #[cfg(test)]
 mod tests;
 mod writer;
@@ -24,22 +24,31 @@ mod writer;
 use std::sync::Arc;
 
 pub use records::{Fault, Printed};
-pub use target::{Driver, Family, Target};
+use rustc_hash::FxHashSet;
 
 use crate::CompileError;
-use crate::ir::{InputSource, Kernel, Type};
+use crate::device::{DeviceSpec, Driver, Family};
+use crate::ir::{InputSource, Kernel, Label, Type};
 
 /// What the C is written for.
 #[derive(Clone, Debug, Default)]
-pub struct Options {
+pub(crate) struct Options {
     /// The device.
-    pub target: Target,
+    pub device: DeviceSpec,
     /// The arguments whose first element is not at the start of their buffer.
     pub offsets: Vec<usize>,
     /// Whether `#line` marks point at the Rust.
     pub line_marks: bool,
-    /// Whether a thread may take as many registers as groups of 512 leave it.
-    pub roomy: bool,
+    /// The registers that a thread may take.
+    pub registers: Option<u32>,
+}
+
+/// What the writer must know about a legalised kernel.
+pub(crate) struct Legalised {
+    /// Whether checks no longer name their work-item, because it is the hardware's.
+    pub hardware_ids: bool,
+    /// The loops that must be kept from deletion.
+    pub endless: FxHashSet<Label>,
 }
 
 /// A kernel in OpenCL C, and how to call it.
@@ -100,10 +109,8 @@ pub enum Parameter {
     PrintCapacity,
 }
 
-/// Writes a bound kernel, unless it needs something that the device lacks.
-pub fn write(kernel: &Kernel, options: &Options) -> Result<Source, CompileError> {
-    let extensions = options.target.extensions_for(kernel)?;
-    let mut kernel = kernel.clone();
-    let legalised = crate::legalise::legalise(&mut kernel, options.target.family);
-    writer::Writer::new(&kernel, options, legalised).finish(&extensions)
+/// Writes a legalised kernel, unless it needs something that the device lacks.
+pub(crate) fn write(kernel: &Kernel, legalised: Legalised, options: &Options) -> Result<Source, CompileError> {
+    let extensions = options.device.extensions_for(kernel)?;
+    writer::Writer::new(kernel, options, legalised).finish(&extensions)
 }

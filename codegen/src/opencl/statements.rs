@@ -93,9 +93,7 @@ impl<'a> Writer<'a> {
             Stmt::Check(_, site, ref words) if stmt.is_jump() => self.panic(site, words, true),
             Stmt::Print(site, ref words) if self.kernel.sites[site].kind.prints() => self.print(site, words),
             Stmt::Print(site, ref words) => self.panic(site, words, false),
-            Stmt::Barrier if self.legalised.global_atomics => {
-                "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);".to_owned()
-            }
+            Stmt::Barrier if self.global_atomics => "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);".to_owned(),
             Stmt::Barrier => "barrier(CLK_LOCAL_MEM_FENCE);".to_owned(),
             Stmt::WriteImage(image, at, pixel) => self.write_image(image, at, pixel),
             _ => return None,
@@ -234,7 +232,7 @@ impl<'a> Writer<'a> {
         }
         self.line(&test.map_or("for (;;) {".to_owned(), |test| format!("while ({}) {{", test.text)));
         let first = self.legalised.endless.contains(&label).then(|| {
-            let effect = match self.options.target.family {
+            let effect = match self.options.device.family {
                 Family::Nvidia => "asm volatile(\"\")",
                 _ => "do { volatile int running = 1; } while (0)",
             };

@@ -7,7 +7,8 @@ use crate::schedule::{Binding, bind_grid};
 fn written(text: &str, options: &Options) -> Result<Source, CompileError> {
     let mut kernel = parse(text);
     bind_grid(&mut kernel, Binding::default());
-    write(&kernel, options)
+    let legalised = crate::compile::legalise(&mut kernel, &options.device);
+    write(&kernel, legalised, options)
 }
 
 fn text(text: &str) -> String {
@@ -103,7 +104,7 @@ fn parameters_follow_the_arguments() {
 
 #[test]
 fn a_table_that_constant_memory_cannot_hold_is_a_buffer() {
-    let options = Options { target: Target { constant_bytes: 0, ..Target::default() }, ..Options::default() };
+    let options = Options { device: DeviceSpec { constant_bytes: 0, ..DeviceSpec::default() }, ..Options::default() };
     let source =
         written("kernel k memory t: u16 constant(1, 258) memory y: u16 own 0 y[0] = t[global_id(0)]", &options);
     assert_eq!(source.unwrap().parameters[1], Parameter::Table([1, 0, 2, 1].into()));
@@ -111,8 +112,8 @@ fn a_table_that_constant_memory_cannot_hold_is_a_buffer() {
 
 #[test]
 fn what_a_device_lacks_is_refused() {
-    let target = Target { family: Family::Other, extensions: String::new(), local_bytes: 16, ..Target::default() };
-    let options = Options { target, ..Options::default() };
+    let device = DeviceSpec { family: Family::Other, extensions: "".into(), local_bytes: 16, ..DeviceSpec::default() };
+    let options = Options { device, ..Options::default() };
     for (body, feature) in [
         ("memory y: f32 own 0 y[0] = ((y[0] as f64) * 0.1) as f32", "`f64`"),
         ("memory y: u64 atomic 0 let old = atomic add relaxed y[0](1)", "64-bit atomics"),
@@ -126,7 +127,8 @@ fn what_a_device_lacks_is_refused() {
 
 #[test]
 fn only_loads_that_pocl_7_might_repeat_are_volatile() {
-    let options = Options { target: Target { driver: Driver::Pocl(7), ..Target::default() }, ..Options::default() };
+    let options =
+        Options { device: DeviceSpec { driver: Driver::Pocl(7), ..DeviceSpec::default() }, ..Options::default() };
     for (body, volatile) in [
         ("let old = y[0]\n y[0] = 1\n y[1] = old", false),
         ("for i in 0..n { y[i] = y[i] + x[i] }\n for j in 0..n { y[j] = 0 }", false),

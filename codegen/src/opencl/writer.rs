@@ -10,10 +10,9 @@ use super::cures::pinned;
 use super::declarations::{self, Declarations};
 use super::folding::{self, Form};
 use super::names::Namer;
-use super::{Options, Parameter, Source};
+use super::{Legalised, Options, Parameter, Source};
 use crate::CompileError;
 use crate::ir::*;
-use crate::legalise::Legalised;
 use crate::sort::sort_by_key;
 
 const WIDTH: usize = 120;
@@ -34,6 +33,10 @@ pub(super) struct Writer<'a> {
     pub images: BTreeMap<Image, String>,
     /// The values that are used as an index.
     pub indices: BTreeSet<Operand>,
+    /// Whether barriers must also order global memory.
+    pub global_atomics: bool,
+    /// The tables that the host passes as buffers.
+    pub uploaded: FxHashSet<Memory>,
     /// The loads that must be volatile.
     pub pinned: FxHashSet<Address>,
     /// Names and definitions at program scope, each after those that it uses.
@@ -88,6 +91,8 @@ impl<'a> Writer<'a> {
             let is_local = |at: Address| matches!(kernel.memories[at.memory].space, Space::Local(_));
             first_local = first_local.or((kind.is_collective() || kind.address().is_some_and(is_local)).then_some(*at));
         }
+        let mut is_global_atomic =
+            |stmt: &Stmt| matches!(stmt, Stmt::Let(_, Expr::Atomic(_, at, ..)) if kernel.is_global(at.memory));
         Self {
             kernel,
             options,
@@ -102,7 +107,9 @@ impl<'a> Writer<'a> {
             inputs,
             images,
             indices,
-            pinned: if options.target.repeats_loads() { pinned::loads(kernel) } else { FxHashSet::default() },
+            global_atomics: contains(&kernel.body, &mut is_global_atomic),
+            uploaded: FxHashSet::default(),
+            pinned: if options.device.repeats_loads() { pinned::loads(kernel) } else { FxHashSet::default() },
             helpers: Vec::new(),
             scratch: Vec::new(),
             fault_words: None,
@@ -143,7 +150,7 @@ impl<'a> Writer<'a> {
     }
 
     pub fn finish(mut self, extensions: &BTreeSet<&str>) -> Result<Source, CompileError> {
-        let (kernel, target) = (self.kernel, &self.options.target);
+        let (kernel, device) = (self.kernel, &self.options.device);
         let mut signature = Signature::default();
         let tables = self.declare_memories(&mut signature);
         let prologue = std::mem::take(&mut self.body);
@@ -157,9 +164,9 @@ impl<'a> Writer<'a> {
         };
         let scratch_bytes = self.scratch.iter().map(|(_, scalar, count)| scalar.bytes() * count).sum();
         let local_bytes = bytes(|space| matches!(space, Space::Local(_))).saturating_add(scratch_bytes);
-        if local_bytes > target.local_bytes {
+        if local_bytes > device.local_bytes {
             let feature =
-                format!("the {local_bytes} bytes of local memory that a group needs: it has {}", target.local_bytes);
+                format!("the {local_bytes} bytes of local memory that a group needs: it has {}", device.local_bytes);
             return Err(CompileError::DeviceLacks { at: self.first_local.unwrap_or_default(), feature });
         }
 
@@ -174,7 +181,7 @@ impl<'a> Writer<'a> {
         );
         Ok(Source {
             text: text + &prologue + &self.body + "}\n",
-            build_options: target.build_options(kernel, self.options.roomy),
+            build_options: device.build_options(kernel, self.options.registers),
             parameters: signature.0.into_iter().map(|(.., parameter)| parameter).collect(),
             private_bytes: bytes(|space| matches!(space, Space::Private(_))),
             local_bytes,
@@ -216,6 +223,6 @@ impl<'a> Writer<'a> {
             let lines = by_argument.map(|same| same.iter().map(|part| part.1.as_str()).collect::<Vec<_>>().join(", "));
             head = format!("__kernel void {}(\n    {}\n) {{", self.entry, lines.collect::<Vec<_>>().join(",\n    "));
         }
-        format!("\n{}{head}\n", self.options.target.attributes(self.kernel))
+        format!("\n{}{head}\n", self.options.device.attributes(self.kernel))
     }
 }

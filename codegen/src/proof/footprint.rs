@@ -68,7 +68,7 @@ impl Survey<'_> {
         if part.iter().any(Range::is_empty) {
             return Footprint::default();
         }
-        let is_cut = |&axis: &u8| part[usize::from(axis)] != (0..(self.inputs)(InputSource::GridSize(axis)));
+        let is_cut = |&axis: &u8| part[usize::from(axis)] != (0..self.inputs.input(InputSource::GridSize(axis)));
         match (0..self.kernel.rank).find(is_cut) {
             Some(axis) => self.tighten(part, axis.into(), self.bound(part), &mut { MAX_CUTS }),
             None => self.bound(part),
@@ -103,7 +103,7 @@ impl Survey<'_> {
         let launches = Launches::Part(self.inputs, part, self.most_strips);
         for Touch { memory, bytes, writes, indirect, at } in analyse(self.kernel, launches, false).0.touches {
             let Space::Global { argument, element_bytes, .. } = self.kernel.memories[memory].space else { continue };
-            let (size, len) = (element_bytes.max(1) as i128, i128::from((self.inputs)(InputSource::Len(argument))));
+            let (size, len) = (element_bytes.max(1) as i128, i128::from(self.inputs.input(InputSource::Len(argument))));
             let element = |byte: i128| (byte / size).clamp(0, len) as u64;
             let elements = bytes.iter().map(|bytes| element(bytes.start)..element(bytes.end.saturating_add(size - 1)));
             let access = Access { elements: elements.collect(), writes, indirect, at };

@@ -81,7 +81,7 @@ impl Precondition {
         let mut results = SmallVec::<[i128; 32]>::new();
         for step in &self.steps {
             results.push(match step {
-                Step::Input(source, scalar) => Const::int(*scalar, inputs(*source).into()).as_int(),
+                Step::Input(source, scalar) => Const::int(*scalar, inputs.input(*source).into()).as_int(),
                 Step::Product(a, b) => product(results[*a], results[*b])?,
                 Step::Apply(function, a, b) => function.apply(a.evaluate(&results)?, b.evaluate(&results)?),
             });

@@ -7,6 +7,7 @@ use super::hoist::hoist_checks;
 use super::precondition::{Fit, Precondition};
 use super::rewrite::rewrite;
 use super::{Reason, Remaining};
+use crate::analysis::launch::{Numbers, Typical};
 use crate::ir::{InputSource, Kernel};
 use crate::simplify::simplify;
 
@@ -56,11 +57,8 @@ impl Prover {
     }
 
     /// The best variant for a launch.
-    ///
-    /// `inputs` gives the bits, extended with zeros, of the integer and boolean fields, the sizes of the grid and of
-    /// images, and the length of every global memory.
-    pub fn select(&self, inputs: &dyn Fn(InputSource) -> u64) -> &Variant {
-        if (0..self.kernel.rank).any(|axis| inputs(InputSource::GridSize(axis)) == 0) {
+    pub fn select(&self, inputs: &dyn Numbers) -> &Variant {
+        if (0..self.kernel.rank).any(|axis| inputs.input(InputSource::GridSize(axis)) == 0) {
             return self.checked();
         }
         self.known(inputs).unwrap_or_else(|| {
@@ -95,11 +93,7 @@ impl Prover {
 
     /// The variant for a launch of ordinary sizes with ample buffers. It is for reading, and must not be run.
     pub fn typical(&self) -> &Variant {
-        let inputs = |source| match source {
-            InputSource::Len(_) => 1 << 26,
-            InputSource::Field { stored, .. } => 256.min(stored.scalar.max_value() / 2 + 1) as u64,
-            _ => 256,
-        };
+        let inputs = Typical { rank: self.kernel.rank, side: 256 };
         self.typical.get_or_init(|| self.derive(Launches::Like(&inputs)).1)
     }
 

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::analysis::launch::Numbers;
 use crate::ir::*;
 
 /// How the hardware's grid relates to the one that was asked for.
@@ -11,8 +12,34 @@ pub struct Binding {
     pub guard: [bool; 3],
     /// Whether the launch runs only the part of the grid from `GridStart` to `GridEnd`. A part starts at a group.
     pub split: bool,
-    /// Whether every id, padding included, fits 32 bits.
-    pub narrow: bool,
+    /// How large ids may be.
+    pub ids: IdWidth,
+}
+
+/// How large the ids of a grid may be.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum IdWidth {
+    /// They fit 31 bits, so a step may round them up and count threads in 32.
+    Bits31,
+    /// They fit 32 bits, padding included.
+    Bits32,
+    /// They may be any `U64`.
+    #[default]
+    Bits64,
+}
+
+/// The longest axis that leaves room for padding in 32 bits.
+const MAX_PADDED_32: u64 = u32::MAX as u64 - (1 << 16);
+
+impl Binding {
+    pub(super) fn of(kernel: &Kernel, launch: &impl Numbers) -> Self {
+        let ids = match (0..kernel.rank).map(|axis| launch.input(InputSource::GridSize(axis))).fold(0, u64::max) {
+            longest if longest <= 1 << 31 => IdWidth::Bits31,
+            ..=MAX_PADDED_32 => IdWidth::Bits32,
+            _ => IdWidth::Bits64,
+        };
+        Self { guard: [0, 1, 2].map(|axis| !kernel.cooperative && axis < kernel.rank), split: launch.is_part(), ids }
+    }
 }
 
 /// Gives each work-item of `kernel` its own thread.
@@ -20,7 +47,7 @@ pub fn bind_grid(kernel: &mut Kernel, binding: Binding) {
     let (mut body, mut prologue) = (std::mem::take(&mut kernel.body), Block::new());
     let at = body.first().map(|first| first.at).unwrap_or_default();
     let mut code = Builder { kernel, block: &mut prologue, at };
-    let scalar = if binding.narrow { Scalar::U32 } else { Scalar::U64 };
+    let scalar = if binding.ids == IdWidth::Bits64 { Scalar::U64 } else { Scalar::U32 };
     let ids: Vec<_> = (0..code.kernel.rank).map(|axis| id(&mut code, binding, axis, scalar)).collect();
 
     // Each answer in the hardware's type, and as the `U64` that was asked for.
@@ -112,7 +139,7 @@ mod tests {
              check i < len bounds(len, i)
              out[i] = (i as u32) + ((group_id(0) * 100) as u32)",
         );
-        bind_grid(&mut kernel, Binding { guard: [true; 3], split: true, narrow: true });
+        bind_grid(&mut kernel, Binding { guard: [true; 3], split: true, ids: IdWidth::Bits32 });
         let run = |len| {
             let mut launch = Launch::new([9, 1, 1], vec![Argument::ints(Scalar::U32, vec![0; len])]);
             (launch.threads, launch.part) = (Some([4, 1, 1]), Some([[2, 0, 0], [5, 1, 1]]));

@@ -1,65 +1,163 @@
 //! Decides which hardware thread runs which work-items, and rearranges their code to suit.
 //!
-//! Rust says that `&[T]` never aliases `&mut [T]`, and work-items without barriers may run in any order. So one thread
-//! may run a *tile* of work-items in step: a *copy* of the code for each, with their loops jammed into one, what they
-//! have in common computed once, and neighbouring accesses made as one. Each work-item's own arithmetic keeps its
-//! order, so every [`Schedule`] gives the same bits.
+//! Rust says that `&[T]` never aliases `&mut [T]`, and work-items without barriers may run in any order. So a thread may
+//! run several work-items, and several threads may serve one. Each work-item's own arithmetic keeps its order, so every
+//! [`Schedule`] gives the same bits.
 //!
-//! [`prepare`] runs once for a kernel, and [`apply`] once for each variant of it.
+//! | Module | Job |
+//! |---|---|
+//! | `prepare` | what helps under every schedule |
+//! | `model` | the schedules that are worth trying on a device |
+//! | `steps` | what a schedule can do |
+//! | `draft`, `bind`, `structure` | what steps share |
+//! | `geometry` | the threads and groups that the result takes |
 
 mod bind;
-mod exits;
-mod model;
-mod prepare;
-mod steps;
+mod draft;
+mod geometry;
+pub(crate) mod model;
+pub(crate) mod prepare;
+pub mod steps;
+mod structure;
 #[cfg(test)]
 mod tests;
 
-pub use bind::{Binding, bind_grid};
-pub use model::Profile;
-pub use prepare::prepare;
-pub use steps::specialise::loop_inputs;
-pub use steps::tile::obstacle::{Obstacle, obstacle};
-pub use steps::tile::{Layout, Schedule, Tile};
+use std::fmt;
 
-use self::steps::tile::{frame, interior, jam};
-use self::steps::{share, specialise, speculate, unroll, widen};
-use crate::analysis::algebra;
-use crate::analysis::launch::Assumptions;
+#[cfg(test)]
+pub(crate) use bind::bind_grid;
+pub use bind::{Binding, IdWidth};
+pub use geometry::{Geometry, GroupTooLarge, Threads};
+pub use model::Candidates;
+pub use steps::{Grouping, Step, Steps};
+
+use self::draft::Draft;
+use self::steps::{Share, Speculate, Tile, Tiles, Unroll};
+use crate::analysis::launch::{Assumptions, Numbers};
+use crate::device::DeviceSpec;
 use crate::ir::Kernel;
 use crate::simplify::simplify;
 
-/// Binds a prepared kernel. The result is right for any launch that gives the answers recorded in `assumptions`.
-///
-/// A layout other than [`Layout::Single`] needs a kernel without an [`obstacle`] and a grid that it
-/// [`fits`](Schedule::fits), and heeds only `binding.split`.
-pub fn apply(kernel: &Kernel, schedule: Schedule, binding: Binding, assumptions: &mut Assumptions) -> Kernel {
-    let mut kernel = kernel.clone();
-    if schedule.fixed && specialise::fix_short_loops(&mut kernel, assumptions) {
-        simplify(&mut kernel);
-        prepare(&mut kernel);
+/// One way to run a kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Schedule {
+    /// The threads of a group along x and y, which a declared group size overrides. See also [`Grouping`].
+    pub group: [usize; 2],
+    /// The registers that a thread may take. Without a budget, NVIDIA's compiler delays loads to stay within 32.
+    pub registers: Option<u32>,
+    /// What is done to the code.
+    pub steps: Steps,
+}
+
+impl Schedule {
+    /// No step at all.
+    pub const AS_WRITTEN: Self = Self { group: [1; 2], registers: None, steps: Steps::NONE };
+
+    /// A thread for each work-item, and only the step that always pays.
+    pub fn plain(group: [usize; 2]) -> Self {
+        Self { group, ..Self::AS_WRITTEN }.with(Share)
     }
-    let mut aliases = jam::Aliases::default();
-    if schedule.layout == Layout::Single {
-        speculate::run_ahead(&mut kernel, schedule.unroll, false);
-        bind_grid(&mut kernel, binding);
-        let body = std::mem::take(&mut kernel.body);
-        kernel.body = unroll::batch_loops(&mut kernel, body, schedule.unroll);
-    } else {
-        exits::structure(&mut kernel);
-        let tiled = schedule.tile != Tile::ONE;
-        let votes = speculate::run_ahead(&mut kernel, schedule.unroll, tiled);
-        let interior =
-            assumptions.launch.filter(|_| tiled).and_then(|launch| interior::Interior::of(&mut kernel, launch));
-        frame::bind(&mut kernel, schedule, binding.split, frame::Extras { votes, interior }, &mut aliases);
+
+    /// The same with another step.
+    pub fn with(self, step: impl Into<Step>) -> Self {
+        Self { steps: self.steps.with(step.into()), ..self }
     }
-    let mut algebra = algebra::Algebra::new(assumptions, schedule.tile.adjacent);
-    share::share(&mut kernel, &mut algebra);
-    if schedule.wide {
-        widen::widen(&mut kernel, &mut algebra, &aliases);
+
+    /// The same with another step, if it is `wanted`.
+    pub fn with_if(self, wanted: bool, step: impl Into<Step>) -> Self {
+        if wanted { self.with(step) } else { self }
     }
+
+    /// The same with a tile for each thread, unless that is one work-item.
+    pub fn tiled(self, tile: Tile) -> Self {
+        self.with_if(tile != Tile::ONE, Tiles(tile))
+    }
+
+    /// The same with this many iterations of each innermost loop overlapped, whether it is counted or not.
+    pub fn unrolled(self, iterations: u32) -> Self {
+        self.with_if(iterations > 1, Speculate(iterations)).with_if(iterations > 1, Unroll(iterations))
+    }
+}
+
+impl fmt::Display for Schedule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.steps.fmt(f)
+    }
+}
+
+/// Why a step was not taken.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refusal {
+    /// See [`Step::participle`].
+    pub participle: &'static str,
+    /// What stood in the way.
+    pub reason: String,
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "not {}: {}", self.participle, self.reason)
+    }
+}
+
+/// The part of a schedule and a launch that the C depends on, besides assumptions. Other groups can share one build.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Recipe {
+    /// What is done to the code.
+    pub steps: Steps,
+    /// The registers that a thread may take.
+    pub registers: Option<u32>,
+    /// The group that the kernel is built for, if steps need one or a driver would not otherwise promise one so large.
+    pub group: Option<[u32; 3]>,
+    /// How the hardware's grid relates to the launch's.
+    pub binding: Binding,
+    /// Whether arguments may start inside their buffers.
+    pub offsets: bool,
+    /// The group to launch in place of the schedule's, once the step that it was meant for has been dropped.
+    fallback_group: Option<[usize; 2]>,
+}
+
+impl Recipe {
+    /// The recipe for one launch of a prepared kernel.
+    pub fn new(kernel: &Kernel, schedule: &Schedule, launch: &impl Numbers, device: &DeviceSpec) -> Self {
+        let Schedule { steps, registers, .. } = *schedule;
+        let group = geometry::required_group(kernel, schedule, device);
+        // The driver fits the registers of a large group itself, and a budget could make it too large to launch.
+        let fits = |budget: &u32| group.is_none_or(|[x, y, _]| (x * y * budget) as usize <= device.registers_per_unit);
+        let (registers, binding) = (registers.filter(fits), Binding::of(kernel, launch));
+        Self { steps, registers, group, binding, offsets: launch.has_offsets(), fallback_group: None }
+    }
+
+    /// The same without a step. The group and the register budget were meant for the one that binds, and go with it.
+    pub(crate) fn without(self, step: Step, rank: u8, device: &DeviceSpec) -> Self {
+        let steps = self.steps.filtered(|other| *other != step);
+        if !step.binds() {
+            return Self { steps, ..self };
+        }
+        Self { steps, registers: None, group: None, fallback_group: Some(model::usual_group(rank, device)), ..self }
+    }
+}
+
+/// Takes the steps of a recipe, which binds a prepared kernel, or says which of them does not apply and why.
+pub(crate) fn apply(
+    kernel: &Kernel,
+    recipe: &Recipe,
+    assumptions: &Assumptions,
+    device: &DeviceSpec,
+) -> Result<(Kernel, Geometry), (Step, String)> {
+    let mut draft = Draft::new(kernel.clone(), recipe, assumptions, device);
+    let mut taken = Steps::NONE;
+    for &step in recipe.steps.iter() {
+        if step.transform().apply(&mut draft).map_err(|reason| (step, reason))? {
+            taken = taken.with(step);
+        }
+        draft.kernel.assert_valid(step.participle());
+    }
+    draft.bind();
+    let Draft { mut kernel, aliases, .. } = draft;
     aliases.resolve(&mut kernel);
-    kernel.assert_valid("tiling");
     simplify(&mut kernel);
-    kernel
+    kernel.group_size = kernel.group_size.or(recipe.group);
+    let geometry = Geometry { steps: taken, built_for: kernel.group_size, fallback_group: recipe.fallback_group };
+    Ok((kernel, geometry))
 }

@@ -117,7 +117,7 @@ impl Session {
         let mut proved = every_variant(axes);
         rng.shuffle(&mut proved);
         let both = proved.into_iter().flat_map(|variant| match variant {
-            Force::Exactly(schedule, group) => vec![variant, Force::Checked(schedule, group)],
+            Force::Exactly(schedule) => vec![variant, Force::Checked(schedule)],
             _ => vec![variant],
         });
         [Force::First].into_iter().chain(both.take(self.variants.saturating_mul(2))).collect()

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use oxcl_codegen::schedule::{Layout, Tile};
+use oxcl_codegen::schedule::Grouping;
+use oxcl_codegen::schedule::steps::{TILED, Tile};
 use oxcl_runtime::api::{Device, DeviceKind, Result};
 
 use super::{Planner, force};
@@ -23,6 +24,8 @@ pub struct Explanation {
     pub schedule: String,
     /// Why a thread runs one work-item at a time, if it does.
     pub not_tiled: Option<String>,
+    /// Each other way to speed it up that was considered and not taken, with the reason.
+    pub not_applied: Vec<String>,
     /// Each check that the device makes, with its position and the reason.
     pub checks: Vec<String>,
     /// The parameters whose every element is overwritten, so that host data for them is not uploaded.
@@ -69,6 +72,7 @@ impl Launch<'_> {
             kernel: job.name().to_owned(),
             schedule: schedule.to_owned(),
             not_tiled: Some(reason.to_owned()),
+            not_applied: Vec::new(),
             checks: Vec::new(),
             overwritten: Vec::new(),
             tuning: Tuning::Off,
@@ -80,18 +84,21 @@ impl Planner {
     fn explain(&'static self, job: &Job<'_>) -> Result<Explanation> {
         let forced = force::current();
         let (proof, proved) = self.prove(job, forced);
-        let choice = proved.allowed(job, self.current(job, proved, forced), self.model);
-        let (plan, tuner) = (self.arrange(job, proof, proved, choice)?, self.tuner(job, proved));
-        let sized = |size| Extent { rank: job.grid.rank, size };
-        let schedule = match choice.schedule.layout {
-            Layout::Blocks => format!("{}, {} blocks", choice.schedule, sized(plan.global)),
-            _ => format!("{}, in groups of {}", choice.schedule, sized(plan.group)),
+        let (chosen, tuner) = (self.current(job, proved, forced), self.tuner(job, proved));
+        let plan = self.arrange(job, proof, proved, chosen)?;
+        let (steps, sized) = (plan.variant.geometry.steps, |size| Extent { rank: job.grid.rank, size });
+        let schedule = match steps.grouping() {
+            Grouping::Blocks => format!("{steps}, {} blocks", sized(plan.global)),
+            _ => format!("{steps}, in groups of {}", sized(plan.group)),
         };
-        let not_tiled = (choice.schedule.tile == Tile::ONE).then(|| match proved.obstacle {
-            Some(obstacle) => obstacle.to_string(),
-            None if !tuner.best().schedule.fits(job.grid.size) => "the grid has an axis longer than 2^31".to_owned(),
-            None => tuner.why_untiled().to_owned(),
-        });
+        let refusals = plan.variant.refusals.iter().chain(&tuner.candidates.refusals);
+        let (tiling, mut others): (Vec<_>, Vec<_>) = refusals.partition(|refusal| refusal.participle == TILED);
+        // The tuner may have come to prefer what the cost model did not.
+        others.retain(|refusal| steps.iter().all(|step| step.participle() != refusal.participle));
+        let not_tiled = steps
+            .tile()
+            .is_none_or(|tile| tile == Tile::ONE)
+            .then(|| tiling.first().map_or("tiles were slower", |refusal| &refusal.reason).to_owned());
         let mut checks: Vec<String> = Vec::new();
         for check in proof.remaining.iter().map(ToString::to_string) {
             if !checks.contains(&check) {
@@ -103,6 +110,7 @@ impl Planner {
             kernel: job.name().to_owned(),
             schedule,
             not_tiled,
+            not_applied: others.iter().map(ToString::to_string).collect(),
             checks,
             overwritten,
             tuning: tuner.state(),
@@ -116,6 +124,7 @@ impl fmt::Display for Explanation {
         if let Some(reason) = &self.not_tiled {
             write!(f, "\nnot tiled: {reason}")?;
         }
+        self.not_applied.iter().try_for_each(|refusal| write!(f, "\n{refusal}"))?;
         self.checks.iter().try_for_each(|check| write!(f, "\n{check}"))?;
         self.overwritten.iter().try_for_each(|name| write!(f, "\n`{name}` is overwritten, and needs no upload"))?;
         match self.tuning {

@@ -2,22 +2,22 @@
 
 use std::cell::Cell;
 
-use oxcl_codegen::schedule::{Layout, Schedule, Tile};
+use oxcl_codegen::schedule::Schedule;
+use oxcl_codegen::schedule::steps::{Blocks, Specialise, Tile, Widen};
 
-/// What to run in place of the tuner's choice.
-///
-/// A group is the threads along x and y, or for [`Layout::Blocks`] the work-items of a block. A kernel or grid that
-/// cannot be tiled runs the rest of the schedule.
+/// What to run in place of the tuner's choice. A step that does not apply to a kernel or a grid is left out.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Force {
     /// The cost model's first choice.
     First,
+    /// The cost model's choice with this number, from 0, or its last if it has fewer.
+    Candidate(usize),
     /// The tuner's choice, with each trial starting as soon as the last is over.
     TuneNow,
-    /// This schedule and group, with the checks that the launch cannot prove.
-    Exactly(Schedule, [usize; 2]),
-    /// This schedule and group, with the checks that any launch could fail.
-    Checked(Schedule, [usize; 2]),
+    /// This schedule, with the checks that the launch cannot prove.
+    Exactly(Schedule),
+    /// This schedule, with the checks that any launch could fail.
+    Checked(Schedule),
 }
 
 thread_local! {
@@ -32,7 +32,7 @@ pub(super) fn current() -> Option<Force> {
 ///
 /// # Panics
 ///
-/// If a schedule is malformed.
+/// If a schedule's group is empty.
 pub fn force<R>(what: Force, launches: impl FnOnce() -> R) -> R {
     struct Restore(Option<Force>);
     impl Drop for Restore {
@@ -40,8 +40,8 @@ pub fn force<R>(what: Force, launches: impl FnOnce() -> R) -> R {
             FORCED.set(self.0);
         }
     }
-    if let Force::Exactly(schedule, _) | Force::Checked(schedule, _) = what {
-        assert!(schedule.is_well_formed(), "{schedule:?} is malformed");
+    if let Force::Exactly(schedule) | Force::Checked(schedule) = what {
+        assert!(!schedule.group.contains(&0), "{schedule:?} has an empty group");
     }
     let _restore = Restore(FORCED.replace(Some(what)));
     launches()
@@ -49,32 +49,20 @@ pub fn force<R>(what: Force, launches: impl FnOnce() -> R) -> R {
 
 /// The plain variant, and one of each kind that a cost model may choose, for a grid with this many axes.
 pub fn every_variant(axes: usize) -> Vec<Force> {
-    use Layout::{Blocks, Single, Tiles};
-    // The layout, the tile's `[adjacent, strided, rows]`, the turns to unroll, and whether short loops are written out.
+    let plain = Schedule::plain(if axes > 1 { [16, 8] } else { [64, 1] });
+    let tiles = |adjacent, strided, rows| plain.tiled(Tile { adjacent, strided, rows }).with(Widen);
+    let blocks = |adjacent, rows| plain.with(Blocks(Tile { adjacent, strided: 1, rows }));
     let line = [
-        (Single, [1, 1, 1], 8, false),
-        (Single, [1, 1, 1], 1, true),
-        (Blocks, [1, 1, 1], 1, false),
-        (Blocks, [8, 1, 1], 1, true),
-        (Tiles, [2, 1, 1], 4, true),
-        (Tiles, [4, 1, 1], 4, false),
-        (Tiles, [16, 1, 1], 1, false),
-        (Tiles, [1, 4, 1], 2, false),
+        plain,
+        tiles(1, 1, 1).unrolled(8),
+        tiles(1, 1, 1).with(Specialise),
+        blocks(1, 1),
+        blocks(8, 1).with(Specialise),
+        tiles(2, 1, 1).unrolled(4).with(Specialise),
+        tiles(4, 1, 1).unrolled(4),
+        tiles(16, 1, 1),
+        tiles(1, 4, 1).unrolled(2),
     ];
-    let plane = [
-        (Blocks, [8, 1, 4], 1, false),
-        (Tiles, [1, 1, 8], 1, true),
-        (Tiles, [4, 1, 4], 4, false),
-        (Tiles, [4, 2, 2], 4, false),
-    ];
-    let kinds = line.into_iter().chain(plane.into_iter().filter(|_| axes > 1));
-    let schedules = kinds.map(|(layout, [adjacent, strided, rows], unroll, fixed)| Schedule {
-        layout,
-        tile: Tile { adjacent, strided, rows },
-        unroll,
-        wide: layout != Blocks,
-        fixed,
-    });
-    let group = if axes > 1 { [16, 8] } else { [64, 1] };
-    [Schedule::PLAIN].into_iter().chain(schedules).map(|schedule| Force::Exactly(schedule, group)).collect()
+    let plane = [blocks(8, 4), tiles(1, 1, 8).with(Specialise), tiles(4, 1, 4).unrolled(4), tiles(4, 2, 2).unrolled(4)];
+    line.into_iter().chain(plane.into_iter().filter(|_| axes > 1)).map(Force::Exactly).collect()
 }

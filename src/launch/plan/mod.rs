@@ -3,13 +3,12 @@
 //! Each step below is taken once and remembered, so a launch only evaluates a precondition and follows short lists.
 //!
 //! 1. The prover picks the kernel with the fewest checks that is right for the job.
-//! 2. For jobs of about this size, the device's `model` lists some [`Choice`]s, and a `tuner` picks among them.
-//! 3. `versions` writes the C for that choice, and for what else it can use, such as the alignment of arguments.
+//! 2. For jobs of about this size, the compiler lists some [`Schedule`]s for the device, and a `tuner` picks among them.
+//! 3. `versions` keeps the C for that schedule, and for what else it can use, such as the alignment of arguments.
 
-mod choice;
+mod describe;
 mod explain;
 mod force;
-mod model;
 mod preview;
 mod proved;
 mod tuner;
@@ -19,19 +18,20 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use oxcl_codegen::analysis::launch::Numbers;
+use oxcl_codegen::compile::{self, Prepared};
+use oxcl_codegen::device::DeviceSpec;
 use oxcl_codegen::ir::{InputSource, Kernel};
 use oxcl_codegen::proof::{self, Prover};
-use oxcl_codegen::schedule::{self, Layout, Obstacle, Profile};
+use oxcl_codegen::schedule::{GroupTooLarge, Recipe, Schedule, Threads};
 use oxcl_runtime::api::{Device, Event, Result};
+use oxcl_runtime::launch::wants_line_marks;
 
-use self::choice::Choice;
 pub use self::explain::Explanation;
 use self::force::Force;
-use self::model::Model;
 pub use self::preview::SourceOptions;
 pub(crate) use self::preview::preview;
 use self::tuner::{Ticket, Tuner};
-use self::versions::{Recipe, Versions};
+use self::versions::Versions;
 use super::job::Job;
 use super::lowered::Lowered;
 use super::memo::Memo;
@@ -44,7 +44,8 @@ pub(crate) mod api {
 
 /// For tests and benchmarks that choose the variant themselves.
 pub mod tuning {
-    pub use oxcl_codegen::schedule::{Layout, Schedule, Tile};
+    pub use oxcl_codegen::schedule::Schedule;
+    pub use oxcl_codegen::schedule::steps::*;
 
     pub use super::force::{Force, every_variant, force};
     pub use super::proved::proved;
@@ -90,24 +91,29 @@ impl Numbers for Job<'_> {
     fn offset(&self, argument: usize) -> u64 {
         self.arguments[argument].offset() as u64
     }
+
+    fn has_offsets(&self) -> bool {
+        self.arguments.iter().any(|argument| argument.offset() != 0)
+    }
+
+    fn is_part(&self) -> bool {
+        self.part.is_some()
+    }
 }
 
 /// The variants of one lowered kernel on one device.
 pub(crate) struct Planner {
     device: Device,
-    model: Model,
+    spec: DeviceSpec,
     kernel: Arc<Kernel>,
-    /// By whether they narrow indices to 32 bits.
-    provers: Memo<bool, Prover>,
+    provers: Memo<proof::Options, Prover>,
     /// By the prover, and the id that it gives to the code.
-    proved: Memo<(bool, usize), Proved>,
+    proved: Memo<(proof::Options, usize), Proved>,
 }
 
 /// A kernel with one set of checks, and the ways in which it has been run.
 struct Proved {
-    kernel: Kernel,
-    obstacle: Option<Obstacle>,
-    loop_inputs: Vec<InputSource>,
+    prepared: Prepared,
     tuners: Memo<SizeClass, Tuner>,
     versions: Memo<Recipe, Versions>,
 }
@@ -121,22 +127,22 @@ struct SizeClass {
 
 impl Planner {
     pub fn new(lowered: &Lowered, device: &Device) -> Self {
-        let (kernel, model) = (lowered.kernel.clone(), Model::of(device.info()));
-        Self { device: device.clone(), model, kernel, provers: Memo::new(), proved: Memo::new() }
+        let (kernel, spec) = (lowered.kernel.clone(), describe::describe(device.info()));
+        Self { device: device.clone(), spec, kernel, provers: Memo::new(), proved: Memo::new() }
     }
 
     /// The plan for a job that is about to run. It has work-items, and the device allows its declared group size.
     pub fn plan(&'static self, job: &Job<'_>) -> Result<Plan> {
         let forced = force::current();
         let (proof, proved) = self.prove(job, forced);
-        let (choice, ticket) = match forced {
+        let (schedule, ticket) = match forced {
             None | Some(Force::TuneNow) => {
-                let build = |choice| self.arrange(job, proof, proved, choice).map(drop);
+                let build = |schedule| self.arrange(job, proof, proved, schedule).map(drop);
                 self.tuner(job, proved).next(job.extent(), forced.is_some(), &build)
             }
             Some(_) => (self.current(job, proved, forced), None),
         };
-        Ok(Plan { ticket, ..self.arrange(job, proof, proved, choice)? })
+        Ok(Plan { ticket, ..self.arrange(job, proof, proved, schedule)? })
     }
 
     /// What [`plan`](Self::plan) would give outside a trial, for a job that will not run.
@@ -147,75 +153,67 @@ impl Planner {
     }
 
     fn prove(&'static self, job: &Job<'_>, forced: Option<Force>) -> (&'static proof::Variant, &'static Proved) {
-        // A CPU's driver does not vectorise around indices that might wrap at 32 bits.
-        let narrow = match forced {
-            Some(Force::Exactly(schedule, _) | Force::Checked(schedule, _)) => schedule.layout != Layout::Blocks,
-            _ => matches!(self.model, Model::Gpu { .. }),
+        let schedule =
+            if let Some(Force::Exactly(schedule) | Force::Checked(schedule)) = &forced { Some(schedule) } else { None };
+        let options = compile::proof_options(&self.spec, schedule);
+        let prover = self.provers.get_or_make(&options, || compile::prover(&self.kernel, options));
+        let proof = if let Some(Force::Checked(_)) = forced { prover.checked() } else { prover.select(job) };
+        let prepare = || Proved {
+            prepared: compile::prepare(&proof.kernel, &self.spec),
+            tuners: Memo::new(),
+            versions: Memo::new(),
         };
-        let prover =
-            self.provers.get_or_make(&narrow, || Prover::new((*self.kernel).clone(), proof::Options { narrow }));
-        let proof = match forced {
-            Some(Force::Checked(..)) => prover.checked(),
-            _ => prover.select(&|source| job.input(source)),
-        };
-        (proof, self.proved.get_or_make(&(narrow, proof.id), || Proved::new(&proof.kernel, self.model)))
+        (proof, self.proved.get_or_make(&(options, proof.id), prepare))
     }
 
-    fn current(&self, job: &Job<'_>, proved: &'static Proved, forced: Option<Force>) -> Choice {
+    fn current(&self, job: &Job<'_>, proved: &'static Proved, forced: Option<Force>) -> Schedule {
+        let candidate = |number: usize| {
+            let schedules = &self.tuner(job, proved).candidates.schedules;
+            schedules[number.min(schedules.len() - 1)]
+        };
         match forced {
-            Some(Force::Exactly(schedule, group) | Force::Checked(schedule, group)) => {
-                Choice::new(schedule.flattened(job.grid.rank), group.map(|size| size.max(1)))
-            }
-            Some(Force::First) => self.tuner(job, proved).first(),
+            Some(Force::Exactly(schedule) | Force::Checked(schedule)) => schedule,
+            Some(Force::First) => candidate(0),
+            Some(Force::Candidate(number)) => candidate(number),
             Some(Force::TuneNow) | None => self.tuner(job, proved).best(),
         }
     }
 
     fn tuner(&self, job: &Job<'_>, proved: &'static Proved) -> &'static Tuner {
+        let Prepared { kernel, loop_inputs } = &proved.prepared;
         let log = |count: u64| count.checked_ilog2().unwrap_or(0) as u8;
         let class = SizeClass {
             extent: job.extent().map(|size| log(size as u64)),
-            loops: std::array::from_fn(|place| proved.loop_inputs.get(place).map_or(0, |&input| log(job.input(input)))),
+            loops: std::array::from_fn(|place| loop_inputs.get(place).map_or(0, |&input| log(job.input(input)))),
         };
         proved.tuners.get_or_make(&class, || {
-            let extent = class.extent.map(|log| 1 << log);
-            let candidates = self.model.candidates(&proved.kernel, &Profile::of(&proved.kernel, job), extent);
-            Tuner::new(&self.device, candidates, || format!("{class:?}\n{}", proved.kernel))
+            let candidates = compile::candidates(kernel, job, class.extent.map(|log| 1 << log), &self.spec);
+            Tuner::new(&self.device, candidates, || format!("{class:?}\n{kernel}"))
         })
     }
 
-    /// Builds the variant for a choice, unless that has been done, and lays out its threads.
+    /// Builds the variant for a schedule, unless that has been done, and lays out its threads.
     fn arrange(
         &self,
         job: &Job<'_>,
         proof: &'static proof::Variant,
         proved: &'static Proved,
-        choice: Choice,
+        schedule: Schedule,
     ) -> Result<Plan> {
-        let choice = self.model.balanced(proved.allowed(job, choice, self.model), job.extent());
-        let recipe = Recipe::new(job, choice, &self.device);
-        let versions = proved.versions.get_or_make(&recipe, Versions::default);
-        let variant = versions.get(job, &proved.kernel, recipe, &self.device)?;
-        let (global, group) = choice.threads(job, &self.device, variant)?;
+        let (kernel, spec, extent) = (&proved.prepared.kernel, &self.spec, job.extent());
+        let schedule = schedule.balanced(extent, spec);
+        let recipe = Recipe::new(kernel, &schedule, job, spec);
+        let variant = proved.versions.get_or_make(&recipe, Versions::default).get(job, |launch| {
+            let (compiled, answers) = compile::compile(kernel, recipe, launch, spec, wants_line_marks());
+            (Variant::new(kernel, compiled, &self.device), answers)
+        })?;
+        let most = variant.built()?.kernel.info().max_group_size;
+        let threads = variant.geometry.threads(extent, schedule.group, most, variant.source.private_bytes, spec);
+        let Threads { global, group } = threads.map_err(|GroupTooLarge { threads, room }| {
+            let name = self.device.name();
+            job.definition.bad_grid(format!("a group has {threads} work-items, but `{name}` has room for {room}"))
+        })?;
         let overwritten = if job.part.is_none() { &proof.overwritten[..] } else { &[] };
         Ok(Plan { variant, global, group, overwritten, ticket: None })
-    }
-}
-
-impl Proved {
-    fn new(kernel: &Kernel, model: Model) -> Self {
-        let mut kernel = kernel.clone();
-        model.prepare(&mut kernel);
-        let (obstacle, loop_inputs) = (schedule::obstacle(&kernel), schedule::loop_inputs(&kernel));
-        Self { kernel, obstacle, loop_inputs, tuners: Memo::new(), versions: Memo::new() }
-    }
-
-    /// The choice, without its tiles if this kernel or job cannot have them.
-    fn allowed(&self, job: &Job<'_>, choice: Choice, model: Model) -> Choice {
-        let untiled = choice.schedule.untiled();
-        if choice.schedule == untiled || (self.obstacle.is_none() && choice.schedule.fits(job.grid.size)) {
-            return choice;
-        }
-        Choice::new(untiled, model.usual_group(job.grid.rank))
     }
 }

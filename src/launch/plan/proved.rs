@@ -1,6 +1,7 @@
 //! The prover's result for a launch, without a device.
 
-use oxcl_codegen::proof::{Options, Prover, Variant};
+use oxcl_codegen::compile;
+use oxcl_codegen::proof::{Options, Variant};
 use oxcl_runtime::api::Result;
 
 use crate::launch::bound::Launch;
@@ -12,6 +13,6 @@ use crate::launch::job::Job;
 pub fn proved(launch: &Launch<'_>, grid: impl Into<Grid>, overflow_checks: bool) -> Result<Variant> {
     let job = Job::new(launch, grid.into())?;
     let shape = Shape { rank: Some(job.grid.rank), group_size: job.lowered.kernel.group_size, overflow_checks };
-    let prover = Prover::new((*job.definition.lowered(shape)?.kernel).clone(), Options { narrow: true });
-    Ok(prover.select(&|source| job.input(source)).clone())
+    let prover = compile::prover(&job.definition.lowered(shape)?.kernel, Options { narrow: true });
+    Ok(prover.select(&job).clone())
 }

@@ -20,10 +20,10 @@ pub use widths::Widths;
 
 use super::Remaining;
 use super::solver::{Needs, Poly, Solver};
-use crate::ir::{InputSource, Kernel, Label, Location, Memory, StmtId, Var};
+use crate::analysis::launch::Numbers;
+use crate::ir::{Kernel, Label, Location, Memory, StmtId, Var};
 
-/// The bits of each input of a launch, extended with zeros.
-pub type Inputs<'a> = &'a dyn Fn(InputSource) -> u64;
+pub type Inputs<'a> = &'a dyn Numbers;
 
 /// Which launches the findings are for.
 #[derive(Clone, Copy)]

@@ -55,7 +55,7 @@ impl Analysis<'_> {
     /// An input, of which `scalar` is the type unless the source has its own.
     pub(super) fn input(&mut self, source: InputSource, scalar: Scalar) -> Poly {
         let scalar = if let InputSource::Field { stored, .. } = source { stored.scalar } else { scalar };
-        let read = |inputs: super::Inputs| Const::int(scalar, inputs(source).into()).as_int();
+        let read = |inputs: super::Inputs| Const::int(scalar, inputs.input(source).into()).as_int();
         match self.launches {
             Launches::All => self.solver.atoms.input(source, scalar, None).into(),
             Launches::Like(inputs) => self.solver.atoms.input(source, scalar, Some(read(inputs))).into(),

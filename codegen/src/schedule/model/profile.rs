@@ -8,7 +8,7 @@ use crate::ir::*;
 use crate::schedule::steps::specialise::is_short;
 use crate::schedule::steps::speculate::Turn;
 use crate::schedule::steps::tile::obstacle::private_bytes;
-use crate::schedule::steps::unroll::can_batch;
+use crate::schedule::steps::unroll::can_unroll;
 
 /// How many turns a loop is taken to have, unless its bounds say.
 const USUAL_TURNS: f32 = 32.0;
@@ -44,7 +44,7 @@ pub struct Profile {
     pub iterates: Option<f32>,
     /// Whether it has a counted loop whose turns could load together.
     pub unrolls: bool,
-    /// Whether [`Schedule::fixed`](crate::schedule::Schedule::fixed) changes it.
+    /// Whether [`Specialise`](crate::schedule::steps::Specialise) changes it.
     pub short_loops: bool,
 }
 
@@ -52,7 +52,7 @@ impl Profile {
     /// The profile of a prepared kernel in one launch.
     pub fn of(kernel: &Kernel, launch: &dyn Numbers) -> Self {
         let mut kernel = kernel.clone();
-        crate::schedule::exits::structure(&mut kernel);
+        crate::schedule::structure::structure_exits(&mut kernel);
         let (known, varying) =
             (Constants::of(&kernel, launch), Varying::of(&kernel, &kernel.body, X | Y, Votes::default()));
         let profile =
@@ -107,7 +107,7 @@ impl Survey {
                     turns = self.known.turns(counted).map_or(turns, |turns| turns as f32);
                     long = turns >= USUAL_TURNS;
                     self.profile.short_loops |= is_short(&self.known, counted);
-                    self.profile.unrolls = self.profile.unrolls || can_batch(&mut self.kernel, counted);
+                    self.profile.unrolls = self.profile.unrolls || can_unroll(&mut self.kernel, counted);
                 }
                 _ => {}
             }

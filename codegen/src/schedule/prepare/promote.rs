@@ -18,7 +18,7 @@ pub(crate) fn keep_in_registers(kernel: &mut Kernel) {
     }
     // After these two steps, an index that no turn changes is one value, from outside the loop.
     kernel.rewrite(&mut hoist_indices);
-    share(kernel, &mut Algebra::new(&mut Assumptions::default(), 1));
+    share(kernel, &mut Algebra::new(&Assumptions::default(), 1));
     kernel.rewrite_with(&mut Promoter { stored: Vec::new() });
 }
 

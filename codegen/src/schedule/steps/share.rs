@@ -4,11 +4,37 @@
 //! Clamps of equal integers are then equal, and so are loads from read-only memory at equal indices.
 
 use std::collections::hash_map::Entry;
+use std::fmt;
 
 use rustc_hash::FxHashMap;
 
+use super::Transform;
 use crate::analysis::algebra::{Algebra, Base, Form, integer};
 use crate::ir::*;
+use crate::schedule::draft::Draft;
+
+/// Computes each common subexpression once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Share;
+
+impl Transform for Share {
+    fn participle(&self) -> &'static str {
+        "shared"
+    }
+
+    fn apply(&self, draft: &mut Draft) -> Result<bool, String> {
+        draft.bind();
+        let algebra = Algebra::new(draft.assumptions, draft.tile.map_or(1, |tile| tile.adjacent));
+        share(&mut draft.kernel, draft.algebra.insert(algebra));
+        Ok(true)
+    }
+}
+
+impl fmt::Display for Share {
+    fn fmt(&self, _: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Ok(())
+    }
+}
 
 pub(crate) fn share(kernel: &mut Kernel, algebra: &mut Algebra) {
     let mut body = std::mem::take(&mut kernel.body);

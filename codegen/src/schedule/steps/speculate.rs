@@ -5,29 +5,50 @@
 //! Turns store nothing, and whatever could go wrong waits for the conditions before it.
 
 use std::collections::BTreeSet;
-use std::slice;
+use std::{fmt, slice};
 
 use rustc_hash::FxHashMap;
 
+use super::Transform;
 use crate::analysis::varying::Votes;
 use crate::ir::*;
+use crate::schedule::draft::Draft;
 
 /// The most statements that the turns of one copy may have together.
 const MAX_SIZE: usize = 512;
 
-/// Runs ahead by `turns` in each suitable loop. One that loads must branch in every turn, and gains only in a tile.
-pub(crate) fn run_ahead(kernel: &mut Kernel, turns: u32, tiled: bool) -> Votes {
-    let mut votes = Votes::default();
-    if turns > 1 {
-        kernel.rewrite(&mut |out, mut statement| {
-            if let Some(turn) = Turn::of(out.kernel, &statement.kind).filter(|turn| tiled || !turn.loads) {
-                let turns = if turn.loads { 1 } else { turns.min((MAX_SIZE / turn.size) as u32).min(64) };
-                turn.emit(out, &mut statement.kind, turns, &mut votes);
+/// Runs this many iterations of each suitable loop before it tests their conditions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Speculate(pub u32);
+
+impl Transform for Speculate {
+    fn participle(&self) -> &'static str {
+        "speculated"
+    }
+
+    fn apply(&self, draft: &mut Draft) -> Result<bool, String> {
+        if draft.tile.is_some() {
+            draft.structure_exits();
+        }
+        // A loop that loads must branch before each load, so it gains only where that lets a tile stay in step.
+        let in_tile = draft.tile.is_some_and(|tile| tile.len() > 1);
+        let (votes, mut changed) = (&mut draft.votes, false);
+        draft.kernel.rewrite(&mut |out, mut statement| {
+            if let Some(turn) = Turn::of(out.kernel, &statement.kind).filter(|turn| in_tile || !turn.loads) {
+                let turns = if turn.loads { 1 } else { self.0.min((MAX_SIZE / turn.size) as u32).clamp(1, 64) };
+                turn.emit(out, &mut statement.kind, turns, votes);
+                changed = true;
             }
             out.keep(statement);
         });
+        Ok(changed)
     }
-    votes
+}
+
+impl fmt::Display for Speculate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "run ahead by {}", self.0)
+    }
 }
 
 enum Step {

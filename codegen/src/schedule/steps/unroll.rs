@@ -4,29 +4,54 @@
 //! has happened yet when one of those checks fails, so the loop that does the leftover turns takes over from there, and
 //! panics exactly where Rust would.
 
-use std::slice;
+use std::{fmt, slice};
 
 use rustc_hash::FxHashSet;
 
+use super::Transform;
 use crate::ir::*;
+use crate::schedule::draft::Draft;
 
 /// The most statements that the body of a loop may grow to.
 const MAX_SIZE: usize = 3072;
 
-/// Unrolls each suitable loop by `turns`, a power of two, or by less if it is large.
-pub(crate) fn batch_loops(kernel: &mut Kernel, block: Block, turns: u32) -> Block {
-    if turns < 2 {
-        return block;
+/// Unrolls each suitable loop by this power of two, or by less if it is large.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Unroll(pub u32);
+
+impl Transform for Unroll {
+    fn participle(&self) -> &'static str {
+        "unrolled"
     }
-    let mut unroll = |out: &mut Builder, statement: Statement| match &statement.kind {
-        Stmt::For(counted) if let Some(split) = Split::of(out.kernel, counted, turns) => split.emit(out, counted),
-        _ => out.keep(statement),
-    };
-    kernel.build(|out| *out.block = out.rewritten(&mut unroll, block))
+
+    fn apply(&self, draft: &mut Draft) -> Result<bool, String> {
+        if !self.0.is_power_of_two() {
+            return Err(format!("{} is not a power of two", self.0));
+        }
+        draft.bind();
+        let (is_hot, mut changed) = (|id| draft.hot.as_ref().is_none_or(|hot| hot.contains(&id)), false);
+        draft.kernel.rewrite(&mut |out, statement| match &statement.kind {
+            Stmt::For(counted)
+                if is_hot(statement.id)
+                    && let Some(split) = Split::of(out.kernel, counted, self.0) =>
+            {
+                split.emit(out, counted);
+                changed = true;
+            }
+            _ => out.keep(statement),
+        });
+        Ok(changed)
+    }
 }
 
-/// Whether [`batch_loops`] would unroll this loop.
-pub(crate) fn can_batch(kernel: &mut Kernel, counted: &ForLoop) -> bool {
+impl fmt::Display for Unroll {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "unrolled by {}", self.0)
+    }
+}
+
+/// Whether [`Unroll`] would unroll this loop.
+pub(crate) fn can_unroll(kernel: &mut Kernel, counted: &ForLoop) -> bool {
     Split::of(kernel, counted, 2).is_some()
 }
 

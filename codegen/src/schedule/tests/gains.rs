@@ -41,7 +41,7 @@ fn jammed_loops_share_their_loads() {
 
 #[test]
 fn rows_are_loaded_as_vectors_when_their_length_allows() {
-    let tiled = variant(2, PRODUCT, Schedule { unroll: 4, ..tiles(4, 1, 4) }, 8);
+    let tiled = variant(2, PRODUCT, tiles(4, 1, 4).unrolled(4), 8);
     assert_eq!(loads(&tiled, 4), 4 + 4 + 1);
 }
 
@@ -89,7 +89,7 @@ fn an_updated_element_stays_in_a_register() {
     for body in
         ["for k in 0..n { out[x * 2] = out[x * 2] + a[k] }", "out[x] = 0  for k in 0..n { if k > x { out[x] = k } }"]
     {
-        let variant = variant(1, body, Schedule::PLAIN, 5);
+        let variant = variant(1, body, plain(), 5);
         let stores = |block: &Block| count(block, |stmt| matches!(stmt, Stmt::Store(..)));
         assert_eq!(count(&variant.body, |stmt| stmt.is_loop() && stmt.blocks().any(|body| stores(body) > 0)), 0);
     }
@@ -100,7 +100,7 @@ fn a_loop_with_checks_issues_its_loads_together() {
     let body = "sum = 0
         for k in x..n { let at = a[k] as u64  check at < b_len bounds(at)  sum = sum + b[at] }
         out[x] = sum";
-    assert_eq!(loads(&variant(1, body, Schedule { unroll: 4, ..Schedule::PLAIN }, 11), 1), 2 * (4 + 1));
+    assert_eq!(loads(&variant(1, body, plain().unrolled(4), 11), 1), 2 * (4 + 1));
 }
 
 #[test]
@@ -115,15 +115,17 @@ fn an_unaligned_argument_is_not_widened() {
             if argument == 0 { 4 } else { 0 }
         }
     }
-    let mut assumptions = Assumptions::new(&FirstUnaligned);
-    let tiled = apply(&kernel(1, "out[x] = a[x] + b[x]"), tiles(4, 1, 1), Binding::default(), &mut assumptions);
+    let (kernel, device) = (kernel(1, "out[x] = a[x] + b[x]"), DeviceSpec::GENERIC);
+    let assumptions = Assumptions::new(Some(&FirstUnaligned));
+    let recipe = Recipe::new(&kernel, &tiles(4, 1, 1), &FirstUnaligned, &device);
+    let (tiled, _) = apply(&kernel, &recipe, &assumptions, &device).unwrap();
     assert_eq!((loads(&tiled, 4), loads(&tiled, 1)), (1, 4 + 2));
     assert!(assumptions.into_answers().contains(&(Assumption::Aligned(1, 16), true)));
 }
 
 #[test]
 fn obstacles_are_named() {
-    let reason = |body: &str| obstacle(&kernel(1, body)).map(|obstacle| obstacle.to_string());
+    let reason = |body: &str| obstacle(&kernel(1, body));
     assert_eq!(reason("out[x] = 1"), None);
     assert!(reason("print stdout(x)").unwrap().starts_with("it prints at test.ir:3"));
     let spin = "memory lock: u32 atomic 5  loop 'wait { if atomic load relaxed lock[0]() == 1 { break 'wait } }";
@@ -136,7 +138,7 @@ fn a_loop_that_stops_on_a_condition_runs_ahead_in_step() {
         loop 'l { if (turn >= most) | ((sum & 31) == 7) { break 'l }  sum = (sum * 5) + 1  turn = turn + 1 }
         out[x] = turn";
     let mut widest = 0;
-    walk(&variant(1, body, Schedule { unroll: 4, ..tiles(2, 1, 1) }, 9).body, &mut |statement| {
+    walk(&variant(1, body, tiles(2, 1, 1).unrolled(4), 9).body, &mut |statement| {
         if let Stmt::For(ForLoop { body, .. }) = &statement.kind {
             let tests = count(body, |stmt| matches!(stmt, Stmt::Let(_, Expr::Compare(..))));
             widest = widest.max(if count(body, |stmt| matches!(stmt, Stmt::If(..))) == 1 { tests } else { 0 });
@@ -148,6 +150,17 @@ fn a_loop_that_stops_on_a_condition_runs_ahead_in_step() {
 #[test]
 fn a_short_loop_is_written_out_for_its_length() {
     let body = "sum = 0  for k in 0..n { sum = sum + a[x + k] }  out[x] = sum";
-    let fixed = variant(1, body, Schedule { fixed: true, ..Schedule::PLAIN }, 5);
+    let fixed = variant(1, body, plain().with(Specialise), 5);
     assert_eq!((count(&fixed.body, Stmt::is_loop), loads(&fixed, 1)), (0, 5));
+}
+
+#[test]
+fn a_step_that_does_not_apply_is_left_out_with_its_reason_and_its_group() {
+    let (kernel, device) = (kernel(1, "print stdout(x)"), DeviceSpec::H100);
+    let (launch, schedule) = (|_| 4096, Schedule { group: [1024, 1], ..tiles(4, 1, 1) });
+    let recipe = Recipe::new(&kernel, &schedule, &launch, &device);
+    let compiled = compile::compile(&kernel, recipe, Some(&launch), &device, false).0.unwrap();
+    assert!(matches!(&compiled.refusals[..], [only] if only.to_string().starts_with("not tiled: it prints at")));
+    let threads = compiled.geometry.threads([4096, 1, 1], schedule.group, 256, 0, &device);
+    assert_eq!(threads, Ok(Threads { global: [4096, 1, 1], group: [256, 1, 1] }));
 }

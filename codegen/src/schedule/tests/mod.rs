@@ -3,18 +3,25 @@
 mod gains;
 mod random;
 
+use super::steps::tile::obstacle::obstacle;
+use super::steps::{Blocks, Specialise, Widen};
 use super::*;
-use crate::analysis::launch::{Assumption, Numbers};
+use crate::analysis::launch::Assumption;
+use crate::compile;
 use crate::ir::interpret::{Failure, Launch};
 use crate::ir::*;
 
+fn plain() -> Schedule {
+    Schedule::plain([4, 2])
+}
+
 fn tiles(adjacent: u32, strided: u32, rows: u32) -> Schedule {
-    Schedule { layout: Layout::Tiles, tile: Tile { adjacent, strided, rows }, wide: true, ..Schedule::PLAIN }
+    plain().with(Tiles(Tile { adjacent, strided, rows })).with(Widen)
 }
 
 impl Numbers for Launch {
-    fn offset(&self, _: usize) -> u64 {
-        0
+    fn is_part(&self) -> bool {
+        self.part.is_some()
     }
 
     fn input(&self, source: InputSource) -> u64 {
@@ -37,15 +44,13 @@ fn run_variant(
     launch: &Launch,
     padding: u64,
 ) -> (Kernel, Launch, Option<Failure>) {
-    let mut prepared = kernel.clone();
-    prepare(&mut prepared);
-    let binding = Binding { guard: [true, kernel.rank > 1, false], split: launch.part.is_some(), narrow: true };
-    let variant = apply(&prepared, schedule, binding, &mut Assumptions::new(launch));
-
-    let [start, end] = launch.part.unwrap_or([[0; 3], launch.grid]);
-    let mut threads = schedule.threads([0, 1, 2].map(|axis| (end[axis] - start[axis]) as usize)).map(|n| n as u64);
+    let device = DeviceSpec::GENERIC;
+    let prepared = compile::prepare(kernel, &device).kernel;
+    let recipe = Recipe::new(&prepared, &schedule, launch, &device);
+    let (variant, geometry) = apply(&prepared, &recipe, &Assumptions::new(Some(launch)), &device).unwrap();
+    let mut threads = geometry.steps.threads(launch.extent(), schedule.group).map(|count| count as u64);
     for count in threads.iter_mut().take(usize::from(kernel.rank.min(2))) {
-        *count = if schedule.layout == Layout::Blocks { 1 + padding } else { *count + padding };
+        *count = if schedule.steps.grouping() == Grouping::Blocks { 1 + padding } else { *count + padding };
     }
     let mut after = Launch { threads: Some(threads), ..launch.clone() };
     let failure = after.run(&variant).err();

@@ -210,16 +210,16 @@ impl Writer {
 }
 
 fn schedule(rng: &mut Rng, rank: u8) -> Schedule {
-    let layout = [Layout::Single, Layout::Blocks, Layout::Tiles, Layout::Tiles, Layout::Tiles][rng.usize(..5)];
-    let strided = if layout == Layout::Tiles && rng.u8(..5) == 0 { 2 } else { 1 };
-    let tile =
-        Tile { adjacent: (1 << rng.u32(..3)) / strided, strided, rows: if rank > 1 { rng.u32(1..4) } else { 1 } };
-    let tile = if layout == Layout::Single { Tile::ONE } else { Tile { adjacent: tile.adjacent.max(1), ..tile } };
-    Schedule { layout, tile, unroll: 1 << rng.u32(..3), wide: rng.u8(..5) > 0, fixed: rng.u8(..4) == 0 }
+    let layout = rng.usize(..5);
+    let strided = if layout > 1 && rng.u8(..5) == 0 { 2 } else { 1 };
+    let adjacent = ((1 << rng.u32(..3)) / strided).max(1);
+    let tile = Tile { adjacent, strided, rows: if rank > 1 { rng.u32(1..4) } else { 1 } };
+    let schedule = plain().with_if(layout == 1, Blocks(tile)).with_if(layout > 1, Tiles(tile));
+    schedule.unrolled(1 << rng.u32(..3)).with_if(rng.u8(..5) > 0, Widen).with_if(rng.u8(..4) == 0, Specialise)
 }
 
 fn launch(rng: &mut Rng, rank: u8, schedule: Schedule, index: Scalar) -> Launch {
-    let span = u64::from(schedule.tile.columns() * schedule.tile.interleaved());
+    let span = u64::from(schedule.steps.tile().map_or(1, Tile::span));
     let width = if rng.bool() { span.max(8) * rng.u64(1..3) } else { rng.u64(1..span + 9) };
     let grid = [width, if rank > 1 { rng.u64(1..5) } else { 1 }, if rank > 2 { 2 } else { 1 }];
     let items = grid.iter().product::<u64>() as usize;
@@ -249,8 +249,11 @@ fn random_kernels_keep_their_results_and_their_panics() {
             [("u32", Scalar::U32), ("u32", Scalar::U32), ("u64", Scalar::U64), ("i32", Scalar::I32)][rng.usize(..4)],
         );
         let kernel = Writer { rng: rng.fork(), index, counters: vec![], labels: vec![], names: 0 }.kernel(rank);
-        assert_eq!(obstacle(&kernel).filter(|found| !matches!(found, Obstacle::Synchronises(_))), None);
-        let schedule = schedule(&mut rng, rank);
+        let mut schedule = schedule(&mut rng, rank);
+        if let Some(obstacle) = obstacle(&kernel) {
+            assert!(obstacle.contains("atomics"), "{obstacle}");
+            schedule.steps = schedule.steps.filtered(|step| !step.binds());
+        }
         let (variant, panics) = check(&kernel, schedule, &launch(&mut rng, rank, schedule, scalar), rng.u64(..3));
         panicked += u64::from(panics);
         widened += u64::from(variant.values.iter().any(|(_, value)| value.ty.lanes > 1));

@@ -9,14 +9,13 @@ use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
+use oxcl_codegen::schedule::{Candidates, Schedule};
 use oxcl_runtime::api::{Device, Event, Result};
 use oxcl_runtime::launch::{load_note, store_note, wants_tuning};
 
 use self::duel::{Duel, Side};
 use super::Timing;
-use super::choice::Choice;
 use super::explain::Tuning;
-use super::model::Candidates;
 
 /// How long a kernel runs before its first trial.
 const FIRST_DEBT: Duration = Duration::from_millis(100);
@@ -33,16 +32,16 @@ const MAX_PENDING: usize = 9;
 /// The choice for jobs of one size class.
 pub(super) struct Tuner {
     device: Device,
-    candidates: Candidates,
+    pub candidates: Candidates,
     /// What the note is kept under, unless there is nothing to tune.
     key: Option<String>,
-    settled: OnceLock<Choice>,
+    settled: OnceLock<Schedule>,
     search: Mutex<Search>,
 }
 
 struct Search {
     progress: Progress,
-    duel: Option<(Choice, Duel)>,
+    duel: Option<(Schedule, Duel)>,
     /// How long the kernel must still run before the next trial.
     debt: Duration,
     /// The launches since one was timed, and how many there are to be.
@@ -66,7 +65,7 @@ impl Progress {
         let numbers: Vec<usize> = note.split(' ').map(|word| word.parse().ok()).collect::<Option<_>>()?;
         let [champion, x, y, trials] = numbers[..] else { return None };
         let group = [x, y];
-        (group == candidates.choices.get(champion)?.group || candidates.groups.contains(&group)).then_some(Self {
+        (group == candidates.schedules.get(champion)?.group || candidates.groups.contains(&group)).then_some(Self {
             champion,
             group,
             trials,
@@ -77,16 +76,16 @@ impl Progress {
         format!("{} {} {} {}", self.champion, self.group[0], self.group[1], self.trials)
     }
 
-    fn best(self, candidates: &Candidates) -> Choice {
-        Choice { group: self.group, ..candidates.choices[self.champion] }
+    fn best(self, candidates: &Candidates) -> Schedule {
+        Schedule { group: self.group, ..candidates.schedules[self.champion] }
     }
 
     /// Each schedule is tried in its own group, and then the winner in the other groups.
-    fn challenger(self, Candidates { choices, groups, .. }: &Candidates) -> Option<Self> {
+    fn challenger(self, Candidates { schedules, groups, .. }: &Candidates) -> Option<Self> {
         let champion = self.trials.saturating_add(1);
-        match choices.get(champion) {
+        match schedules.get(champion) {
             Some(choice) => Some(Self { champion, group: choice.group, ..self }),
-            None => Some(Self { group: *groups.get(champion - choices.len())?, ..self }),
+            None => Some(Self { group: *groups.get(champion - schedules.len())?, ..self }),
         }
     }
 }
@@ -122,7 +121,7 @@ impl Ticket {
 impl Tuner {
     /// `describe` tells these jobs from all others.
     pub fn new(device: &Device, candidates: Candidates, describe: impl FnOnce() -> String) -> Self {
-        let fresh = Progress { champion: 0, group: candidates.choices[0].group, trials: 0 };
+        let fresh = Progress { champion: 0, group: candidates.schedules[0].group, trials: 0 };
         let tunes = wants_tuning() && fresh.challenger(&candidates).is_some();
         let key = tunes.then(|| format!("{candidates:?}\n{}", describe()));
         let noted = key.as_ref().and_then(|key| Progress::parse(&load_note(device, key)?, &candidates));
@@ -136,13 +135,8 @@ impl Tuner {
         Self { device: device.clone(), candidates, key, settled, search: search.into() }
     }
 
-    /// The model's own choice.
-    pub fn first(&self) -> Choice {
-        self.candidates.choices[0]
-    }
-
     /// The best choice so far.
-    pub fn best(&self) -> Choice {
+    pub fn best(&self) -> Schedule {
         self.search().progress.best(&self.candidates)
     }
 
@@ -155,18 +149,14 @@ impl Tuner {
         }
     }
 
-    pub fn why_untiled(&self) -> &'static str {
-        if self.best().schedule == self.first().schedule { self.candidates.why_untiled } else { "tiles were slower" }
-    }
-
     /// The choice for a launch, and a ticket if its time is wanted. An `eager` one starts a trial whatever the cost.
     #[inline]
     pub fn next(
         &'static self,
         extent: [usize; 3],
         eager: bool,
-        build: &dyn Fn(Choice) -> Result<()>,
-    ) -> (Choice, Option<Ticket>) {
+        build: &dyn Fn(Schedule) -> Result<()>,
+    ) -> (Schedule, Option<Ticket>) {
         if let Some(&choice) = self.settled.get() {
             return (choice, None);
         }
@@ -207,7 +197,7 @@ impl Tuner {
         }
     }
 
-    fn start_trial(&self, search: &mut Search, build: &dyn Fn(Choice) -> Result<()>) {
+    fn start_trial(&self, search: &mut Search, build: &dyn Fn(Schedule) -> Result<()>) {
         let Some(challenger) = search.progress.challenger(&self.candidates) else { return };
         let (challenger, start) = (challenger.best(&self.candidates), Instant::now());
         let is_new = challenger != search.progress.best(&self.candidates);
@@ -215,7 +205,7 @@ impl Tuner {
             Ok(()) if is_new => search.duel = Some((challenger, Duel::default())),
             Ok(()) => self.end_trial(search, false),
             Err(error) => {
-                log::warn!("not trying {}: {error}", challenger.schedule);
+                log::warn!("not trying {challenger}: {error}");
                 self.end_trial(search, false);
             }
         }
@@ -246,7 +236,7 @@ impl Tuner {
         }
         if search.progress.challenger(&self.candidates).is_none() {
             let best = *self.settled.get_or_init(|| winner.best(&self.candidates));
-            log::debug!("tuning chose {}, with {:?}", best.schedule, best.group);
+            log::debug!("tuning chose {best}, with {:?}", best.group);
             search.pending.clear();
         }
     }

@@ -1,29 +1,28 @@
 //! Binds a tiled kernel: the code around the tile, which finds a thread's work-items and looks after the edges.
 
 use BinaryOp::{Add, And, Div, Mul, Or, Rem, Sub};
+use rustc_hash::FxHashSet;
 
+use super::Tile;
 use super::interior::Interior;
-use super::jam::{Aliases, jam};
-use super::{Layout, Schedule, Tile};
+use super::jam::jam;
 use crate::analysis::varying::Votes;
 use crate::ir::*;
-use crate::schedule::steps::unroll::batch_loops;
+use crate::schedule::draft::{Aliases, Draft};
 
 const AXIS_NAMES: [&str; 3] = ["x", "y", "z"];
 
-/// What earlier passes found in the body.
-pub(crate) struct Extras {
-    pub votes: Votes,
-    pub interior: Option<Interior>,
-}
-
-/// The kernel's exits must have been structured.
-pub(crate) fn bind(kernel: &mut Kernel, schedule: Schedule, split: bool, extras: Extras, aliases: &mut Aliases) {
+/// Replaces the kernel's body by what `write` writes around it.
+pub(super) fn bind(draft: &mut Draft, tile: Tile, write: fn(&mut Frame, &mut Builder)) {
+    draft.structure_exits();
+    let Draft { kernel, assumptions, binding, votes, aliases, hot, .. } = draft;
+    let interior = assumptions.launch.filter(|_| tile != Tile::ONE).and_then(|launch| Interior::of(kernel, launch));
     kernel.body = kernel.build(|out| {
-        let axes = [0, 1, 2].map(|axis| Axis::new(out, axis, split));
-        let mut frame = Frame { body: std::mem::take(&mut out.kernel.body), schedule, axes, extras, aliases };
-        if schedule.layout == Layout::Blocks { frame.blocks(out) } else { frame.tiles(out) }
+        let axes = [0, 1, 2].map(|axis| Axis::new(out, axis, binding.split));
+        let (body, hot) = (std::mem::take(&mut out.kernel.body), hot.insert(FxHashSet::default()));
+        write(&mut Frame { body, tile, axes, interior, votes, aliases, hot }, out);
     });
+    draft.bound = true;
 }
 
 fn number(value: u32) -> Operand {
@@ -118,12 +117,14 @@ fn repeat(
     out.push(Stmt::For(ForLoop { label, counter, start, end, walk: Walk::Up, unroll, body }));
 }
 
-struct Frame<'a> {
+pub(super) struct Frame<'a> {
     body: Block,
-    schedule: Schedule,
+    tile: Tile,
     axes: [Axis; 3],
-    extras: Extras,
+    interior: Option<Interior>,
+    votes: &'a Votes,
     aliases: &'a mut Aliases,
+    hot: &'a mut FxHashSet<StmtId>,
 }
 
 impl Frame<'_> {
@@ -140,19 +141,18 @@ impl Frame<'_> {
     /// Runs the work-item at this place.
     fn run_one(&mut self, out: &mut Builder, x: Operand, y: Operand) {
         let ids = self.ids(out, x, y);
-        jam(out, &self.body, Tile::ONE, &ids, &self.extras.votes, self.aliases);
+        jam(out, &self.body, Tile::ONE, &ids, self.votes, self.aliases);
     }
 
     /// Runs the tile that starts at this place. One that touches an edge runs its work-items in turn.
     fn run_tile(&mut self, out: &mut Builder, x: Operand, y: Operand) {
-        let (Schedule { tile, unroll, .. }, ids) = (self.schedule, self.ids(out, x, y));
-        let Extras { votes, interior } = &self.extras;
+        let (tile, ids, votes, interior) = (self.tile, self.ids(out, x, y), self.votes, &self.interior);
         let inside = interior.as_ref().map(|Interior { test, inside, .. }| {
             jam(out, test, tile, &ids, votes, self.aliases).combined(out, And, *inside)
         });
         let body = interior.as_ref().map_or(&self.body, |interior| &interior.body);
-        let jammed = out.nested(|out| _ = jam(out, body, tile, &ids, votes, self.aliases));
-        let in_step = batch_loops(out.kernel, jammed, unroll);
+        let in_step = out.nested(|out| _ = jam(out, body, tile, &ids, votes, self.aliases));
+        walk(&in_step, &mut |statement| self.hot.extend(statement.kind.is_loop().then_some(statement.id)));
         let Some(inside) = inside else { return out.block.extend(in_step) };
         let in_turn = out.nested(|out| {
             repeat(out, "copy", [number(0), number(tile.len())], Some(1), |out, copy| {
@@ -169,9 +169,9 @@ impl Frame<'_> {
     }
 
     /// The first threads along x and y run whole tiles. Those to their right run the leftover columns, and those below
-    /// them the leftover rows, one work-item each. [`Schedule::threads`] counts them.
-    fn tiles(&mut self, out: &mut Builder) {
-        let (tile, [across, down, _]) = (self.schedule.tile, self.axes);
+    /// them the leftover rows, one work-item each.
+    pub fn tiles(&mut self, out: &mut Builder) {
+        let (tile, [across, down, _]) = (self.tile, self.axes);
         let (columns, rows, interleaved) = (tile.columns(), tile.rows, tile.interleaved());
         let spans = out.with_number(Div, across.extent, columns * interleaved);
         let whole_across = out.with_number(Mul, spans, interleaved);
@@ -211,8 +211,8 @@ impl Frame<'_> {
     }
 
     /// Each thread loops over the whole tiles of its block, then over the work-items that are left.
-    fn blocks(&mut self, out: &mut Builder) {
-        let tile = self.schedule.tile;
+    pub fn blocks(&mut self, out: &mut Builder) {
+        let tile = self.tile;
         let across = Share::new(out, self.axes[0], tile.adjacent);
         let down = Share::new(out, self.axes[1], tile.rows);
         each(out, 1, down.tiles, |out, row| {

@@ -5,38 +5,11 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashMap;
-
 use super::Tile;
 use crate::analysis::varying::Votes;
 use crate::analysis::varying::{Axes, Varying, X, Y};
 use crate::ir::*;
-
-/// Each copy writes an argument under a name of its own, which tells later passes that the accesses of different copies
-/// need no order: work-items that depend on it are racing.
-#[derive(Default)]
-pub(crate) struct Aliases(FxHashMap<Memory, Memory>);
-
-impl Aliases {
-    /// The argument that a memory stands for.
-    pub fn original(&self, memory: Memory) -> Memory {
-        self.0.get(&memory).copied().unwrap_or(memory)
-    }
-
-    /// Goes back to one name for each argument.
-    pub fn resolve(&self, kernel: &mut Kernel) {
-        walk_mut(&mut kernel.body, &mut |statement| {
-            if let Some(place) = statement.kind.address_mut() {
-                place.memory = self.original(place.memory);
-            }
-        });
-        // Aliases were added last, so the other handles stay as they are.
-        let all = std::mem::take(&mut kernel.memories);
-        for (_, info) in all.iter().filter(|(memory, _)| !self.0.contains_key(memory)) {
-            kernel.memories.add(info.clone());
-        }
-    }
-}
+use crate::schedule::draft::Aliases;
 
 /// Writes `body` for a tile whose first work-item has the `U64` ids `first`. Only one body that stores may be jammed
 /// into a kernel for a tile of several work-items.

@@ -1,34 +1,27 @@
 //! The choices that make one variant of a kernel.
 
-pub(crate) mod frame;
+mod frame;
 pub(crate) mod interior;
 pub(crate) mod jam;
 pub(crate) mod obstacle;
 
 use std::fmt;
 
+use super::{Grouping, Transform};
+use crate::schedule::IdWidth;
+use crate::schedule::draft::Draft;
+
+const MAX_SIDE: u32 = 64;
+
 /// How many threads take turns at neighbouring work-items in a strided tile: a warp, whose accesses coalesce.
 pub(crate) const STRIDE: u32 = 32;
-
-/// How work-items are dealt to threads.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Layout {
-    /// One work-item for each thread.
-    #[default]
-    Single,
-    /// One tile for each thread. Work-items outside whole tiles get a thread each, so that edges run in parallel.
-    Tiles,
-    /// The grid is cut into one block for each thread, which loops over its tiles. This suits a CPU, whose compiler
-    /// vectorises such loops; any number of threads is right, and none is padding.
-    Blocks,
-}
 
 /// The work-items that a thread runs in step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Tile {
     /// How many neighbours along x.
     pub adjacent: u32,
-    /// How many such runs along x, each a warp's width apart. Only for [`Layout::Tiles`].
+    /// How many such runs along x, each a warp's width apart. Only for [`Tiles`].
     pub strided: u32,
     /// How many neighbours along y.
     pub rows: u32,
@@ -69,85 +62,88 @@ impl Tile {
     }
 }
 
-/// One way to run a kernel.
+/// One tile for each thread. Work-items outside whole tiles get a thread each, so that edges run in parallel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Schedule {
-    /// How work-items are dealt to threads.
-    pub layout: Layout,
-    /// What a thread runs in step.
-    pub tile: Tile,
-    /// How many turns of an innermost loop issue their loads together, or run ahead: a power of two.
-    pub unroll: u32,
-    /// Whether neighbouring accesses become one.
-    pub wide: bool,
-    /// Whether the inputs that bound short loops become constants, so that those loops can be written out.
-    pub fixed: bool,
-}
+pub struct Tiles(pub Tile);
 
-impl Schedule {
-    /// The kernel as it was written.
-    pub const PLAIN: Self = Self { layout: Layout::Single, tile: Tile::ONE, unroll: 1, wide: false, fixed: false };
+/// The grid is cut into one block for each thread, which loops over its tiles. This suits a CPU, whose compiler
+/// vectorises such loops. Any number of threads is right, and none is padding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Blocks(pub Tile);
 
-    /// Whether its tile is one that its layout can have, and of a sane size.
-    pub fn is_well_formed(&self) -> bool {
-        let Tile { adjacent, strided, rows } = self.tile;
-        let suits = match self.layout {
-            Layout::Single => self.tile == Tile::ONE,
-            Layout::Tiles => true,
-            Layout::Blocks => strided == 1,
-        };
-        suits && [adjacent, strided, rows].iter().all(|size| (1..=64).contains(size)) && self.unroll.is_power_of_two()
+/// The [participle](super::Step::participle) of both steps.
+pub const TILED: &str = "tiled";
+
+impl Transform for Tiles {
+    fn participle(&self) -> &'static str {
+        TILED
     }
 
-    /// The same with a thread for each work-item.
-    pub fn untiled(self) -> Self {
-        Self { layout: Layout::Single, tile: Tile::ONE, ..self }
+    fn grouping(&self) -> Grouping {
+        Grouping::Flat
     }
 
-    /// The same without rows, if a grid of this rank has none.
-    pub fn flattened(self, rank: u8) -> Self {
-        Self { tile: Tile { rows: if rank > 1 { self.tile.rows } else { 1 }, ..self.tile }, ..self }
-    }
-
-    /// Whether it can run a grid of this size. Tiles number their work-items in 32 bits.
-    pub fn fits(&self, grid: [usize; 3]) -> bool {
-        self.layout == Layout::Single || grid.iter().all(|&size| size <= 1 << 31)
-    }
-
-    /// How many threads run this many work-items. More may be launched along x and y, but not along z.
-    /// For [`Layout::Blocks`] it is the most that have any work.
-    pub fn threads(&self, [width, height, depth]: [usize; 3]) -> [usize; 3] {
+    fn threads(&self, [width, height, depth]: [usize; 3], _: [usize; 2]) -> Option<[usize; 3]> {
         let [columns, rows, interleaved] =
-            [self.tile.columns(), self.tile.rows, self.tile.interleaved()].map(|count| count as usize);
-        match self.layout {
-            Layout::Single => [width, height, depth],
-            Layout::Blocks => [width.div_ceil(columns), height.div_ceil(rows), depth],
-            Layout::Tiles => {
-                let span = columns * interleaved;
-                [width / span * interleaved + width % span * rows, height / rows + height % rows * columns, depth]
-            }
-        }
+            [self.0.columns(), self.0.rows, self.0.interleaved()].map(|count| count.max(1) as usize);
+        let span = columns * interleaved;
+        Some([width / span * interleaved + width % span * rows, height / rows + height % rows * columns, depth])
+    }
+
+    fn apply(&self, draft: &mut Draft) -> Result<bool, String> {
+        check(draft, self.0)?;
+        frame::bind(draft, self.0, |frame, out| frame.tiles(out));
+        Ok(true)
     }
 }
 
-impl fmt::Display for Schedule {
+impl Transform for Blocks {
+    fn participle(&self) -> &'static str {
+        TILED
+    }
+
+    fn grouping(&self) -> Grouping {
+        Grouping::Blocks
+    }
+
+    fn threads(&self, [width, height, depth]: [usize; 3], block: [usize; 2]) -> Option<[usize; 3]> {
+        let (columns, rows) = (self.0.columns() as usize, self.0.rows as usize);
+        Some([width.div_ceil(block[0].max(columns)), height.div_ceil(block[1].max(rows)), depth])
+    }
+
+    fn apply(&self, draft: &mut Draft) -> Result<bool, String> {
+        check(draft, self.0)?;
+        if self.0.strided > 1 {
+            return Err("the tiles of a block have no stride".to_owned());
+        }
+        frame::bind(draft, self.0, |frame, out| frame.blocks(out));
+        Ok(true)
+    }
+}
+
+fn check(draft: &Draft, Tile { adjacent, strided, rows }: Tile) -> Result<(), String> {
+    Err(match &draft.tiling_obstacle {
+        Some(obstacle) => obstacle.clone(),
+        None if draft.bound => "another step has dealt out its work-items".to_owned(),
+        None if draft.binding.ids != IdWidth::Bits31 => "the grid has an axis longer than 2^31".to_owned(),
+        None if rows > 1 && draft.kernel.rank == 1 => "the grid has no rows".to_owned(),
+        None if [adjacent, strided, rows].iter().all(|side| (1..=MAX_SIDE).contains(side)) => return Ok(()),
+        None => format!("the sides of a tile are from 1 to {MAX_SIDE}"),
+    })
+}
+
+impl fmt::Display for Tiles {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (columns, rows) = (self.tile.columns(), self.tile.rows);
-        match self.layout {
-            Layout::Single => f.write_str("untiled")?,
-            Layout::Tiles => write!(f, "{columns}x{rows} tiles")?,
-            Layout::Blocks if self.tile == Tile::ONE => f.write_str("blocks of single work-items")?,
-            Layout::Blocks => write!(f, "blocks of {columns}x{rows} tiles")?,
+        write!(f, "{}x{} tiles", self.0.columns(), self.0.rows)?;
+        if self.0.strided > 1 { write!(f, " in runs of {}", self.0.adjacent) } else { Ok(()) }
+    }
+}
+
+impl fmt::Display for Blocks {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Tile::ONE => f.write_str("blocks of single work-items"),
+            tile => write!(f, "blocks of {}", Tiles(tile)),
         }
-        if self.tile.strided > 1 {
-            write!(f, " in runs of {}", self.tile.adjacent)?;
-        }
-        if self.unroll > 1 {
-            write!(f, ", unrolled by {}", self.unroll)?;
-        }
-        if self.fixed {
-            f.write_str(", short loops written out")?;
-        }
-        if self.wide { f.write_str(", wide") } else { Ok(()) }
     }
 }

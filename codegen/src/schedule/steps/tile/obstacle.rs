@@ -1,7 +1,6 @@
 //! What keeps a kernel from being tiled.
 
 use std::collections::BTreeSet;
-use std::fmt;
 use std::sync::atomic::Ordering;
 
 use crate::ir::*;
@@ -9,37 +8,25 @@ use crate::ir::*;
 /// The most statements that are worth copying.
 const MAX_SIZE: usize = 4096;
 
-/// Why each work-item of a kernel needs a thread of its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Obstacle {
-    /// It has a group size, which `Local`, barriers and the group functions need.
-    Groups,
-    /// It prints here.
-    Prints(Location),
-    /// An atomic operation here may wait for another work-item, or order memory for one.
-    Synchronises(Location),
-    /// It has too many statements.
-    TooLarge,
-}
+const GROUPS: &str = "it has a group size, so each of its work-items is a thread of that group";
 
 /// What keeps an unbound kernel from being tiled, if anything does.
-pub fn obstacle(kernel: &Kernel) -> Option<Obstacle> {
+pub fn obstacle(kernel: &Kernel) -> Option<String> {
     let mut is_atomic = |stmt: &Stmt| matches!(stmt, Stmt::Let(_, Expr::Atomic(..)));
-    let mut found = kernel.group_size.map(|_| Obstacle::Groups);
-    walk(&kernel.body, &mut |Statement { kind, at, .. }| {
-        found = found.or(match kind {
-            Stmt::Barrier | Stmt::Clear(_) | Stmt::Let(_, Expr::Group(..)) => Some(Obstacle::Groups),
-            Stmt::Let(_, Expr::Grid(query, _)) if *query != GridQuery::GlobalId => Some(Obstacle::Groups),
-            Stmt::Print(..) => Some(Obstacle::Prints(*at)),
-            Stmt::Let(_, Expr::Atomic(.., order)) if *order != Ordering::Relaxed => Some(Obstacle::Synchronises(*at)),
-            Stmt::Loop(_, body) if contains(body, &mut is_atomic) => Some(Obstacle::Synchronises(*at)),
-            _ => kind
-                .address()
-                .filter(|place| matches!(kernel.memories[place.memory].space, Space::Local(_)))
-                .map(|_| Obstacle::Groups),
+    let is_local = |place: Address| matches!(kernel.memories[place.memory].space, Space::Local(_));
+    let waits = |at| Some(format!("its work-items may wait for each other through the atomics at {at}"));
+    let mut found = kernel.group_size.map(|_| GROUPS.to_owned());
+    walk(&kernel.body, &mut |&Statement { ref kind, at, .. }| {
+        found = found.take().or_else(|| match kind {
+            Stmt::Let(_, Expr::Grid(query, _)) if *query != GridQuery::GlobalId => Some(GROUPS.to_owned()),
+            Stmt::Print(..) => Some(format!("it prints at {at}, and the lines of a tile's work-items would be mixed")),
+            Stmt::Let(_, Expr::Atomic(.., order)) if *order != Ordering::Relaxed => waits(at),
+            Stmt::Loop(_, body) if contains(body, &mut is_atomic) => waits(at),
+            _ => (kind.is_collective() || kind.address().is_some_and(is_local)).then(|| GROUPS.to_owned()),
         });
     });
-    found.or((count_statements(&kernel.body) > MAX_SIZE).then_some(Obstacle::TooLarge))
+    let too_large = count_statements(&kernel.body) > MAX_SIZE;
+    found.or(too_large.then(|| format!("it has more than {MAX_SIZE} operations, too many to copy")))
 }
 
 /// The size of the private arrays that a work-item uses.
@@ -51,15 +38,4 @@ pub(crate) fn private_bytes(kernel: &Kernel) -> usize {
         _ => 0,
     };
     used.into_iter().map(bytes).sum()
-}
-
-impl fmt::Display for Obstacle {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Groups => f.write_str("it has a group size, so each of its work-items is a thread of that group"),
-            Self::Prints(at) => write!(f, "it prints at {at}, and the lines of a tile's work-items would be mixed"),
-            Self::Synchronises(at) => write!(f, "its work-items may wait for each other through the atomics at {at}"),
-            Self::TooLarge => write!(f, "it has more than {MAX_SIZE} operations, too many to copy"),
-        }
-    }
 }

@@ -3,21 +3,46 @@
 
 mod runs;
 
+use std::fmt;
+
 use BinaryOp::{Add, Or, Shl, Shr};
 use rustc_hash::FxHashMap;
 
 use self::runs::Run;
-use super::tile::jam::Aliases;
+use super::Transform;
 use crate::analysis::algebra::{Algebra, Base, Form};
 use crate::analysis::launch::Assumption;
 use crate::ir::*;
+use crate::schedule::draft::{Aliases, Draft};
 
 /// How far an access may be from its anchor, in scalars.
 const MAX_DISTANCE: u64 = 1 << 16;
 
-pub(crate) fn widen(kernel: &mut Kernel, algebra: &mut Algebra, aliases: &Aliases) {
-    let body = std::mem::take(&mut kernel.body);
-    kernel.body = Widener { algebra, aliases, anchors: FxHashMap::default() }.block(kernel, body);
+/// Makes neighbouring accesses as one. It works from the forms that [`Share`](super::Share) found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Widen;
+
+impl Transform for Widen {
+    fn participle(&self) -> &'static str {
+        "widened"
+    }
+
+    fn apply(&self, draft: &mut Draft) -> Result<bool, String> {
+        let Draft { kernel, algebra, aliases, .. } = draft;
+        let algebra = algebra.as_mut().ok_or("its subexpressions are not shared")?;
+        let (body, mut widener) = (
+            std::mem::take(&mut kernel.body),
+            Widener { algebra, aliases, anchors: FxHashMap::default(), widened: false },
+        );
+        kernel.body = widener.block(kernel, body);
+        Ok(widener.widened)
+    }
+}
+
+impl fmt::Display for Widen {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("wide")
+    }
 }
 
 struct Widener<'a, 'f, 'l> {
@@ -25,11 +50,13 @@ struct Widener<'a, 'f, 'l> {
     aliases: &'a Aliases,
     /// For each memory, size of scalar and base: the index of an access that has been made, and its form.
     anchors: FxHashMap<(Memory, usize, Base), (Operand, Form)>,
+    widened: bool,
 }
 
 impl Widener<'_, '_, '_> {
     fn block(&mut self, kernel: &mut Kernel, block: Block) -> Block {
         let runs = self.find_runs(kernel, &block);
+        self.widened |= !runs.is_empty();
         let mut run_of = vec![None; block.len()];
         for run in &runs {
             run.lanes.iter().flatten().for_each(|&position| run_of[position] = Some(run));
@@ -96,7 +123,9 @@ impl Widener<'_, '_, '_> {
         let packing = Packing::new(run);
         let index = out.with_number(Shr, index, packing.per_word.ilog2());
         let place = Address { memory: place.memory, index, aligned: true };
-        out.kernel.memories[self.aliases.original(place.memory)].mixed |= packing.per_word > 1;
+        for memory in [place.memory, self.aliases.original(place.memory)] {
+            out.kernel.memories[memory].mixed |= packing.per_word > 1;
+        }
 
         let members = run.lanes.iter().map(|member| member.map(|position| &block[position].kind));
         if matches!(block[run.position].kind, Stmt::Store(..)) {

@@ -1,75 +1,17 @@
-//! What a device can do, and what a kernel asks of it.
+//! What a kernel asks of a device, and what the C and its build options must do for that device.
 
 use std::collections::BTreeSet;
 use std::sync::atomic::Ordering;
 
 use crate::CompileError;
+use crate::device::{DeviceSpec, Driver, Family};
 use crate::ir::*;
-
-/// The kinds of device that get different C.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Family {
-    /// NVIDIA's driver, which takes inline PTX.
-    Nvidia,
-    /// A driver that runs a group as loops on one core, and whose atomics are sequentially consistent.
-    Cpu,
-    /// Any other device.
-    Other,
-    /// No device at all: C for people to read, which refuses nothing.
-    #[default]
-    Generic,
-}
-
-/// The drivers with faults that the C must avoid.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Driver {
-    /// PoCL, with its major version.
-    Pocl(u32),
-    /// Intel's runtime for CPUs.
-    IntelCpu,
-    /// Any other.
-    Other,
-}
-
-/// The abilities of a device. The default can run every kernel.
-#[derive(Clone, Debug)]
-pub struct Target {
-    /// Its kind.
-    pub family: Family,
-    /// Its driver.
-    pub driver: Driver,
-    /// Its extensions, separated by spaces.
-    pub extensions: String,
-    /// Whether it can round `f32` division and square roots correctly.
-    pub exact_division: bool,
-    /// The size of its constant memory.
-    pub constant_bytes: usize,
-    /// The size of a group's local memory.
-    pub local_bytes: usize,
-}
 
 const F64: &str = "cl_khr_fp64";
 const ATOMICS_64: &str = "cl_khr_int64_base_atomics";
 const EXTENDED_ATOMICS_64: &str = "cl_khr_int64_extended_atomics";
 
-impl Default for Target {
-    fn default() -> Self {
-        Self {
-            family: Family::Generic,
-            driver: Driver::Other,
-            extensions: [F64, ATOMICS_64, EXTENDED_ATOMICS_64].join(" "),
-            exact_division: true,
-            constant_bytes: 64 << 10,
-            local_bytes: usize::MAX,
-        }
-    }
-}
-
-impl Target {
-    pub(super) fn has(&self, extension: &str) -> bool {
-        self.extensions.split_whitespace().any(|offered| offered == extension)
-    }
-
+impl DeviceSpec {
     /// Whether one subgroup can call subgroup functions. PoCL's are barriers for the whole group.
     pub(super) fn has_subgroups(&self) -> bool {
         self.has("cl_intel_subgroups") && !matches!(self.driver, Driver::Pocl(_))
@@ -122,13 +64,16 @@ impl Target {
     }
 
     /// No option lets the driver assume that floats are finite: such a float may become an index.
-    pub(super) fn build_options(&self, kernel: &Kernel, roomy: bool) -> String {
+    pub(super) fn build_options(&self, kernel: &Kernel, registers: Option<u32>) -> String {
         let floats = match kernel.fast_math {
             true => " -cl-mad-enable -cl-denorms-are-zero",
             false if self.exact_division => " -cl-fp32-correctly-rounded-divide-sqrt",
             false => "",
         };
-        let registers = if roomy && self.family == Family::Nvidia { " -cl-nv-maxrregcount=128" } else { "" };
+        let registers = match (registers, self.family) {
+            (Some(budget), Family::Nvidia) => format!(" -cl-nv-maxrregcount={budget}"),
+            _ => String::new(),
+        };
         let cure = match self.driver {
             // Their optimiser now and then gives a whole group one copy of a value that lives across a barrier.
             Driver::Pocl(4..=6) if has_barriers(kernel) => " -cl-opt-disable",

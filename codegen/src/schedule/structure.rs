@@ -8,7 +8,7 @@ use crate::ir::*;
 const MAX_DEPTH: usize = 12;
 
 /// Leaves no `Return` and no `Continue`. Each `Break` that could not be removed has the smallest scope that will do.
-pub(crate) fn structure(kernel: &mut Kernel) {
+pub(crate) fn structure_exits(kernel: &mut Kernel) {
     let mut body = std::mem::take(&mut kernel.body);
     enclose(kernel, &mut body, &Stmt::Return, None);
     walk_mut(&mut body, &mut |statement| {

@@ -1,8 +1,8 @@
 //! A GPU gains where a tile saves loads or makes them wider, as long as enough threads are left to fill it.
 
-use oxcl_codegen::schedule::{Layout, Schedule, Tile};
-
-use super::{Candidates, Case, Choice, DIVERGES, NOTHING_SHARED, TOO_LARGE};
+use super::{Candidates, Case, DIVERGES, NOTHING_SHARED, TOO_LARGE};
+use crate::schedule::Schedule;
+use crate::schedule::steps::{Specialise, Tile, Widen};
 
 /// Fewer operations than this for each compute unit take less time than a launch.
 const BRIEF_WORK: f32 = 20_000.0;
@@ -11,12 +11,12 @@ const MIN_THREADS: usize = 120;
 /// The widest access.
 const ACCESS_BYTES: u32 = 16;
 
-/// The most threads for each compute unit that are all resident however roomy they are.
-const FEW_THREADS: usize = 512;
+/// The register budget of a thread that keeps many loads in flight.
+const AMPLE_REGISTERS: u32 = 128;
 /// Its threads share one cache, and keep each other in step through a loop.
 pub(super) const LARGE_GROUP: [usize; 2] = [1024, 1];
 /// The most statements that are sure to fit in the registers of a large group's thread.
-const LARGE_GROUP_SIZE: usize = 100;
+const LARGE_GROUP_STATEMENTS: usize = 100;
 
 /// With more operations than this for each load, sharing a cache gains less than balancing small groups does.
 const MOST_WORK_PER_LOAD: f32 = 10.0;
@@ -24,25 +24,30 @@ const MOST_WORK_PER_LOAD: f32 = 10.0;
 /// `[adjacent, strided, rows]`, and the group that suits it.
 type Shape = ([u32; 3], [usize; 2]);
 
-pub(super) fn candidates(case: &Case<'_>, compute_units: usize) -> Candidates {
-    let flat = case.extent[1] == 1;
-    let untiled: Shape = ([1, 1, 1], untiled_group(case, compute_units));
+pub(super) fn candidates(case: &Case<'_>) -> Candidates {
+    let (flat, compute_units) = (case.extent[1] == 1, case.device.compute_units);
+    let untiled: Shape = ([1, 1, 1], untiled_group(case));
     let choice = |([adjacent, strided, rows], mut group): Shape, unroll, fixed| {
         let tile = Tile { adjacent, strided, rows };
         // Small groups spread few threads over all compute units.
         let threads = case.work_items() / tile.len() as usize;
-        while group != LARGE_GROUP && group[0] * group[1] > 32 && threads < 2 * compute_units * group[0] * group[1] {
+        while group != LARGE_GROUP
+            && group[0] * group[1] > case.device.lanes
+            && threads < 2 * compute_units * group[0] * group[1]
+        {
             group[usize::from(group[1] > 1)] /= 2;
         }
-        let layout = if tile == Tile::ONE { Layout::Single } else { Layout::Tiles };
-        let roomy = unroll > 1 && threads < FEW_THREADS * compute_units;
-        Choice { schedule: Schedule { layout, tile, unroll, wide: true, fixed }, group, roomy }
+        let registers = (unroll > 1 && threads < few_threads(case)).then_some(AMPLE_REGISTERS);
+        Schedule {
+            registers,
+            ..Schedule::plain(group).tiled(tile).unrolled(unroll).with(Widen).with_if(fixed, Specialise)
+        }
     };
-    if case.grouped {
-        return Candidates::only(choice(untiled, 1, false));
+    if case.kernel.group_size.is_some() {
+        return Candidates::only(case, choice(untiled, 1, false));
     }
     if case.total_work() < BRIEF_WORK * compute_units as f32 && case.profile.turns < 256.0 {
-        return Candidates::only(Choice::new(Schedule::PLAIN, choice(untiled, 1, false).group));
+        return Candidates::only(case, Schedule::plain(choice(untiled, 1, false).group));
     }
 
     let (mut shapes, reason) = shapes(case, untiled);
@@ -53,9 +58,9 @@ pub(super) fn candidates(case: &Case<'_>, compute_units: usize) -> Candidates {
     });
     shapes.push(untiled);
     let fixed = case.profile.short_loops;
-    let unroll = |([adjacent, strided, rows], _): Shape| unroll(case, adjacent * strided * rows, compute_units);
-    let mut choices: Vec<Choice> = shapes.iter().map(|&shape| choice(shape, unroll(shape), fixed)).collect();
-    choices.insert(1, Choice { roomy: !choices[0].roomy, ..choices[0] });
+    let unroll = |([adjacent, strided, rows], _): Shape| unroll(case, adjacent * strided * rows);
+    let mut choices: Vec<Schedule> = shapes.iter().map(|&shape| choice(shape, unroll(shape), fixed)).collect();
+    choices.insert(1, Schedule { registers: choices[0].registers.xor(Some(AMPLE_REGISTERS)), ..choices[0] });
     if case.profile.unrolls || case.profile.iterates.is_some() {
         choices.extend([(2 * unroll(shapes[0])).max(4), 1].map(|turns| choice(shapes[0], turns, fixed)));
     }
@@ -64,18 +69,23 @@ pub(super) fn candidates(case: &Case<'_>, compute_units: usize) -> Candidates {
         true => vec![[64, 1], [128, 1], [256, 1], LARGE_GROUP],
         false => vec![[8, 16], [16, 8], [16, 16], [32, 4], [32, 8], [128, 1]],
     };
-    Candidates { choices, groups, why_untiled: if wants_tiles { TOO_LARGE } else { reason } }
+    Candidates::new(case, choices, groups, if wants_tiles { TOO_LARGE } else { reason })
 }
 
-fn untiled_group(case: &Case<'_>, compute_units: usize) -> [usize; 2] {
+/// The most threads that are all resident even with ample registers.
+fn few_threads(case: &Case<'_>) -> usize {
+    case.device.registers_per_unit / AMPLE_REGISTERS as usize * case.device.compute_units
+}
+
+fn untiled_group(case: &Case<'_>) -> [usize; 2] {
     let profile = case.profile;
     let reuses = profile.shared_loads[0] + profile.scattered_loads > 0.25 * profile.loads && profile.turns > 0.0;
     let waits_for_loads = profile.work < MOST_WORK_PER_LOAD * profile.loads;
     match case.extent[1] {
         1 if reuses
             && waits_for_loads
-            && profile.size <= LARGE_GROUP_SIZE
-            && case.work_items() >= FEW_THREADS * compute_units =>
+            && profile.size <= LARGE_GROUP_STATEMENTS
+            && case.work_items() >= few_threads(case) =>
         {
             LARGE_GROUP
         }
@@ -120,8 +130,8 @@ fn shapes(case: &Case<'_>, untiled: Shape) -> (Vec<Shape>, &'static str) {
 
 /// How many turns of a loop load together, or run ahead of its condition.
 /// Few threads must each keep more loads in flight.
-fn unroll(case: &Case<'_>, copies: u32, compute_units: usize) -> u32 {
-    let is_few = case.work_items() < FEW_THREADS * compute_units && case.profile.turns >= 256.0;
+fn unroll(case: &Case<'_>, copies: u32) -> u32 {
+    let is_few = case.work_items() < few_threads(case) && case.profile.turns >= 256.0;
     match (case.profile.unrolls, copies) {
         (false, _) if case.iterates() => 8,
         (false, _) => 1,
