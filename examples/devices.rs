@@ -73,6 +73,9 @@ fn run(Arguments { verbose }: Arguments) -> support::Result {
         rows.push((best.as_ref().is_ok_and(|best| best == device), row(choice, device)));
     }
     print_table(&rows);
+    for (index, device) in devices.iter().enumerate() {
+        device.info().unusable.inspect(|why| println!("\nDevice {index} cannot be used: {why}."));
+    }
     println!("\n* Device::best() picks {}.", best?);
     if devices.is_empty() {
         println!("\n{INSTALL}");

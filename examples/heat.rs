@@ -140,6 +140,7 @@ fn run(arguments: &Arguments) -> support::Result {
         return run_as_rank(arguments);
     }
     let mut devices = if arguments.single { Vec::new() } else { Device::all()? };
+    devices.retain(|device| device.info().unusable.is_none());
     if devices.is_empty() || std::env::var_os("OXCL_DEVICE").is_some() {
         devices = vec![Device::best()?];
     }

@@ -172,6 +172,13 @@ pub enum Error {
         reason: String,
     },
 
+    /// A kernel ran, but what it printed could not be written.
+    #[error("a kernel's output was lost: {reason}")]
+    Print {
+        /// What `print!` said.
+        reason: String,
+    },
+
     /// A file could not be read.
     #[error("cannot read {}: {error}", path.display())]
     File {

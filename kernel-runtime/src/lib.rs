@@ -26,7 +26,7 @@ pub use api::*;
 /// What `oxcl` exports at its root.
 pub mod api {
     pub use crate::buffer::{AsBufferSlice, AsBufferSliceMut, Buffer, BufferSlice, BufferSliceMut};
-    pub use crate::device::{Device, DeviceInfo, DeviceKind, Platform};
+    pub use crate::device::{Device, DeviceInfo, DeviceKind, Platform, Unusable};
     pub use crate::error::{BuildLog, Error, KernelPanic, Result};
     pub use crate::image::{Image, Pixel};
     pub use crate::interop::RawHandles;

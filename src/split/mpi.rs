@@ -88,7 +88,7 @@ fn device_for(place_on_machine: usize) -> Result<Device> {
         return Ok(best);
     }
     let mut alike = Device::all()?;
-    alike.retain(|device| shares::model(device) == shares::model(&best));
+    alike.retain(|device| device.info().unusable.is_none() && shares::model(device) == shares::model(&best));
     Ok(alike.swap_remove(place_on_machine % alike.len()))
 }
 

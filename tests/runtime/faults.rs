@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use oxcl::{Buffer, Device, Error, Event, KernelPanic, Queue, Result};
+use oxcl::{AsBufferSliceMut, Device, Error, Event, KernelPanic, Queue, Result};
 use oxcl_runtime::launch::{Argument, DeviceKernel, Dispatch, KernelSource, Reporter, Scalar};
 
 use crate::opencl;
@@ -32,10 +32,11 @@ impl Counter {
         DeviceKernel::build(device, source, Some(Arc::new(Code))).map(Self)
     }
 
-    /// Adds one to the first element, and then panics unless the code is 0.
-    fn enqueue(&self, queue: &Queue, data: &mut Buffer<u32>, code: u32) -> Result<Event> {
+    /// Adds one to the first element of the whole buffer, and then panics unless the code is 0.
+    fn enqueue(&self, queue: &Queue, data: &mut impl AsBufferSliceMut<u32>, code: u32) -> Result<Event> {
         let code = Argument::Scalar(Scalar::new(&code.to_ne_bytes()));
-        let arguments = [Argument::Write(data.as_slice_mut().region()), code, Argument::Fault { words: 1 }];
+        let mut data = data.as_slice_mut();
+        let arguments = [Argument::Write(data.region()), code, Argument::Fault { words: 1 }];
         let mut dispatch = Dispatch::new(&arguments, 1, [1; 3], None);
         dispatch.queue = Some(queue);
         // SAFETY: one work-item writes one element.
@@ -80,5 +81,24 @@ fn a_panic_outlasts_thousands_of_launches_and_follows_a_copy() -> Result<()> {
     assert_eq!(unrelated.to_vec()?, [3000]);
     assert_eq!(code_of(copy.to_vec()), 5);
     assert_eq!(copy.to_vec()?, [3000]);
+    Ok(())
+}
+
+#[test]
+fn a_panic_stays_with_its_own_range_among_thousands() -> Result<()> {
+    const ROWS: usize = 2000;
+    let device = opencl!();
+    let (counter, queue) = (Counter::build(&device)?, device.queue());
+    let mut data = device.zeros(2 * ROWS)?;
+    for row in 0..ROWS {
+        counter.enqueue(
+            &queue,
+            &mut data.slice_mut(2 * row..2 * row + 2),
+            if row % 700 == 5 { row as u32 } else { 0 },
+        )?;
+    }
+    assert_eq!(code_of(data.slice(12..2 * 705).to_vec()), 0);
+    assert_eq!(code_of(data.slice(2 * 705 + 1..2 * 1405).to_vec()), 705);
+    assert_eq!([(); 3].map(|()| code_of(data.to_vec())), [5, 1405, 0]);
     Ok(())
 }

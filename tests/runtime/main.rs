@@ -11,9 +11,13 @@ mod events;
 mod faults;
 mod images;
 mod interop;
+#[cfg(target_os = "linux")]
+mod lesser;
 mod memory;
 mod mixing;
 mod programs;
+#[cfg(target_os = "linux")]
+mod scarcity;
 mod variables;
 mod wrappers;
 

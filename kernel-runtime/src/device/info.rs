@@ -7,7 +7,7 @@ use opencl3::device::{
     CL_FP_ROUND_TO_NEAREST,
 };
 
-use super::Ids;
+use super::{Ids, Unusable};
 use crate::driver::{Raw, named, tidy};
 use crate::{Device, Result};
 
@@ -54,6 +54,8 @@ pub struct DeviceInfo {
     pub driver_version: String,
     /// The version of OpenCL that it supports, in the driver's words.
     pub version: String,
+    /// Why oxcl cannot run kernels on it, if it cannot. [`Device::best`] passes over such a device.
+    pub unusable: Option<Unusable>,
     /// Its OpenCL extensions.
     pub extensions: Vec<String>,
     /// How many cores or multiprocessors it has.
@@ -68,6 +70,8 @@ pub struct DeviceInfo {
     pub local_memory: u64,
     /// The largest `__constant` buffer.
     pub constant_memory: u64,
+    /// The most `__constant` tables and parameters that a kernel may have.
+    pub max_constant_arguments: usize,
     /// The most that a kernel's C parameters may take together.
     pub max_argument_bytes: usize,
     /// Whether it uses the host's memory, so that transfers are plain copies.
@@ -114,6 +118,12 @@ impl DeviceInfo {
         major?.parse().ok()
     }
 
+    /// The size of the stack on which a CPU's driver keeps the private data of a whole group.
+    #[doc(hidden)]
+    pub fn group_stack_bytes(&self) -> Option<usize> {
+        (self.kind == DeviceKind::Cpu).then(|| super::stack::bytes(self))
+    }
+
     /// Whether this is a PoCL that can abort when launches of one kernel overlap.
     pub(crate) fn miscounts_launches(&self) -> bool {
         matches!(self.pocl_version(), Some(..6))
@@ -133,6 +143,7 @@ impl DeviceInfo {
             platform: "built in".to_owned(),
             driver_version: env!("CARGO_PKG_VERSION").to_owned(),
             version: "no OpenCL".to_owned(),
+            unusable: None,
             extensions: Vec::new(),
             compute_units: std::thread::available_parallelism().map_or(1, usize::from),
             clock_mhz: 0,
@@ -141,6 +152,7 @@ impl DeviceInfo {
             // Limits for groups are a GPU's, so that what passes here is likely to run on one.
             local_memory: 48 << 10,
             constant_memory: 64 << 10,
+            max_constant_arguments: usize::MAX,
             max_argument_bytes: usize::MAX,
             unified_memory: true,
             max_group_size: 1024,
@@ -176,12 +188,14 @@ impl DeviceInfo {
             platform,
             driver_version: tidy(&device.driver_version()?),
             version: tidy(&device.version()?),
+            unusable: Unusable::of(&device, has("cles_khr_int64"))?,
             compute_units: device.max_compute_units()? as usize,
             clock_mhz: device.max_clock_frequency()?,
             global_memory: device.global_mem_size()?,
             max_allocation: device.max_mem_alloc_size()?,
             local_memory: device.local_mem_size()?,
             constant_memory: device.max_constant_buffer_size()?,
+            max_constant_arguments: device.max_constant_args()? as usize,
             max_argument_bytes: device.max_parameter_size()?,
             // OpenCL 2.0 lets a driver drop this query.
             unified_memory: device.host_unified_memory().unwrap_or(false),

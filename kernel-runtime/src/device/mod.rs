@@ -4,6 +4,8 @@ mod exit;
 mod info;
 mod select;
 mod session;
+mod stack;
+mod unusable;
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -13,7 +15,9 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 pub(crate) use exit::atexit;
 pub use info::{DeviceInfo, DeviceKind, Platform};
 pub(crate) use session::{Ids, Session};
+pub use unusable::Unusable;
 
+use crate::driver::is_out_of_memory;
 use crate::profile::Profile;
 use crate::{Error, Result, lock};
 
@@ -124,6 +128,11 @@ impl Device {
 
     pub(crate) fn unsupported(&self, feature: impl Into<String>) -> Error {
         Error::Unsupported { device: self.name().to_owned(), feature: feature.into() }
+    }
+
+    /// Makes [`Error::OutOfMemory`] of a driver's error that means as much.
+    pub(crate) fn failed_allocation(&self, bytes: usize, error: Error) -> Error {
+        if is_out_of_memory(&error) { self.out_of_memory(bytes as u128, error) } else { error }
     }
 
     pub(crate) fn out_of_memory(&self, bytes: u128, reason: impl ToString) -> Error {

@@ -38,8 +38,9 @@ impl Census {
     fn open(&self, choice: Option<Device>, wanted: String) -> Result<Device> {
         let Some(device) = choice else {
             self.check()?;
-            return Err(Error::NoDevice { wanted, available: self.devices().iter().map(Device::to_string).collect() });
+            return Err(Error::NoDevice { wanted, available: self.devices().iter().map(listed).collect() });
         };
+        device.info().unusable.map_or(Ok(()), |why| Err(why.error(device.info())))?;
         device.session()?;
         Ok(device)
     }
@@ -56,14 +57,16 @@ impl Device {
     /// The device that `OXCL_DEVICE` names; else the best GPU on any platform, another OpenCL device, or the host.
     ///
     /// The variable is `gpu`, `cpu`, `accelerator`, `host`, an index into [`all`](Self::all) or part of a name, in any
-    /// case. If it matches nothing, that is an error. So is a failing driver: the host is given only where no OpenCL
-    /// device exists.
+    /// case. If it matches nothing that can be used, that is an error. So is a failing driver: the host is given only
+    /// where every OpenCL device is [unusable](crate::DeviceInfo::unusable), or there is none.
     pub fn best() -> Result<Self> {
         match settings::wanted_device() {
             Some(wanted) if wanted.eq_ignore_ascii_case("host") => Ok(Self::host()),
             Some(wanted) => CENSUS.open(find(&CENSUS.devices(), &wanted), format!("OXCL_DEVICE={wanted:?}")),
             None => {
-                let best = strongest(CENSUS.devices());
+                let (usable, unusable): (Vec<_>, _) = CENSUS.devices().into_iter().partition(is_usable);
+                unusable.iter().for_each(|device| log::warn!("passing over {}", listed(device)));
+                let best = strongest(usable);
                 if best.as_ref().is_none_or(|device| device.kind() != DeviceKind::Gpu) {
                     CENSUS.check()?;
                 }
@@ -82,7 +85,8 @@ impl Device {
         CENSUS.open(gpu, "a request for a GPU".to_owned())
     }
 
-    /// Every OpenCL device, on every platform. The list is empty where there is no driver.
+    /// Every OpenCL device, on every platform, even an [unusable](crate::DeviceInfo::unusable) one. The list is empty
+    /// where there is no driver.
     pub fn all() -> Result<Vec<Self>> {
         CENSUS.check().map(|()| CENSUS.devices())
     }
@@ -110,12 +114,22 @@ fn find(devices: &[Device], wanted: &str) -> Option<Device> {
     }
 }
 
-/// GPUs come first, and among them those with their own memory. The first of equals wins.
+fn is_usable(device: &Device) -> bool {
+    device.info().unusable.is_none()
+}
+
+/// A device as a list names it.
+fn listed(device: &Device) -> String {
+    device.info().unusable.map_or_else(|| device.to_string(), |why| format!("{device} [unusable: {why}]"))
+}
+
+/// Of the usable devices GPUs come first, and among them those with their own memory. The first of equals wins.
 fn strongest(devices: impl IntoIterator<Item = Device>) -> Option<Device> {
     devices.into_iter().min_by_key(|device| {
         let info = device.info();
         let speed = info.compute_units as u64 * u64::from(info.clock_mhz);
-        Reverse((info.kind == DeviceKind::Gpu, info.kind == DeviceKind::Accelerator, !info.unified_memory, speed))
+        let kind = (info.kind == DeviceKind::Gpu, info.kind == DeviceKind::Accelerator);
+        Reverse((is_usable(device), kind, !info.unified_memory, speed))
     })
 }
 

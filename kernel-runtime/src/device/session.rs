@@ -1,13 +1,16 @@
 //! The context, queues and caches of an OpenCL device that is in use.
 
 use std::collections::HashMap;
+use std::ffi::CStr;
 use std::ptr;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use cl3::context::CL_CONTEXT_PLATFORM;
 use opencl3::command_queue::CL_QUEUE_PROFILING_ENABLE;
+use opencl3::memory::{CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE};
 
-use crate::driver::{ContextHandle, Handle, QueueHandle, Raw, SamplerHandle, create};
+use super::Unusable;
+use crate::driver::{ContextHandle, Handle, MemoryHandle, QueueHandle, Raw, SamplerHandle, create, invoke};
 use crate::image::Sampler;
 use crate::memory::{Pool, Staging};
 use crate::order::{Alarms, Lane, Timeline};
@@ -27,6 +30,22 @@ unsafe impl Send for Ids {}
 unsafe impl Sync for Ids {}
 
 impl Ids {
+    /// A function of one of the platform's extensions.
+    ///
+    /// # Safety
+    ///
+    /// `F` is the type of a pointer to that function.
+    pub unsafe fn function<F: Copy>(self, name: &'static CStr) -> Result<F> {
+        const { assert!(size_of::<F>() == size_of::<Raw>()) };
+        // SAFETY: the name is a C string, and the caller vouches for the type of what is not null.
+        unsafe {
+            invoke(name.to_str().unwrap_or_default(), |library, _| {
+                let address = library.clGetExtensionFunctionAddressForPlatform(self.platform, name.as_ptr())?;
+                (!address.is_null()).then(|| std::mem::transmute_copy(&address))
+            })
+        }
+    }
+
     /// An in-order queue.
     pub fn new_queue(self, context: &ContextHandle, profiles: bool) -> Result<QueueHandle> {
         let properties = if profiles { CL_QUEUE_PROFILING_ENABLE } else { 0 };
@@ -50,13 +69,21 @@ pub(crate) struct Session {
     pub samplers: Mutex<HashMap<Sampler, SamplerHandle>>,
     /// Whether the driver begins a command without being flushed.
     pub starts_unflushed: bool,
+    /// What a buffer or image is created with.
+    pub memory_flags: u64,
     pub ids: Ids,
     pub context: ContextHandle,
 }
 
 impl Session {
     pub fn open(ids: Ids, info: &DeviceInfo) -> Result<Self> {
-        let properties = [CL_CONTEXT_PLATFORM, ids.platform as isize, 0];
+        Self::open_with(ids, info, &[])
+    }
+
+    /// A session in a new context that also has these properties.
+    pub fn open_with(ids: Ids, info: &DeviceInfo, properties: &[[isize; 2]]) -> Result<Self> {
+        Unusable::check_can_open(info)?;
+        let properties = [&[CL_CONTEXT_PLATFORM, ids.platform as isize], properties.as_flattened(), &[0]].concat();
         // SAFETY: the properties end in 0, the list has one device, and the new reference is ours.
         let context = unsafe {
             Handle::own(create!(clCreateContext(properties.as_ptr(), 1, &ids.device, None, ptr::null_mut()))?)
@@ -67,7 +94,10 @@ impl Session {
 
     /// A session in this context, with this default queue.
     pub fn around(ids: Ids, info: &DeviceInfo, context: ContextHandle, main: Arc<Lane>) -> Result<Self> {
-        let session = Self {
+        Unusable::check_can_open(info)?;
+        // PoCL otherwise allocates at first use, and aborts if that fails.
+        let at_once = info.pocl_version().is_some() && info.unified_memory;
+        let mut session = Self {
             timeline: Mutex::new(Timeline::new(&main)),
             main,
             timing: OnceLock::new(),
@@ -77,11 +107,18 @@ impl Session {
             alarms: Alarms::choose(ids, info),
             samplers: Mutex::default(),
             starts_unflushed: info.is_nvidia(),
+            memory_flags: if at_once { CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR } else { CL_MEM_READ_WRITE },
             ids,
             context,
         };
+        session.alarms = Alarms::confirm(&session);
         lock(&session.timeline).prepare(&session)?;
         Ok(session)
+    }
+
+    /// A buffer of `bytes`, which is not 0.
+    pub fn new_buffer(&self, bytes: usize) -> Result<MemoryHandle> {
+        self.context.new_buffer(self.memory_flags, bytes)
     }
 
     /// Another queue, which profiles.

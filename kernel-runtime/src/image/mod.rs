@@ -178,7 +178,7 @@ fn create(
     (description.image_type, [description.image_width, description.image_height]) = (CL_MEM_OBJECT_IMAGE2D, size);
     // SAFETY: both structs outlive the call, there is no host pointer, and the new reference is ours.
     let create = || unsafe {
-        create!(clCreateImage(session.context.raw(), CL_MEM_READ_WRITE, &format, &description, ptr::null_mut()))
+        create!(clCreateImage(session.context.raw(), session.memory_flags, &format, &description, ptr::null_mut()))
             .map(|raw| Handle::own(raw))
     };
     create().or_else(|error| {

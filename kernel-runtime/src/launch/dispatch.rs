@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::host::accesses;
 use super::kernel::Binder;
-use super::{Argument, DeviceKernel, HostData, Scalar};
+use super::{Argument, DeviceKernel, HostData, PRINT_WORDS, Scalar};
 use crate::driver::{Raw, call, is_out_of_memory};
 use crate::memory::{Storage, transfer};
 use crate::order::{Access, Command, Lane, Submission, Turn};
@@ -163,6 +163,7 @@ impl DeviceKernel {
         stand_ins: &[Storage],
     ) -> Result<()> {
         let reporter = || self.0.reporter.as_ref().ok_or_else(|| self.wrong_arguments("it was built with no reporter"));
+        let no_room_for = |words: usize| move |error| self.device().failed_allocation(words * 8, error);
         let mut stand_ins = stand_ins.iter().map(Storage::allocation);
         for argument in arguments {
             match argument {
@@ -178,12 +179,15 @@ impl DeviceKernel {
                     unsafe { binder.bytes(size_of::<Raw>(), (&raw const raw).cast())? }
                 }
                 Argument::Fault { words } => {
-                    let (records, alarms, at) = submission.fault_slot(*words, reporter()?)?.arguments();
+                    let slot = submission.fault_slot(*words, reporter()?);
+                    let (records, alarms, at) = slot.map_err(no_room_for(*words))?.arguments();
                     binder.memory(records)?;
                     binder.memory(alarms)?;
                     binder.scalar(&Scalar::new(&at.to_ne_bytes()))?;
                 }
-                Argument::Print => binder.memory(submission.print_buffer(reporter()?)?)?,
+                Argument::Print => {
+                    binder.memory(submission.print_buffer(reporter()?).map_err(no_room_for(PRINT_WORDS as usize))?)?
+                }
             }
         }
         binder.finish()

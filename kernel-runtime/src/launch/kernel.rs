@@ -1,6 +1,7 @@
 //! A built kernel, and the setting of its arguments.
 
 use std::ffi::c_void;
+use std::io::{self, Write};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::{fs, ptr};
 
@@ -225,6 +226,6 @@ fn dump(source: KernelSource<'_>) {
     match fs::create_dir_all(folder).and_then(|()| fs::write(&path, source.text)) {
         Ok(()) => log::info!("wrote {}, which is built with `{}`", path.display(), source.options),
         // Whoever set the variable is watching, and may have no logger.
-        Err(error) => eprintln!("oxcl: cannot write {} for OXCL_DUMP: {error}", path.display()),
+        Err(error) => _ = writeln!(io::stderr(), "oxcl: cannot write {} for OXCL_DUMP: {error}", path.display()),
     }
 }

@@ -4,8 +4,6 @@ use std::collections::VecDeque;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use opencl3::memory::CL_MEM_READ_WRITE;
-
 use crate::device::Session;
 use crate::driver::{MemoryHandle, is_out_of_memory};
 use crate::order::History;
@@ -80,7 +78,7 @@ impl Pool {
             Ok(handle) => Ok((Allocation { bytes: size, ..Allocation::unpooled(handle) }, History::default())),
             Err(error) => {
                 lock(&self.state).lent_bytes -= size as u64;
-                Err(if is_out_of_memory(&error) { device.out_of_memory(bytes as u128, error) } else { error })
+                Err(device.failed_allocation(bytes, error))
             }
         }
     }
@@ -128,7 +126,7 @@ impl Pool {
 }
 
 fn create(device: &Device, session: &Session, bytes: usize) -> Result<MemoryHandle> {
-    let handle = session.context.new_buffer(CL_MEM_READ_WRITE, bytes)?;
+    let handle = session.new_buffer(bytes)?;
     if device.info().tracks_initialisation() {
         // It is never freed, or the next buffer would inherit its record of what was written.
         // SAFETY: the object is live.

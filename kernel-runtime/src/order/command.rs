@@ -4,8 +4,6 @@ use std::ptr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use opencl3::memory::CL_MEM_READ_WRITE;
-
 use super::event::Timing;
 use super::faults::FaultSlot;
 use super::lane::{Lane, Point, Span, Stamp};
@@ -68,6 +66,10 @@ impl<'a> Command<'a> {
             lock(&access.region.storage.history).causes(access.region.range(), &mut causes);
         }
         self.after.iter().filter_map(|event| event.outcome.as_ref()).for_each(|cause| add_cause(&mut causes, cause));
+        if causes.len() > 1 {
+            causes.sort_unstable_by_key(Arc::as_ptr);
+            causes.dedup_by_key(|cause| Arc::as_ptr(cause));
+        }
         causes
     }
 
@@ -245,7 +247,7 @@ impl Submission<'_> {
     pub fn print_buffer(&mut self, reporter: &Arc<dyn Reporter>) -> Result<&Allocation> {
         let buffer = match self.backlog.print_buffers.pop() {
             Some(buffer) => buffer,
-            None => Allocation::unpooled(self.session.context.new_buffer(CL_MEM_READ_WRITE, PRINT_WORDS as usize * 8)?),
+            None => Allocation::unpooled(self.session.new_buffer(PRINT_WORDS as usize * 8)?),
         };
         // All of it: a line that did not fit leaves a gap, which must not show an earlier launch's words.
         self.backlog.lane.queue.zero(&buffer.handle, 0, PRINT_WORDS as usize * 8)?;

@@ -40,20 +40,35 @@ pub(crate) enum Alarms {
 impl Alarms {
     pub fn choose(ids: Ids, info: &DeviceInfo) -> Self {
         if info.has_extension("cl_nv_create_buffer") {
-            let name = c"clCreateBufferNV".as_ptr();
-            // SAFETY: the name is a C string. The extension gives the function this signature, and null is `None`.
-            let function = unsafe {
-                invoke("clGetExtensionFunctionAddressForPlatform", |library, _| {
-                    library.clGetExtensionFunctionAddressForPlatform(ids.platform, name)
-                })
-                .map(|address| std::mem::transmute::<*mut c_void, Option<CreateBufferNv>>(address))
-            };
-            return function.ok().flatten().map_or(Self::Copied, Self::Located);
+            // SAFETY: the extension gives the function this signature.
+            return unsafe { ids.function(c"clCreateBufferNV") }.map_or(Self::Copied, Self::Located);
         }
         // Only where it has been tested: an alarm that never arrives would lose a panic.
         let shared = info.kind == DeviceKind::Cpu
             && opencl3::device::Device::new(ids.device).svm_mem_capability() & CL_DEVICE_SVM_FINE_GRAIN_BUFFER != 0;
         if shared { Self::Shared } else { Self::Copied }
+    }
+
+    /// The session's choice if it works, or else the way that the specification promises.
+    ///
+    /// A `Located` alarm is written while it is mapped, which OpenCL leaves undefined: a driver may map a copy. So the
+    /// device writes one such alarm first, and the host must see that.
+    pub fn confirm(session: &Session) -> Self {
+        const WORD: u32 = 0x0A1A_53ED;
+        let is_seen = || -> Result<bool> {
+            let page = Page::new(session, RECORD_WORDS)?;
+            let (queue, alarms, word) = (session.service.raw(), page.alarms.handle.raw(), ptr::from_ref(&WORD).cast());
+            // SAFETY: the pattern is copied before the call returns, and the alarm is read once the fill has run.
+            unsafe {
+                call!(clEnqueueFillBuffer(queue, alarms, word, 4, 0, 4, 0, ptr::null(), ptr::null_mut()))?;
+                session.service.finish().map(|()| page.alarm(0).read_volatile() == WORD)
+            }
+        };
+        if matches!(session.alarms, Self::Located(_)) && !is_seen().unwrap_or(false) {
+            log::info!("the driver maps a copy of host memory, so a read follows each launch that can panic");
+            return Self::Copied;
+        }
+        session.alarms
     }
 }
 
@@ -104,7 +119,7 @@ struct Page {
 impl Page {
     fn new(session: &Session, words: usize) -> Result<Self> {
         let (context, bytes) = (&session.context, words * 4);
-        let records = context.new_buffer(CL_MEM_READ_WRITE, words * 8)?;
+        let records = session.new_buffer(words * 8)?;
         session.service.write_zeros(&records, 0, words * 8)?;
         let (alarms, view) = match session.alarms {
             // SAFETY: the context is live, there is no host pointer, and each handle has a reference of its own.
@@ -124,7 +139,7 @@ impl Page {
                 (alarms, View::Shared(memory))
             }
             Alarms::Copied => {
-                let alarms = context.new_buffer(CL_MEM_READ_WRITE, bytes)?;
+                let alarms = session.new_buffer(bytes)?;
                 session.service.zero(&alarms, 0, bytes)?;
                 (alarms, View::Copied(HostMemory::zeroed(bytes, 4)?))
             }

@@ -6,13 +6,15 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::lane::{Lane, Point};
+use super::marks::Marks;
 use super::outcome::{Causes, Outcome, add_cause};
 use crate::Result;
 
 #[derive(Default)]
 pub(crate) struct History {
     uses: SmallVec<[Use; 1]>,
-    marks: SmallVec<[Mark; 1]>,
+    /// The bytes that are the result of a launch that may have panicked.
+    marks: Marks<Arc<Outcome>>,
 }
 
 /// One lane's last commands on any part of the buffer: OpenCL lets no two queues change one buffer at once.
@@ -22,16 +24,10 @@ struct Use {
     written: Point,
 }
 
-/// Bytes that are the result of a launch that may have panicked.
-struct Mark {
-    range: Range<usize>,
-    outcome: Arc<Outcome>,
-}
-
 impl History {
     /// The history for a new buffer in the same memory, which must wait for the old one's commands and no more.
     pub fn without_marks(self) -> Self {
-        Self { uses: self.uses, marks: SmallVec::new() }
+        Self { uses: self.uses, marks: Marks::default() }
     }
 
     /// Calls `wait` for each command on another lane that a new one on this lane must follow.
@@ -50,11 +46,8 @@ impl History {
     }
 
     /// Adds the outcomes that these bytes depend on.
-    pub(super) fn causes(&mut self, range: Range<usize>, causes: &mut Causes) {
-        self.marks.retain(|mark| !mark.outcome.is_clear());
-        for mark in self.marks.iter().filter(|mark| mark.range.start.max(range.start) < mark.range.end.min(range.end)) {
-            add_cause(causes, &mark.outcome);
-        }
+    pub(super) fn causes(&self, range: Range<usize>, causes: &mut Causes) {
+        self.marks.overlapping(range).for_each(|outcome| add_cause(causes, outcome));
     }
 
     pub(super) fn note_use(&mut self, lane: &Arc<Lane>, point: &Point, writes: bool) {
@@ -68,11 +61,9 @@ impl History {
         }
     }
 
-    /// Marks bytes with an outcome that has their earlier marks among its causes, and so replaces those that it covers.
+    /// Marks bytes with an outcome that has their earlier marks among its causes, and so replaces them.
     pub(super) fn mark(&mut self, range: Range<usize>, outcome: &Arc<Outcome>) {
-        if !range.is_empty() {
-            self.marks.retain(|mark| mark.range.start < range.start || mark.range.end > range.end);
-            self.marks.push(Mark { range, outcome: outcome.clone() });
-        }
+        self.marks.insert(range, outcome.clone());
+        self.marks.sweep(|outcome| !outcome.is_clear());
     }
 }

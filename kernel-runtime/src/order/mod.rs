@@ -13,6 +13,7 @@ mod event;
 mod faults;
 mod history;
 mod lane;
+mod marks;
 mod outcome;
 mod timeline;
 mod turns;

@@ -104,9 +104,9 @@ fn gather(causes: &[Arc<Outcome>], error: Option<Error>) -> Vec<Arc<Failure>> {
     failures
 }
 
-/// Adds a cause, unless it is there already or can report nothing.
+/// Adds a cause, unless it can report nothing.
 pub(super) fn add_cause(causes: &mut Causes, cause: &Arc<Outcome>) {
-    if !cause.is_clear() && !causes.iter().any(|known| Arc::ptr_eq(known, cause)) {
+    if !cause.is_clear() {
         causes.push(cause.clone());
     }
 }

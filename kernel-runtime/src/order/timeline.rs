@@ -1,6 +1,7 @@
 //! The commands of a device that leave something to do once they have run.
 
 use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -112,20 +113,24 @@ impl Backlog {
             span.duration().map_or_else(|error| log::warn!("{error}"), |duration| tally.add(duration));
         }
         let Some(reporter) = reporter else { return Ok(()) };
-        if let Some(buffer) = print {
-            let claimed = self.lane.queue.read_words(&buffer.handle, 0, 1)?[0];
-            if claimed != 0 {
-                let words = (claimed as u32 as usize).saturating_add(1).min(PRINT_WORDS as usize);
-                reporter.print(&self.lane.queue.read_words(&buffer.handle, 0, words)?);
-            }
-            if self.print_buffers.len() < PRINT_BUFFERS_KEPT {
-                self.print_buffers.push(buffer);
-            }
-        }
-        let Some(slot) = fault else { return Ok(()) };
+        let printed = print.map_or(Ok(()), |buffer| self.print(buffer, &*reporter));
+        let Some(slot) = fault else { return printed };
         let record = slot.collect(&self.lane.queue)?;
         self.faults.give_back(slot);
-        record.map_or(Ok(()), |record| Err(reporter.fault(&record)))
+        record.map_or(printed, |record| Err(reporter.fault(&record)))
+    }
+
+    fn print(&mut self, buffer: Allocation, reporter: &dyn Reporter) -> Result<()> {
+        let claimed = self.lane.queue.read_words(&buffer.handle, 0, 1)?[0];
+        let used = (claimed as u32 as usize).saturating_add(1).min(PRINT_WORDS as usize);
+        let words = (claimed != 0).then(|| self.lane.queue.read_words(&buffer.handle, 0, used)).transpose()?;
+        if self.print_buffers.len() < PRINT_BUFFERS_KEPT {
+            self.print_buffers.push(buffer);
+        }
+        let Some(words) = words else { return Ok(()) };
+        // `print!` panics on a full or closed stream. Unwinding from here would leave outcomes unsettled for ever.
+        catch_unwind(AssertUnwindSafe(|| reporter.print(&words)))
+            .map_err(|panic| Error::Print { reason: panic.downcast().map_or_else(|_| String::new(), |text| *text) })
     }
 }
 

@@ -1,0 +1,88 @@
+//! A process that runs out of memory, or of room for its output.
+
+use std::fs::{self, File};
+use std::os::fd::AsRawFd;
+
+use oxcl::prelude::*;
+use oxcl::{Error, Result};
+
+use crate::common::devices;
+use crate::common::harness::{assert_error, is_rerun, output_of, rerun};
+use crate::mixing::divide;
+use crate::opencl;
+
+/// Lets the process map only so much more than it has.
+fn limit_memory(spare_bytes: u64) {
+    let pages: u64 = fs::read_to_string("/proc/self/statm").unwrap().split(' ').next().unwrap().parse().unwrap();
+    // SAFETY: the calls only read their arguments.
+    unsafe {
+        let bytes = pages * libc::sysconf(libc::_SC_PAGESIZE) as u64 + spare_bytes;
+        assert_eq!(libc::setrlimit(libc::RLIMIT_AS, &libc::rlimit { rlim_cur: bytes, rlim_max: bytes }), 0);
+    }
+}
+
+#[test]
+fn memory_that_the_system_refuses_is_an_error() -> Result<()> {
+    const LARGE: usize = 128 << 20;
+    let device = opencl!();
+    if device.kind() != DeviceKind::Cpu {
+        return Ok(());
+    } else if !is_rerun() {
+        output_of(&mut rerun());
+        return Ok(());
+    }
+    let (mut small, mut large) = ([8], vec![0; LARGE / 4]);
+    divide(2, &mut small).run(&device, ..)?;
+    limit_memory(48 << 20);
+    for device in devices() {
+        assert_error!(device.zeros::<u8>(LARGE), OutOfMemory);
+        assert_error!(device.upload(&large), OutOfMemory);
+        assert_error!(device.blank_image::<[f32; 4]>([4096, 2048]), OutOfMemory);
+        assert_eq!(device.upload(&[1])?.to_vec()?, [1]);
+    }
+    assert_error!(divide(2, &mut large).run(&device, ..), OutOfMemory);
+    divide(2, &mut small).run(&device, ..)?;
+    assert_eq!(small, [2]);
+    Ok(())
+}
+
+/// Runs `work` while nothing can be written to the standard output.
+fn with_full_output<T>(work: impl FnOnce() -> T) -> T {
+    let full = File::options().write(true).open("/dev/full").unwrap();
+    // SAFETY: the descriptors are open, and this process runs one test.
+    unsafe {
+        let saved = libc::dup(1);
+        libc::dup2(full.as_raw_fd(), 1);
+        let result = work();
+        libc::dup2(saved, 1);
+        result
+    }
+}
+
+#[test]
+fn a_failed_print_is_an_error_and_leaves_buffers_readable() -> Result<()> {
+    #[kernel]
+    fn talk(divisor: u32, x: &mut u32) {
+        *x += 1;
+        println!("{x}");
+        *x /= divisor;
+    }
+    if !is_rerun() {
+        output_of(&mut rerun());
+        return Ok(());
+    }
+    for device in devices() {
+        let mut x = device.upload(&[1])?;
+        let error = with_full_output(|| talk(1, &mut x).run(&device, ..)).unwrap_err();
+        assert!(matches!(error, Error::Print { .. } | Error::Panic(_)), "{error:?}");
+        assert!(error.to_string().contains("failed printing to stdout"), "{error}");
+        assert_eq!(x.to_vec()?, [2]);
+
+        // The kernel's own panic comes first, and its record is cleared for the next launch.
+        assert_error!(with_full_output(|| talk(0, &mut x).enqueue(&device, ..).and_then(|_| x.to_vec())), Panic);
+        x.write(&[4])?;
+        talk(1, &mut x).run(&device, ..)?;
+        assert_eq!(x.to_vec()?, [5]);
+    }
+    Ok(())
+}
