@@ -15,7 +15,7 @@ pub enum Error {
     #[error("{0}")]
     Panic(Box<KernelPanic>),
 
-    /// The compiler refused a kernel.
+    /// The compiler refused a kernel, or verification found that it does not do what rustc's build does.
     #[error("kernel `{kernel}` cannot be compiled: {reason}")]
     Refused {
         /// The kernel's name.

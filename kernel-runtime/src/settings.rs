@@ -5,6 +5,19 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
+use crate::{Error, Result};
+
+/// Which launches are compared with rustc's build of their kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verification {
+    /// None.
+    Off,
+    /// A few work-items of each kernel's first.
+    First,
+    /// Those, and the outputs of every launch.
+    All,
+}
+
 pub(crate) struct Settings {
     /// `OXCL_CACHE`: where binaries are kept, unless that is turned off.
     pub cache: Option<PathBuf>,
@@ -14,6 +27,8 @@ pub(crate) struct Settings {
     pub profile: bool,
     /// `OXCL_TUNE`: whether kernels that run often try other variants.
     pub tune: bool,
+    /// `OXCL_VERIFY`, if it is set.
+    pub verify: Result<Option<Verification>>,
 }
 
 pub(crate) static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
@@ -24,7 +39,17 @@ pub(crate) static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
     dump: variable("OXCL_DUMP").and_then(enabled).map(PathBuf::from),
     profile: variable("OXCL_PROFILE").and_then(enabled).is_some(),
     tune: variable("OXCL_TUNE").is_none_or(|value| enabled(value).is_some()),
+    verify: variable("OXCL_VERIFY").map(verification).transpose(),
 });
+
+fn verification(value: OsString) -> Result<Verification> {
+    match enabled(value) {
+        None => Ok(Verification::Off),
+        Some(value) if value.eq_ignore_ascii_case("first") => Ok(Verification::First),
+        Some(value) if value.eq_ignore_ascii_case("all") => Ok(Verification::All),
+        Some(value) => Err(Error::invalid("`OXCL_VERIFY`", format!("it is {value:?}; use `off`, `first` or `all`"))),
+    }
+}
 
 /// `OXCL_DEVICE`.
 pub(crate) fn wanted_device() -> Option<String> {

@@ -9,6 +9,8 @@ use std::ops::Deref;
 use oxcl_runtime::launch::Region;
 use oxcl_types::DeviceType;
 
+use super::pixel::PixelFormat;
+
 /// What the caller passed for one parameter.
 pub struct Argument<'a> {
     pub(crate) data: Data<'a>,
@@ -28,7 +30,7 @@ pub(crate) enum Data<'a> {
     /// A range of a buffer. In a part of a split grid it may hold only a window of the elements, from `first` on.
     Buffer { region: Region<'a>, first: usize },
     /// An image, and the `ImageView` through which the host device reaches it.
-    Image { region: Region<'a>, size: [usize; 2], view: Owned },
+    Image { region: Region<'a>, size: [usize; 2], view: Owned, format: &'static PixelFormat },
     /// Data that only its own kind of target understands, such as a buffer that is spread over several devices.
     Foreign(&'a (dyn Any + Send + Sync)),
 }

@@ -8,7 +8,7 @@ use super::definition::Definition;
 use super::grid::Grid;
 use super::job::Job;
 use super::target::{OneDevice, Target};
-use super::{host, opencl};
+use super::{opencl, verify};
 
 /// A kernel with its arguments, ready to run. Calling a `#[kernel]` makes one, and so does `compute!`.
 ///
@@ -59,7 +59,7 @@ impl<'a> Launch<'a> {
     ///
     /// # Errors
     ///
-    /// If the compiler refuses the kernel, the grid or an argument does not fit it, or the driver fails. If a
+    /// If the compiler or verification refuses the kernel, the grid or an argument does not fit it, or the driver fails. If a
     /// work-item panics, the error has Rust's message and position; inputs are then untouched, each output element
     /// holds its old value or one that this launch wrote, and the device stays usable.
     pub fn run(self, target: &impl Target, grid: impl Into<Grid>) -> Result<()> {
@@ -78,7 +78,7 @@ impl<'a> Launch<'a> {
         let (device, queue) = target.place();
         let job = Job::new(&self, grid.into())?;
         job.check_buffers_only()?;
-        if host::takes(&job, device) { host::enqueue(&job, device) } else { opencl::enqueue(&job, device, queue) }
+        verify::enqueue(&job, device, queue)
     }
 
     /// The OpenCL C that [`run`](Self::run) would run now, with these arguments.

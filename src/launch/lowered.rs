@@ -7,6 +7,7 @@ use oxcl_runtime::api::{Device, Error, Result};
 
 use super::memo::Memo;
 use super::plan::Planner;
+use super::verify::Verdict;
 use oxcl_codegen::facts::Describe;
 
 /// A kernel that the compiler accepted, for one rank and group size. It lives as long as the process.
@@ -16,6 +17,7 @@ pub(crate) struct Lowered {
     pub parameters: Vec<Parameter>,
     /// Whether work-items wait for each other, so that every group must be full.
     pub cooperative: bool,
+    pub verdict: Verdict,
     planners: Memo<usize, Planner>,
 }
 
@@ -24,7 +26,13 @@ impl Lowered {
         let refused = |error| refusal(entry.name, error);
         let kernel = crate::probe::lower(describe, &entry).and_then(compile::accept).map_err(refused)?;
         let cooperative = kernel.cooperative;
-        Ok(Self { kernel: Arc::new(kernel), parameters: entry.parameters, cooperative, planners: Memo::new() })
+        Ok(Self {
+            kernel: Arc::new(kernel),
+            parameters: entry.parameters,
+            cooperative,
+            verdict: Verdict::new(),
+            planners: Memo::new(),
+        })
     }
 
     /// What chooses this kernel's variants on an OpenCL device.

@@ -17,9 +17,11 @@ pub(crate) mod lowered;
 mod memo;
 pub(crate) mod opencl;
 pub(crate) mod parameter;
+mod pixel;
 mod plan;
 pub(crate) mod target;
 mod variant;
+pub(crate) mod verify;
 
 pub(crate) mod api {
     pub use super::bound::Launch;
@@ -33,6 +35,7 @@ pub(crate) mod private {
     pub use super::bound::refused;
     pub use super::definition::{Cache, Declaration, Definition};
     pub use super::plan::tuning;
+    pub use super::verify::interpret;
 
     /// For `compute!`.
     pub mod capture {

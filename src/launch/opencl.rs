@@ -34,6 +34,11 @@ pub(crate) fn enqueue(job: &Job<'_>, device: &Device, queue: Option<&Queue>) -> 
     })
 }
 
+/// Builds the program that a job with work-items is going to run.
+pub(crate) fn build(job: &Job<'_>, device: &Device) -> Result<()> {
+    job.lowered.planner(device).peek(job)?.variant.built().map(drop)
+}
+
 pub(crate) fn source(job: &Job<'_>, device: &Device) -> Result<String> {
     job.check_device(device)?;
     if device.kind() == DeviceKind::Host || job.grid.count() == 0 {

@@ -16,9 +16,10 @@ use oxcl_runtime::launch::Region;
 use oxcl_types::DeviceType;
 use oxcl_types::layout::{Form, Primitive};
 
-use super::argument::{Argument, Data, Owned};
+use super::argument::{Argument, Data};
 use super::data::{Input, Output};
 use super::host::Frame;
+use super::pixel::PixelFormat;
 use crate::{AtomicF32, Channel, ImageView};
 
 /// Names `T` if it is a device type. If not, rustc gives one error, and stays silent on all that follows from it.
@@ -187,10 +188,11 @@ fn image_argument<P: Pixel<Channel = C>, C: Channel>(
     size: [usize; 2],
     mutable: bool,
 ) -> Argument<'_> {
+    let format = const { &PixelFormat::of::<P, C>() };
     // SAFETY: only the host device uses the view, while the argument borrows the image, and it writes through it only
-    // if that borrow is mutable. A view is plain data.
-    let view = unsafe { Owned::copy_of(&ImageView::new::<P>(region.host_pointer(), size)) };
-    Argument::new::<P>(Data::Image { region, size, view }, size[0] * size[1], mutable)
+    // if that borrow is mutable.
+    let view = unsafe { (format.view)(region.host_pointer(), size) };
+    Argument::new::<P>(Data::Image { region, size, view, format }, size[0] * size[1], mutable)
 }
 
 fn primitive<T: DeviceType>() -> Primitive {

@@ -3,10 +3,10 @@
 use std::rc::Rc;
 use std::sync::{Arc, LazyLock};
 
-use oxcl_runtime::api::{Device, Queue, Result};
+use oxcl_runtime::api::{Device, Event, Queue, Result};
 
 use super::job::Job;
-use super::{host, opencl};
+use super::{host, opencl, verify};
 
 /// What a launch can [run](crate::Launch::run) on: a device, one of its queues, or several devices together.
 ///
@@ -32,6 +32,14 @@ pub trait Place {
     fn place(&self) -> (&Device, Option<&Queue>);
 }
 
+pub(crate) fn run_unverified(job: &Job<'_>, device: &Device, queue: Option<&Queue>) -> Result<()> {
+    if host::takes(job, device) { host::run(job, device) } else { opencl::run(job, device, queue) }
+}
+
+pub(crate) fn enqueue_unverified(job: &Job<'_>, device: &Device, queue: Option<&Queue>) -> Result<Event> {
+    if host::takes(job, device) { host::enqueue(job, device) } else { opencl::enqueue(job, device, queue) }
+}
+
 impl Place for Device {
     fn place(&self) -> (&Device, Option<&Queue>) {
         (self, None)
@@ -53,7 +61,7 @@ macro_rules! places {
         impl RunJob for $place {
             fn run(&self, job: &Job<'_>) -> Result<()> {
                 let (device, queue) = self.place();
-                if host::takes(job, device) { host::run(job, device) } else { opencl::run(job, device, queue) }
+                verify::run(job, device, queue)
             }
         }
     )*};

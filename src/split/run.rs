@@ -1,5 +1,6 @@
 //! One launch on a group: check, partition, exchange, run.
 
+use std::ops::Range;
 use std::sync::{Arc, MutexGuard};
 use std::time::Duration;
 
@@ -14,7 +15,8 @@ use super::slices::StandIn;
 use super::store::{Shards, Store, Transfer};
 use crate::launch::argument::{Argument, Data};
 use crate::launch::job::Job;
-use crate::launch::target::RunJob;
+use crate::launch::target::run_unverified;
+use crate::launch::verify;
 
 pub fn run(team: &Arc<Team>, job: &Job<'_>) -> Result<()> {
     let State { link, partitions, learnt, traffic, .. } = &mut *lock(&team.state);
@@ -26,15 +28,20 @@ pub fn run(team: &Arc<Team>, job: &Job<'_>) -> Result<()> {
 
     let prepared = Running::new(team, job).and_then(|mut running| {
         let parts = partitions.of(job, &shares)?;
+        let whole = team.is_one_process().then_some(&team.devices[..]);
+        let snapshot = verify::before_split(job, whole, &|argument, bytes| running.read(argument, bytes))?;
         let (transfers, messages) = running.prepare(&parts)?;
-        Ok((running, parts, transfers, messages))
+        Ok((running, parts, snapshot, transfers, messages))
     });
-    let (mut running, parts, transfers, mut messages) = link.agreed(step, prepared)?;
+    let (mut running, parts, snapshot, transfers, mut messages) = link.agreed(step, prepared)?;
     link.exchange(&mut messages);
     let outcome = running.receive(&transfers, &messages, traffic);
     let outcome = outcome.and_then(|()| running.run(&parts));
     let outcome = link.agreed("ran", outcome);
     running.account(&parts, outcome.is_ok());
+    if let Some(snapshot) = snapshot {
+        snapshot.compare(job, outcome.as_ref().err(), &|argument, bytes| running.read(argument, bytes))?;
+    }
 
     let (moved, times): (Vec<Traffic>, Vec<_>) = outcome?.into_iter().unzip();
     for moved in moved {
@@ -97,6 +104,19 @@ impl<'a> Running<'a> {
             self.stores.push((store, lock(&store.shards)));
             self.stores.len() - 1
         })
+    }
+
+    /// A copy of whole elements of a sharded argument, if this process has their current values.
+    fn read(&self, argument: usize, bytes: Range<usize>) -> Option<Vec<u8>> {
+        let (store, shards) = &self.stores[self.places[argument]?];
+        let [start, end] = [bytes.start, bytes.end].map(|byte| (byte / store.element_bytes) as u64);
+        let mut copy = Vec::with_capacity(bytes.len());
+        for (member, elements) in shards.sources((start..end).into()) {
+            let piece = shards.windows[self.team.local(member)?].read(&elements).ok()?;
+            // SAFETY: these are the vector's own bytes.
+            copy.append(&mut unsafe { verify::frozen(piece.as_ptr().cast(), piece.len()) });
+        }
+        Some(copy)
     }
 
     /// What a part does with a sharded buffer, through all the arguments that it is.
@@ -189,7 +209,11 @@ impl<'a> Running<'a> {
         }
         let ids = part.ids.clone().map(|ids| ids.start as usize..ids.end as usize);
         let is_whole = ids == job.grid.size.map(|size| 0..size);
-        device.run(&Job { arguments: &arguments, part: (!is_whole).then_some(ids), after: &[], ..job.clone() })?;
+        run_unverified(
+            &Job { arguments: &arguments, part: (!is_whole).then_some(ids), after: &[], ..job.clone() },
+            device,
+            None,
+        )?;
         drop(arguments);
 
         for (index, stand_in) in stand_ins.iter().enumerate().filter(|(index, _)| self.places[*index].is_none()) {

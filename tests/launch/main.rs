@@ -16,6 +16,7 @@ mod queues;
 mod snapshots;
 mod source;
 mod stress;
+mod verification;
 
 use common::harness::{assert_error, is_rerun, output_of, rerun};
 use oxcl::prelude::*;

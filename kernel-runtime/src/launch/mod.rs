@@ -4,6 +4,7 @@ mod argument;
 mod build;
 mod dispatch;
 mod host;
+pub mod inspect;
 mod kernel;
 
 pub use argument::{Argument, HostData, PRINT_WORDS, Scalar, ValueBytes};
@@ -12,13 +13,14 @@ pub use dispatch::Dispatch;
 pub use host::{enqueue_on_host, run_on_host};
 pub use kernel::{DeviceKernel, KernelInfo, KernelSource};
 
-use crate::Device;
 use crate::cache::{Cache, Shelf};
 pub use crate::image::{Addressing, Sampler};
 pub use crate::memory::Region;
 pub use crate::order::Reporter;
 pub use crate::program::Passed;
 use crate::settings::SETTINGS;
+pub use crate::settings::Verification;
+use crate::{Device, Result};
 
 /// Whether generated C is written to a folder, and so should have `#line` marks.
 pub fn wants_line_marks() -> bool {
@@ -28,6 +30,15 @@ pub fn wants_line_marks() -> bool {
 /// Whether kernels that run often may try other variants.
 pub fn wants_tuning() -> bool {
     SETTINGS.tune
+}
+
+/// What `OXCL_VERIFY` asks for, if it is set.
+#[inline]
+pub fn wanted_verification() -> Result<Option<Verification>> {
+    match &SETTINGS.verify {
+        Ok(wanted) => Ok(*wanted),
+        Err(error) => Err(error.clone()),
+    }
 }
 
 /// What [`store_note`] left under `key` for this device and driver, in this process or an earlier one.

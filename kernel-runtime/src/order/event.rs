@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::lane::{Lane, Point, Span, Stamp};
 use super::outcome::Outcome;
 use crate::driver::EventHandle;
-use crate::{Device, Result, lock};
+use crate::{Device, Error, Result, lock};
 
 /// A launch or transfer that has been enqueued.
 ///
@@ -99,6 +99,11 @@ impl Event {
         timeline.settle(lane);
         timeline.settle_causes(self.outcome.as_slice());
         Ok(())
+    }
+
+    /// The panic that a wait would return, once it is complete.
+    pub(crate) fn open_panic(&self) -> Option<Error> {
+        self.outcome.as_ref()?.peek()
     }
 
     /// Whether a wait could return a panic.

@@ -76,6 +76,11 @@ impl Outcome {
         self.failures.get().is_some_and(|failures| !failures.iter().any(|failure| failure.is_open()))
     }
 
+    /// What [`report`](Self::report) would give.
+    pub fn peek(&self) -> Option<Error> {
+        self.failures.get()?.iter().find(|failure| failure.is_open()).map(|failure| failure.error.clone())
+    }
+
     /// The first panic that has not been reported. It stands for those that followed from it.
     pub fn report(&self) -> Result<()> {
         let failures = self.failures.get().expect("an outcome is settled before it is reported");

@@ -4,13 +4,15 @@ use crate::launch::argument::{Argument, Data};
 
 /// Where the host finds an argument's elements.
 #[derive(Clone, Copy)]
-pub(super) struct Unpacked {
-    start: *mut u8,
-    len: usize,
+pub(crate) struct Unpacked {
+    pub start: *mut u8,
+    pub len: usize,
 }
 
 // SAFETY: only `get` follows the pointer, and the host device shares a job between threads only if that is sound.
 unsafe impl Sync for Unpacked {}
+// SAFETY: as above.
+unsafe impl Send for Unpacked {}
 
 impl Unpacked {
     pub fn new(argument: &Argument<'_>) -> Self {

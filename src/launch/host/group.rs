@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::ops::Range;
+use std::sync::PoisonError;
 
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult};
@@ -11,29 +12,28 @@ use oxcl_runtime::api::Result;
 use super::{Frame, Run, panic, position};
 use crate::builtins::work_item::{Meeting, Outcome, Running, with_handover};
 
-/// As much as a thread has. Only the pages that a work-item touches cost memory.
-const STACK_BYTES: usize = 2 << 20;
-
-impl Run<'_> {
+impl Run {
     /// Runs groups one after the other, by their numbers in row order.
     pub(super) fn groups(&self, mut groups: Range<usize>) -> Result<()> {
         let members = self.geometry.group.iter().product();
-        let stacks = (0..members).map(|_| DefaultStack::new(STACK_BYTES)).collect::<std::io::Result<Vec<_>>>();
-        let mut stacks = stacks.map_err(|error| {
-            self.job
-                .definition
-                .bad_grid(format!("the host has no room for the stacks of {members} work-items: {error}"))
+        let spare = || self.stacks.lock().unwrap_or_else(PoisonError::into_inner);
+        let new = || (0..members).map(|_| DefaultStack::new(self.stack_bytes)).collect::<std::io::Result<Vec<_>>>();
+        let stacks = spare().pop();
+        let mut stacks = stacks.map_or_else(new, Ok).map_err(|error| {
+            self.definition.bad_grid(format!("the host has no room for the stacks of {members} work-items: {error}"))
         })?;
         let running = Running::enter(self.geometry);
-        groups.try_for_each(|group| self.group(group, &mut stacks, &running))
+        let result = groups.try_for_each(|group| self.group(group, &mut stacks, &running));
+        spare().push(stacks);
+        result
     }
 
     fn group(&self, group: usize, stacks: &mut [DefaultStack], running: &Running) -> Result<()> {
         let (size, shape) = (self.geometry.size, self.geometry.group);
-        let corner = position(group, std::array::from_fn(|axis| self.job.range(axis).len() / shape[axis]));
-        let corner: [usize; 3] = std::array::from_fn(|axis| self.job.range(axis).start + corner[axis] * shape[axis]);
+        let corner = position(group, std::array::from_fn(|axis| self.ids[axis].len() / shape[axis]));
+        let corner: [usize; 3] = std::array::from_fn(|axis| self.ids[axis].start + corner[axis] * shape[axis]);
         let renewals: Vec<_> = stacks.iter().map(|_| RefCell::default()).collect();
-        let work_item = self.job.definition.work_item;
+        let work_item = self.definition.work_item;
 
         // Dropped outside `catch`, since that unwinds the coroutines that a panic left waiting.
         let mut members: Vec<_> = (stacks.iter_mut().zip(&renewals).enumerate())
@@ -47,7 +47,7 @@ impl Run<'_> {
             })
             .collect();
 
-        panic::catch(self.job, || {
+        panic::catch(&self.definition.declaration, || {
             let (mut outcomes, mut meetings) = (vec![Outcome::Nothing; members.len()], Vec::new());
             loop {
                 for ((id, frame, coroutine), outcome) in members.iter_mut().zip(outcomes.drain(..)) {

@@ -8,20 +8,26 @@ mod group;
 mod panic;
 
 use std::ops::Range;
+use std::sync::Mutex;
 
+use corosensei::stack::DefaultStack;
 use oxcl_codegen::lower::Parameter;
 use oxcl_runtime::api::{Device, DeviceKind, Event, Result};
 use oxcl_runtime::launch::{enqueue_on_host, run_on_host};
 use rayon::prelude::*;
 
+use super::definition::Definition;
 use super::job::Job;
 use super::opencl::{RuntimeArguments, region};
 use crate::builtins::work_item::{Geometry, Running};
 pub use frame::Frame;
-use frame::Unpacked;
+pub(crate) use frame::Unpacked;
 
 /// Each thread takes this many shares of a grid, so that uneven work evens out.
 const SHARES_PER_THREAD: usize = 16;
+
+/// The stack that a new thread gets.
+const THREAD_STACK_BYTES: usize = 2 << 20;
 
 /// The most coroutine stacks at one time, which keeps well within the memory mappings that a process may have.
 const MAX_STACKS: usize = 4096;
@@ -41,15 +47,8 @@ pub(crate) fn enqueue(job: &Job<'_>, device: &Device) -> Result<Event> {
     enqueue_on_host(device, job.name(), &regions(job), job.after, &mut || execute(job))
 }
 
-fn regions<'a>(job: &Job<'a>) -> RuntimeArguments<'a> {
+pub(crate) fn regions<'a>(job: &Job<'a>) -> RuntimeArguments<'a> {
     job.arguments.iter().filter_map(region).collect()
-}
-
-/// A job, as its threads share it.
-struct Run<'a> {
-    job: &'a Job<'a>,
-    arguments: Vec<Unpacked>,
-    geometry: Geometry,
 }
 
 /// The runtime has checked that the job's buffers are the host's.
@@ -57,22 +56,25 @@ fn execute(job: &Job<'_>) -> Result<()> {
     if job.extent().contains(&0) {
         return Ok(());
     }
-    panic::keep_quiet_in_kernels();
-    let geometry = Geometry { size: job.grid.size, group: job.group_size().unwrap_or([1; 3]) };
-    let run = Run { job, arguments: job.arguments.iter().map(Unpacked::new).collect(), geometry };
-
     let shares_mutably =
         |parameter| matches!(parameter, &Parameter::MutSlice(_) | &Parameter::Image { written: true, .. });
     let threads = if job.lowered.parameters.iter().any(shares_mutably) { 1 } else { rayon::current_num_threads() };
-    let count: usize = job.extent().iter().product();
-    if job.lowered.cooperative {
-        let members: usize = geometry.group.iter().product();
-        let shares = threads.min(MAX_STACKS / members);
-        in_shares(count / members, shares, &|groups| run.groups(groups))
-    } else {
-        let shares = if threads == 1 { 1 } else { threads * SHARES_PER_THREAD };
-        in_shares(count, shares, &|items| run.items(items))
-    }
+    // SAFETY: the job borrows its own arguments, and several threads share no `&mut`.
+    unsafe { Run::new(job, job.arguments.iter().map(Unpacked::new).collect()).on_threads(threads) }
+}
+
+/// Work-items and their arguments, as the host's threads share them.
+pub(crate) struct Run {
+    /// Which work-items: at least one, in whole groups if those cooperate.
+    pub ids: [Range<usize>; 3],
+    /// For each work-item that waits for its group. Only the pages that it touches cost memory.
+    pub stack_bytes: usize,
+    definition: Definition,
+    arguments: Vec<Unpacked>,
+    geometry: Geometry,
+    cooperative: bool,
+    /// The stacks of groups that have ended, which take longer to make and free than most groups take to run.
+    stacks: Mutex<Vec<Vec<DefaultStack>>>,
 }
 
 /// Runs `0..count` in parallel, and gives the first error in that order, so that a panic is the same in every run.
@@ -86,14 +88,43 @@ fn in_shares(count: usize, shares: usize, run: &(dyn Fn(Range<usize>) -> Result<
     failure.map_or(Ok(()), Err)
 }
 
-impl Run<'_> {
+impl Run {
+    pub fn new(job: &Job<'_>, arguments: Vec<Unpacked>) -> Self {
+        Self {
+            ids: std::array::from_fn(|axis| job.range(axis)),
+            stack_bytes: THREAD_STACK_BYTES,
+            definition: *job.definition,
+            arguments,
+            geometry: Geometry { size: job.grid.size, group: job.group_size().unwrap_or([1; 3]) },
+            cooperative: job.lowered.cooperative,
+            stacks: Mutex::default(),
+        }
+    }
+
+    /// # Safety
+    ///
+    /// The arguments hold valid elements of the job's types wherever these work-items can reach, and nothing else uses
+    /// the mutable ones. With more than one thread, the kernel has no `&mut` that work-items share.
+    pub unsafe fn on_threads(&self, threads: usize) -> Result<()> {
+        panic::keep_quiet_in_kernels();
+        let count: usize = self.ids.iter().map(Range::len).product();
+        if self.cooperative {
+            let members: usize = self.geometry.group.iter().product();
+            let shares = threads.min(MAX_STACKS / members);
+            in_shares(count / members, shares, &|groups| self.groups(groups))
+        } else {
+            let shares = if threads == 1 { 1 } else { threads * SHARES_PER_THREAD };
+            in_shares(count, shares, &|items| self.items(items))
+        }
+    }
+
     /// Runs work-items that never wait, by their numbers in row order.
     fn items(&self, items: Range<usize>) -> Result<()> {
         let running = Running::enter(self.geometry);
-        let (work_item, [width, height, _]) = (self.job.definition.work_item, self.geometry.size);
-        let [xs, ys, zs] = std::array::from_fn(|axis| self.job.range(axis));
-        panic::catch(self.job, || {
-            let [x, y, z] = position(items.start, self.job.extent());
+        let (work_item, [width, height, _]) = (self.definition.work_item, self.geometry.size);
+        let [xs, ys, zs] = &self.ids;
+        panic::catch(&self.definition.declaration, || {
+            let [x, y, z] = position(items.start, [xs.len(), ys.len(), zs.len()]);
             let [mut x, mut y, mut z] = [xs.start + x, ys.start + y, zs.start + z];
             for _ in items {
                 running.switch_to([x, y, z]);

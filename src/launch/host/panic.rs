@@ -8,7 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use oxcl_runtime::api::{KernelPanic, Result};
 
 use crate::builtins::work_item;
-use crate::launch::job::Job;
+use crate::launch::definition::Declaration;
 
 thread_local! {
     /// The file, line and column of this thread's last panic in a kernel. Only a hook is told them.
@@ -50,13 +50,14 @@ pub(super) fn keep_quiet_in_kernels() {
 }
 
 /// Runs work-items. A panic is the current work-item's.
-pub(super) fn catch(job: &Job<'_>, work: impl FnOnce()) -> Result<()> {
+pub(super) fn catch(declaration: &Declaration, work: impl FnOnce()) -> Result<()> {
     panic::catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
         let text = payload.downcast_ref::<&str>().copied().or(payload.downcast_ref::<String>().map(String::as_str));
         let (file, line, column) = POSITION.take().unwrap_or_else(|| {
-            let (file, line, column) = job.definition.declaration.position;
+            let (file, line, column) = declaration.position;
             (file.to_owned(), line, column)
         });
-        KernelPanic::new(job.name(), &file, line, column, work_item::id(), text.unwrap_or_default().to_owned()).into()
+        KernelPanic::new(declaration.name, &file, line, column, work_item::id(), text.unwrap_or_default().to_owned())
+            .into()
     })
 }

@@ -9,8 +9,8 @@ use super::{Accuracy, Environment, Failure, Leeway, Trace, undefined};
 use crate::ir::{Const, Expr, Kernel, Operand, Statement, Stmt, fold};
 
 /// What leaving the fast loop costs, in steps.
-const MEMORY_STEPS: u64 = 6;
-const GENERAL_STEPS: u64 = 40;
+const MEMORY_STEPS: u64 = 11;
+const GENERAL_STEPS: u64 = 80;
 const SWITCH_STEPS: u64 = 20;
 
 /// Runs one kernel, a group at a time.
@@ -105,7 +105,7 @@ impl<'k> Machine<'k> {
 
     fn meet(&mut self, stmt: &Stmt, threads: &mut [Thread]) -> Result<(), Failure> {
         if let Stmt::Let(value, Expr::Group(op, operands)) = stmt {
-            self.spend(threads.len() as u64 * u64::from(threads.len().ilog2() + 1) * GENERAL_STEPS / 4)?;
+            self.spend(threads.len() as u64 * u64::from(threads.len().ilog2() + 1) * GENERAL_STEPS / 16)?;
             let each = threads.iter().map(|thread| self.known(thread, operands[0]));
             let mut results: Vec<Const> = each.collect::<Result<_, _>>()?;
             fold::group(*op, &mut results);
@@ -144,7 +144,7 @@ impl<'k> Machine<'k> {
         let registers = self.code.registers.len() - thread.registers.len();
         let bytes =
             (self.code.private_bytes - thread.private.len()).saturating_add(self.code.local_bytes - self.local.len());
-        self.spend(SWITCH_STEPS + (registers / 2 + bytes / 2) as u64)?;
+        self.spend(SWITCH_STEPS + (registers / 3 + bytes / 3) as u64)?;
         thread.registers.extend_from_slice(&self.code.registers[thread.registers.len()..]);
         if bytes > 0 {
             thread.private.resize(self.code.private_bytes, None);
@@ -186,7 +186,7 @@ impl<'k> Machine<'k> {
                     return undefined("the thread does not end");
                 }
                 Op::First | Op::Next => {
-                    self.spend(GENERAL_STEPS / 2)?;
+                    self.spend(GENERAL_STEPS / 4)?;
                     let first = matches!(instruction.op, Op::First);
                     thread.progress.iterations_left -= u64::from(!first);
                     let body = if first { here + 1 } else { here - 1 };
