@@ -17,11 +17,13 @@ pub trait Number: DeviceType + Copy + PartialOrd + Arithmetic {}
 pub trait Integer: Number {}
 
 /// `f32` or `f64`.
-pub trait Float: Number + Real {}
+pub trait Float: Number + Real + Wide {}
 
 /// Seals [`Number`]. The names are unusual since they come into scope wherever that is a bound.
 #[device]
 pub trait Arithmetic: Sized {
+    const POSITIVE_ZERO: Self;
+    /// What leaves every number as it is when added. For floats that is -0.0.
     const EMPTY_SUM: Self;
     const EMPTY_PRODUCT: Self;
 
@@ -36,13 +38,18 @@ pub trait Arithmetic: Sized {
 /// Seals [`Float`].
 #[device]
 pub trait Real: Sized {
-    const NEGATIVE_ZERO: Self;
-
     /// `self + a * b`, rounded once.
     fn plus_product(self, a: Self, b: Self) -> Self;
 
     /// How far `self` is from `low` towards `high`, in units of which there are `steps`, rounded down.
     fn step_between(self, low: Self, high: Self, steps: usize) -> usize;
+}
+
+/// Conversions that only the host makes, since a device may lack `f64`.
+pub trait Wide {
+    fn widened(self) -> f64;
+
+    fn narrowed(value: f64) -> Self;
 }
 
 macro_rules! integers {
@@ -53,6 +60,7 @@ macro_rules! integers {
 
         #[device]
         impl Arithmetic for $ty {
+            const POSITIVE_ZERO: Self = 0;
             const EMPTY_SUM: Self = 0;
             const EMPTY_PRODUCT: Self = 1;
 
@@ -82,9 +90,20 @@ macro_rules! floats {
 
         impl Float for $ty {}
 
+        impl Wide for $ty {
+            fn widened(self) -> f64 {
+                self.into()
+            }
+
+            fn narrowed(value: f64) -> Self {
+                value as Self
+            }
+        }
+
         #[device]
         impl Arithmetic for $ty {
-            const EMPTY_SUM: Self = 0.0;
+            const POSITIVE_ZERO: Self = 0.0;
+            const EMPTY_SUM: Self = -0.0;
             const EMPTY_PRODUCT: Self = 1.0;
 
             #[inline]
@@ -107,8 +126,6 @@ macro_rules! floats {
 
         #[device]
         impl Real for $ty {
-            const NEGATIVE_ZERO: Self = -0.0;
-
             #[inline]
             fn plus_product(self, a: Self, b: Self) -> Self {
                 a.mul_add(b, self)

@@ -9,7 +9,7 @@ use super::{check_shareable, settle};
 use crate::prelude::*;
 use crate::{AsBufferSlice, Result};
 
-/// The sum of the elements, or zero if there are none.
+/// The sum of the elements, or zero if there are none. As in std, that is -0.0 for floats.
 ///
 /// Integers wrap; [`map`](Pipeline::map) them to a wider type if they might. Floats are added as a tree, which loses
 /// far less to rounding than a loop does.

@@ -25,7 +25,7 @@ pub fn inclusive_scan<T: Number>(data: &impl AsBufferSlice<T>) -> Result<Buffer<
     iter(data).inclusive_scan()
 }
 
-/// The sum of the elements before each one, which is zero for the first. Integers wrap.
+/// Zero plus the elements before each one. Integers wrap.
 pub fn exclusive_scan<T: Number>(data: &impl AsBufferSlice<T>) -> Result<Buffer<T>> {
     iter(data).exclusive_scan()
 }
@@ -38,7 +38,7 @@ impl<S: Indexed<Item: Number>> Pipeline<'_, S> {
 
     /// As [`exclusive_scan`].
     pub fn exclusive_scan(self) -> Result<Buffer<S::Item>> {
-        self.scan(Sum, S::Item::EMPTY_SUM, false)
+        self.scan(Sum, S::Item::POSITIVE_ZERO, false)
     }
 }
 

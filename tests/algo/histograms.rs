@@ -39,3 +39,29 @@ fn floats_fall_into_equal_parts_of_a_range() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_float_on_an_edge_is_in_the_bin_above_it() -> Result<()> {
+    macro_rules! check {
+        ($device:ident, $float:ty) => {
+            // The ends are exact, and one division rounds each edge between them to the nearest float.
+            for (first, bins, unit) in [(0, 100, 1.0), (0, 10, 10.0), (-5, 10, 5.0), (-700, 5005, 7.0)] {
+                let edges: Vec<$float> = (first..=first + bins).map(|k| k as $float / unit).collect();
+                let (range, bins) = (edges[0]..=edges[bins as usize], bins as usize);
+                let below: Vec<_> = edges.iter().map(|edge| edge.next_down()).collect();
+                for data in [&edges[..bins], &below] {
+                    let counts = algo::histogram_between(&$device.upload(data)?, range.clone(), bins)?;
+                    assert_same(&$device, &counts.to_vec()?, &vec![1; bins]);
+                }
+            }
+        };
+    }
+
+    for device in common::devices() {
+        check!(device, f32);
+        check!(device, f64);
+        let huge = device.upload(&[0.0, f64::MAX / 4.0, f64::MAX / 2.0, f64::MAX])?;
+        assert_eq!(algo::histogram_between(&huge, 0.0..=f64::MAX, 4)?.to_vec()?, [1; 4], "on {device}");
+    }
+    Ok(())
+}

@@ -87,3 +87,18 @@ fn a_type_that_a_race_could_break_is_refused() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_sum_of_zeros_has_the_sign_that_it_has_in_std() -> Result<()> {
+    for device in crate::common::devices() {
+        for zeros in [vec![], vec![-0.0_f32], vec![-0.0; 5000], vec![-0.0, 0.0]] {
+            let (data, ones) = (device.upload(&zeros)?, device.upload(&vec![1.0; zeros.len()])?);
+            let expected = zeros.iter().sum::<f32>().to_bits();
+            assert_eq!(algo::sum(&data)?.to_bits(), expected, "on {device}");
+            assert_eq!(algo::dot(&data, &ones)?.to_bits(), expected, "on {device}");
+            let scanned = algo::inclusive_scan(&data)?.to_vec()?;
+            assert!(scanned.last().is_none_or(|total| total.to_bits() == expected), "on {device}");
+        }
+    }
+    Ok(())
+}

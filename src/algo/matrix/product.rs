@@ -95,7 +95,7 @@ pub fn matmul<T: Float>(
 #[kernel]
 fn multiply_elements<T: Float>(a: &[T], b: &[T], inner: usize, out: &mut T) {
     let (column, row) = (global_id(0), global_id(1));
-    let mut sum = T::EMPTY_SUM;
+    let mut sum = T::POSITIVE_ZERO;
     for k in 0..inner {
         sum = sum.plus_product(a[row * inner + k], b[k * global_size(0) + column]);
     }
@@ -163,13 +163,13 @@ fn multiply_blocks<T: Float, const DEPTH: usize, const LEFT_RUNS: usize, const R
     let left_window = |k: usize| Window { shape: [rows, inner], corner: [top, k], size: [HEIGHT, DEPTH] };
     let right_window = |k: usize| Window { shape: [inner, columns], corner: [k, left], size: [DEPTH, WIDTH] };
     // Adding -0.0, the product of these two, changes no sum.
-    let mut next_left: [[T; RUN]; LEFT_RUNS] = left_window(0).fetch(a, T::NEGATIVE_ZERO);
-    let mut next_right: [[T; RUN]; RIGHT_RUNS] = right_window(0).fetch(b, T::EMPTY_SUM);
+    let mut next_left: [[T; RUN]; LEFT_RUNS] = left_window(0).fetch(a, T::EMPTY_SUM);
+    let mut next_right: [[T; RUN]; RIGHT_RUNS] = right_window(0).fetch(b, T::POSITIVE_ZERO);
 
     // With two of each, one barrier for each slab is enough.
     let mut left_slabs = Local::<LeftSlab<T, DEPTH>, 2>::new();
     let mut right_slabs = Local::<RightSlab<T, DEPTH>, 2>::new();
-    let mut sums = [[T::EMPTY_SUM; SQUARES_ACROSS * RUN]; SQUARES_DOWN * RUN];
+    let mut sums = [[T::POSITIVE_ZERO; SQUARES_ACROSS * RUN]; SQUARES_DOWN * RUN];
     for slab in 0..inner.div_ceil(DEPTH) {
         let (side, next) = (slab % 2, (slab + 1) * DEPTH);
         for run in 0..LEFT_RUNS {
@@ -185,8 +185,8 @@ fn multiply_blocks<T: Float, const DEPTH: usize, const LEFT_RUNS: usize, const R
             }
         }
         barrier();
-        next_left = left_window(next).fetch(a, T::NEGATIVE_ZERO);
-        next_right = right_window(next).fetch(b, T::EMPTY_SUM);
+        next_left = left_window(next).fetch(a, T::EMPTY_SUM);
+        next_right = right_window(next).fetch(b, T::POSITIVE_ZERO);
         for k in 0..DEPTH {
             let lefts: [T; SQUARES_DOWN * RUN] = from_fn(|at| left_slabs[side][k][row_in_block(at)]);
             let rights: [T; SQUARES_ACROSS * RUN] = from_fn(|at| right_slabs[side][k][column_in_block(at)]);

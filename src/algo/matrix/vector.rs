@@ -55,7 +55,7 @@ fn multiply<T: Float>(matrix: BufferSlice<'_, T>, rows: usize, vector: BufferSli
 fn multiply_pieces<T: Float>(matrix: &[T], rows: usize, vector: &[T], team_bits: u32, sums: &mut [T]) {
     let (id, team, piece) = (local_id(0), 1_usize << team_bits, global_id(1));
     let (row, member) = (global_id(0) >> team_bits, id & (team - 1));
-    let mut sum = T::EMPTY_SUM;
+    let mut sum = T::POSITIVE_ZERO;
     if row < rows {
         let (mut column, end) = (piece * PIECE + member, vector.len().min((piece + 1) * PIECE));
         let factors = |column: usize| (matrix[row * vector.len() + column], vector[column]);
