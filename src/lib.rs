@@ -31,7 +31,8 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `glam` | glam's common vectors, in kernels and buffers |
+//! | `glam` | the common vectors of glam 0.30 to 0.34, in kernels and buffers |
+//! | `glam-030` to `glam-034` | the same for one release, which saves building the others |
 //! | `half` | `half::f16` as storage |
 //! | `image` | conversions between [`Image`] and the `image` crate's types |
 //! | `mpi` | groups of devices across the ranks of an MPI job |

@@ -1,177 +1,164 @@
-//! The adapters that keep the positions of items, and so can stay indexed. `iterator.rs` describes the methods.
+//! The adapters that keep the positions of items, and so can stay indexed. `protocol.rs` describes the methods.
 
 oxcl_macro::library! {
-    // Whether a `Map` runs the user's code.
-    impl Active { fn is_inert(&self) -> bool { false } }
-    impl Inert { fn is_inert(&self) -> bool { true } }
+    // The kinds of `Map`: whether each runs none of the user's code, passes `nth` and its kin on, and has std's traits.
+    impl Mapping {
+        fn is_inert(&self) -> bool { false }
+        fn forwards(&self) -> bool { false }
+        fn is_specialised(&self) -> bool { true }
+    }
+
+    impl Inspecting {
+        fn is_inert(&self) -> bool { false }
+        fn forwards(&self) -> bool { false }
+        fn is_specialised(&self) -> bool { false }
+    }
+
+    impl Copying {
+        fn is_inert(&self) -> bool { true }
+        fn forwards(&self) -> bool { true }
+        fn is_specialised(&self) -> bool { true }
+    }
+
+    impl CloningNumbers {
+        fn is_inert(&self) -> bool { true }
+        fn forwards(&self) -> bool { false }
+        fn is_specialised(&self) -> bool { true }
+    }
 
     impl Map {
-        fn next(&mut self) -> Option<_> { self.iter.next().map(&self.f) }
-        fn next_back(&mut self) -> Option<_> { self.iter.next_back().map(&self.f) }
-        fn size(&self) -> usize { self.iter.size() }
         fn is_indexed(&self) -> bool { self.iter.is_indexed() }
         fn is_inert(&self) -> bool { self.kind.is_inert() && self.iter.is_inert() }
+        fn is_plain(&self) -> bool { self.iter.is_plain() }
+        fn has_trusted_size(&self) -> bool { self.kind.is_specialised() && self.iter.has_trusted_size() }
+        fn has_random_access(&self) -> bool { self.kind.is_specialised() && self.iter.has_random_access() }
+        fn forwards(&self) -> bool { self.kind.forwards() || (*self).is_inert() }
+        fn size(&self) -> usize { self.iter.size() }
         fn at(&self, i: usize) -> _ { (self.f)(self.iter.at(i)) }
-        fn advance(&mut self, count: usize) { self.iter.advance(count) }
-        fn each(self, f: _) { self.iter.each(|item| f((self.f)(item))) }
-        fn each_back(self, f: _) { self.iter.each_back(|item| f((self.f)(item))) }
+        fn pull(&mut self, folds: bool) -> Option<_> { self.iter.pull(folds).map(&self.f) }
+        fn pull_back(&mut self, folds: bool) -> Option<_> { self.iter.pull_back(folds).map(&self.f) }
+        fn count_items(self) -> usize { if self.forwards() { self.iter.count() } else { count_by_fold(self) } }
+        fn last_item(self) -> Option<_> { if self.forwards() { self.iter.last().map(&self.f) } else { last_by_fold(self) } }
+        fn walk(self, driver: _, f: _) { self.iter.walk(driver, |item| f((self.f)(item))) }
+        fn walk_back(self, driver: _, f: _) { self.iter.walk_back(driver, |item| f((self.f)(item))) }
+        fn each_step(self, step: usize, f: _) { self.iter.each_step(step, |item| f((self.f)(item))) }
 
-        fn each_step(self, step: usize, f: _) {
-            if self.is_inert() { self.iter.each_step(step, |item| f((self.f)(item))) } else { each_nth(self, step, f) }
+        fn advance(&mut self, count: usize) -> usize {
+            if self.forwards() { self.iter.advance(count) } else { discard(count, || self.pull(true)) }
+        }
+
+        fn advance_back(&mut self, count: usize) -> usize {
+            if self.forwards() { self.iter.advance_back(count) } else { discard(count, || self.next_back()) }
+        }
+
+        fn item_after(&mut self, n: usize) -> Option<_> {
+            if self.forwards() { self.iter.nth(n).map(&self.f) } else { advance_and_pull(self, n) }
         }
     }
 
     impl Enumerate {
-        fn next(&mut self) -> Option<_> { self.iter.next().map(|item| (replace(&mut self.count, self.count + 1), item)) }
-        fn next_back(&mut self) -> Option<_> { self.iter.next_back().map(|item| (self.count + self.iter.size(), item)) }
-        fn size(&self) -> usize { self.iter.size() }
         fn is_indexed(&self) -> bool { self.iter.is_indexed() }
         fn is_inert(&self) -> bool { self.iter.is_inert() }
+        fn is_plain(&self) -> bool { self.iter.is_plain() }
+        fn has_trusted_size(&self) -> bool { self.iter.has_trusted_size() }
+        fn has_random_access(&self) -> bool { self.iter.has_random_access() }
+        fn size(&self) -> usize { self.iter.size() }
         fn at(&self, i: usize) -> _ { (self.count + i, self.iter.at(i)) }
+        fn pull(&mut self, folds: bool) -> Option<_> { self.iter.pull(folds).map(|item| self.numbered(0usize, item)) }
+        fn item_after(&mut self, n: usize) -> Option<_> { self.iter.nth(n).map(|item| self.numbered(n, item)) }
+        fn pull_back(&mut self, folds: bool) -> Option<_> { self.iter.pull_back(folds).map(|item| self.numbered_last(item)) }
+        fn item_before(&mut self, n: usize) -> Option<_> { self.iter.nth_back(n).map(|item| self.numbered_last(item)) }
+        fn advance_back(&mut self, count: usize) -> usize { self.iter.advance_back(count) }
+        fn count_items(self) -> usize { self.iter.count() }
+        fn numbered_last(&self, item: _) -> _ { (self.count + self.iter.size(), item) }
 
-        fn each(self, f: _) {
+        fn numbered(&mut self, skipped: usize, item: _) -> _ {
+            self.count += skipped + 1;
+            (self.count - 1, item)
+        }
+
+        fn advance(&mut self, count: usize) -> usize {
+            let lacking = self.iter.advance(count);
+            self.count += count - lacking;
+            lacking
+        }
+
+        fn walk(self, driver: _, f: _) {
             if self.is_indexed() {
                 for i in 0..self.size() { f(self.at(i)); }
             } else {
                 let mut count = self.count;
-                self.iter.each(|item| f((replace(&mut count, count + 1), item)))
+                self.iter.walk(driver, |item| f((replace(&mut count, count + 1), item)))
             }
         }
     }
 
     impl Rev {
-        fn next(&mut self) -> Option<_> { self.iter.next_back() }
-        fn next_back(&mut self) -> Option<_> { self.iter.next() }
-        fn size(&self) -> usize { self.iter.size() }
         fn is_indexed(&self) -> bool { self.iter.is_inert() }
         fn is_inert(&self) -> bool { self.iter.is_inert() }
+        fn has_trusted_size(&self) -> bool { self.iter.has_trusted_size() }
+        fn size(&self) -> usize { self.iter.size() }
         fn at(&self, i: usize) -> _ { self.iter.at_back(i) }
         fn at_back(&self, i: usize) -> _ { self.iter.at(i) }
-        fn each(self, f: _) { self.iter.each_back(f) }
-        fn each_back(self, f: _) { self.iter.each(f) }
+        fn pull(&mut self, folds: bool) -> Option<_> { self.iter.pull_back(folds) }
+        fn pull_back(&mut self, folds: bool) -> Option<_> { self.iter.pull(folds) }
+        fn item_after(&mut self, n: usize) -> Option<_> { self.iter.nth_back(n) }
+        fn item_before(&mut self, n: usize) -> Option<_> { self.iter.nth(n) }
+        fn advance(&mut self, count: usize) -> usize { self.iter.advance_back(count) }
+        fn advance_back(&mut self, count: usize) -> usize { self.iter.advance(count) }
+        fn walk(self, driver: _, f: _) { self.iter.walk_back(driver, f) }
+        fn walk_back(self, driver: _, f: _) { self.iter.walk(driver, f) }
     }
 
+    // std asks `a` for an item before it finds that `b` has ended, unless it has counted the pairs beforehand.
     impl Zip {
-        fn next(&mut self) -> Option<_> { Some((self.a.next()?, self.b.next()?)) }
-        fn size(&self) -> usize { min(self.a.size(), self.b.size()) }
-        fn is_indexed(&self) -> bool { self.a.is_indexed() && self.b.is_indexed() }
         fn is_inert(&self) -> bool { self.a.is_inert() && self.b.is_inert() }
+        fn has_trusted_size(&self) -> bool { self.a.has_trusted_size() && self.b.has_trusted_size() }
+        fn has_random_access(&self) -> bool { self.a.has_random_access() && self.b.has_random_access() }
+        fn size(&self) -> usize { min(self.a.size(), self.b.size()) }
         fn at(&self, i: usize) -> _ { (self.a.at(i), self.b.at(i)) }
+        fn is_known_empty(&self) -> bool { (*self).has_random_access() && !(*self).is_inert() && self.size() == 0 }
+        fn pull(&mut self, _: bool) -> Option<_> { if self.is_known_empty() { None } else { Some((self.a.next()?, self.b.next()?)) } }
 
-        fn next_back(&mut self) -> Option<_> {
+        fn is_indexed(&self) -> bool {
+            self.a.is_indexed() && self.b.is_indexed() && (self.a.is_inert() || (*self).has_random_access())
+        }
+
+        fn pull_back(&mut self, _: bool) -> Option<_> {
+            if self.is_known_empty() {
+                return None;
+            }
             let size = self.size();
             for _ in size..self.a.size() { self.a.next_back(); }
             for _ in size..self.b.size() { self.b.next_back(); }
-            Some((self.a.next_back()?, self.b.next_back()?))
+            self.a.next_back().zip(self.b.next_back())
         }
 
-        fn each(self, f: _) {
-            if self.is_indexed() {
+        fn walk(self, driver: _, f: _) {
+            let is_counted = self.has_random_access() || (driver.is_fold && self.has_trusted_size());
+            if self.a.is_indexed() && self.b.is_indexed() {
                 for i in 0..self.size() { f(self.at(i)); }
+                if !is_counted && !self.a.is_inert() && self.a.size() > self.b.size() {
+                    self.a.at(self.b.size());
+                }
             } else if self.b.is_indexed() {
-                let mut a = self.a;
-                for i in 0..self.b.size() {
+                let (mut a, size) = (self.a, if is_counted { self.size() } else { self.b.size() });
+                for i in 0..size {
                     let Some(item) = a.next() else { return };
                     f((item, self.b.at(i)));
                 }
-                // std asks the first iterator before it finds that the second has ended.
-                a.next();
+                if !is_counted {
+                    a.next();
+                }
+            } else if is_counted && !self.a.is_inert() {
+                let (mut pairs, size) = (self, self.size());
+                for _ in 0..size { pairs.a.next().zip(pairs.b.next()).map(&f); }
             } else {
                 let mut b = self.b;
                 for item in self.a {
                     let Some(other) = b.next() else { return };
                     f((item, other));
                 }
-            }
-        }
-    }
-
-    impl Skip {
-        fn next(&mut self) -> Option<_> { self.iter.nth(replace(&mut self.count, 0)) }
-        fn next_back(&mut self) -> Option<_> { if self.size() > 0 { self.iter.next_back() } else { None } }
-        fn size(&self) -> usize { self.iter.size().saturating_sub(self.count) }
-        fn is_indexed(&self) -> bool { self.iter.is_inert() }
-        fn is_inert(&self) -> bool { self.iter.is_inert() }
-        fn at(&self, i: usize) -> _ { self.iter.at(self.count + i) }
-
-        fn each(self, f: _) {
-            if self.is_inert() {
-                for i in self.count..self.iter.size() { f(self.iter.at(i)); }
-            } else {
-                let mut count = self.count;
-                self.iter.each(|item| if count > 0 { count -= 1; } else { f(item); })
-            }
-        }
-
-        fn each_step(self, step: usize, f: _) {
-            if self.is_inert() {
-                count_by(self.count, self.iter.size(), step, |i| f(self.iter.at(i)))
-            } else {
-                each_nth(self, step, f)
-            }
-        }
-    }
-
-    impl Take {
-        fn is_indexed(&self) -> bool { self.iter.is_indexed() }
-        fn is_inert(&self) -> bool { self.iter.is_inert() }
-        fn size(&self) -> usize { min(self.count, self.iter.size()) }
-        fn at(&self, i: usize) -> _ { self.iter.at(i) }
-
-        fn next(&mut self) -> Option<_> {
-            self.count = self.count.checked_sub(1)?;
-            self.iter.next()
-        }
-
-        fn next_back(&mut self) -> Option<_> {
-            let beyond = self.iter.size().saturating_sub(self.count);
-            self.count = self.count.checked_sub(1)?;
-            self.iter.nth_back(beyond)
-        }
-
-        // The iterator inside is never asked for an item past the last that is taken.
-        fn each(self, f: _) {
-            if self.is_indexed() {
-                for i in 0..self.size() { f(self.at(i)); }
-            } else if self.count > 0 {
-                let mut count = self.count;
-                for item in self.iter {
-                    f(item);
-                    count -= 1;
-                    if count == 0 {
-                        break;
-                    }
-                }
-            }
-        }
-    }
-
-    impl StepBy {
-        // How many items go by before the next.
-        fn gap(&self) -> usize { if self.has_started { self.step - 1 } else { 0 } }
-        fn size(&self) -> usize { self.iter.size().saturating_sub(self.gap()).div_ceil(self.step) }
-        fn is_indexed(&self) -> bool { self.iter.is_inert() }
-        fn is_inert(&self) -> bool { self.iter.is_inert() }
-        fn at(&self, i: usize) -> _ { self.iter.at(self.gap() + i * self.step) }
-
-        fn next(&mut self) -> Option<_> {
-            let gap = self.gap();
-            self.has_started = true;
-            self.iter.nth(gap)
-        }
-
-        fn next_back(&mut self) -> Option<_> {
-            let beyond = self.iter.size().checked_sub(self.gap())?.checked_sub(1)?;
-            self.iter.nth_back(beyond % self.step)
-        }
-
-        fn each(self, f: _) {
-            if !self.is_inert() {
-                each_next(self, f)
-            } else if is_constant(self.has_started) && !self.has_started {
-                self.iter.each_step(self.step, f)
-            } else {
-                for i in 0..self.size() { f(self.at(i)); }
             }
         }
     }

@@ -10,7 +10,8 @@ oxcl_macro::library! {
         pub fn as_slice(&self) -> &[T] { self }
         pub fn as_mut_slice(&mut self) -> &mut [T] { self }
 
-        fn into_items(self) -> _ { Cursor { start: 0, end: len(&self), get: move |i| self[i] } }
+        fn clone_parts(&mut self, source: &_) { for i in 0..len(self) { assign_clone(&mut self[i], &source[i]); } }
+        fn into_items(self) -> _ { Cursor { kind: Owned {}, start: 0, end: len(&self), get: move |i| self[i] } }
     }
 
     impl free {

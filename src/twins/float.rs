@@ -2,8 +2,20 @@
 
 use std::cmp::Ordering;
 
+use oxcl_codegen::facts::Given;
+
 use super::kinds::Float;
-use crate::probe::TypeOf;
+use crate::probe::{Book, Gives, TypeOf};
+
+/// Gives 1 if this release of std has its own formulas for the inverse hyperbolic functions. They overflow early, and
+/// lose digits near their poles, where the C library's and OpenCL's do not.
+pub struct HasOwnInverses;
+
+impl Gives for HasOwnInverses {
+    fn given(_: &Book) -> Given {
+        Given::Count(f32::MAX.acosh().is_infinite().into())
+    }
+}
 
 oxcl_macro::library! {
     #[inherent(1)]
@@ -39,9 +51,6 @@ oxcl_macro::library! {
         pub fn sinh(self) -> Self;
         pub fn cosh(self) -> Self;
         pub fn tanh(self) -> Self;
-        pub fn asinh(self) -> Self;
-        pub fn acosh(self) -> Self;
-        pub fn atanh(self) -> Self;
         pub fn is_nan(self) -> bool;
         pub fn is_infinite(self) -> bool;
         pub fn is_finite(self) -> bool;
@@ -61,6 +70,22 @@ oxcl_macro::library! {
 
         fn magnitude(self) -> _ { self.to_bits() << 1 >> 1 }
         fn least_normal(self) -> _ { like(1, self.to_bits()) << if bits(self) == 32 { 23 } else { 52 } }
+
+        #[given(HasOwnInverses)]
+        pub fn asinh(self) -> Self {
+            let (size, inverse) = (self.abs(), self.abs().recip());
+            if given_count() == 1 { (size + size / (like(1.0, self).hypot(inverse) + inverse)).ln_1p().copysign(self) } else { native_asinh(self) }
+        }
+
+        #[given(HasOwnInverses)]
+        pub fn acosh(self) -> Self {
+            if given_count() == 1 { (self + (self - 1.0).sqrt() * (self + 1.0).sqrt()).ln() } else { native_acosh(self) }
+        }
+
+        #[given(HasOwnInverses)]
+        pub fn atanh(self) -> Self {
+            if given_count() == 1 { 0.5 * (2.0 * self / (1.0 - self)).ln_1p() } else { native_atanh(self) }
+        }
 
         pub fn powi(self, n: i32) -> Self {
             let result = power(self, n.unsigned_abs(), |a, b| a * b);

@@ -3,30 +3,61 @@
 use std::ops::Neg;
 
 use oxcl_codegen::facts::Given;
-use oxcl_types::glam::*;
+use oxcl_types::glam::{Dialect, Glam};
 
 use super::kinds::{Float, Integer};
-use crate::probe::{Book, Gives, Slot, TypeOf, type_fact};
+use crate::probe::{Book, Gives, Slot, TypeOf};
 
-/// Gives 1 if the host runs this vector's methods with SSE, whose `round` and `normalize` differ from the scalar ones.
-pub struct UsesSse<V>(Slot<V>);
+/// Gives the vector's [`Dialect`] as one number, which `dialect` below takes apart.
+pub struct DialectOf<V>(Slot<V>);
 
-impl<V> Gives for UsesSse<V> {
+impl<V: Glam> Gives for DialectOf<V> {
     fn given(_: &Book) -> Given {
-        Given::Count(type_fact::<V>().name.contains("::sse2::").into())
+        let Some(dialect) = V::dialect() else {
+            let name = std::any::type_name::<V>();
+            return Given::Refused(format!("this build of glam computes with `{name}` in a way that a device cannot"));
+        };
+        Given::Count(packed(dialect))
     }
+}
+
+fn packed(dialect: Dialect) -> usize {
+    let Dialect { lanewise, across: (across, across_order), sum, dot, .. } = dialect;
+    let fields = [
+        (lanewise as usize, 2),
+        (across as usize, 2),
+        (across_order.0.into(), 12),
+        (sum.0.into(), 12),
+        (dot.0.into(), 12),
+        (dialect.rounds_ties_to_even.into(), 1),
+        (dialect.rounds_to_positive_zero.into(), 1),
+        (dialect.normalize_divides.into(), 1),
+        (dialect.cross_fuses.into(), 1),
+        (dialect.remainder_floors.into(), 1),
+    ];
+    fields.into_iter().rev().fold(0, |packed, (field, bits)| packed << bits | field)
 }
 
 oxcl_macro::library! {
     impl<V: Glam> Glam for V {
-        pub fn min(self, other: Self) -> Self { self.glam_min(other) }
-        pub fn max(self, other: Self) -> Self { self.glam_max(other) }
-        pub fn clamp(self, low: Self, high: Self) -> Self { self.glam_max(low).glam_min(high) }
-        pub fn dot(self, other: Self) -> Self::Lane { self.glam_dot(other) }
-        pub fn length_squared(self) -> Self::Lane { self.glam_dot(self) }
-        pub fn min_element(self) -> Self::Lane { self.min_element() }
-        pub fn max_element(self) -> Self::Lane { self.max_element() }
-        pub fn element_sum(self) -> Self::Lane { self.glam_sum() }
+        #[given(DialectOf<Self>)]
+        pub fn min(self, other: Self) -> Self { dialect(given_count()).min(self, other) }
+        #[given(DialectOf<Self>)]
+        pub fn max(self, other: Self) -> Self { dialect(given_count()).max(self, other) }
+        #[given(DialectOf<Self>)]
+        pub fn clamp(self, low: Self, high: Self) -> Self {
+            dialect(given_count()).min(dialect(given_count()).max(self, low), high)
+        }
+        #[given(DialectOf<Self>)]
+        pub fn dot(self, other: Self) -> Self::Lane { dialect(given_count()).dot(self, other) }
+        #[given(DialectOf<Self>)]
+        pub fn length_squared(self) -> Self::Lane { dialect(given_count()).dot(self, self) }
+        #[given(DialectOf<Self>)]
+        pub fn min_element(self) -> Self::Lane { dialect(given_count()).across(self, false) }
+        #[given(DialectOf<Self>)]
+        pub fn max_element(self) -> Self::Lane { dialect(given_count()).across(self, true) }
+        #[given(DialectOf<Self>)]
+        pub fn element_sum(self) -> Self::Lane { dialect(given_count()).sum(self) }
         pub fn to_array(self) -> Self::Array { self.to_array() }
         pub fn from_array(array: Self::Array) -> Self { vector_of(len(&array), |i| array[i]) }
         #[given(TypeOf<Self>)]
@@ -40,7 +71,10 @@ oxcl_macro::library! {
     impl<V: Glam + Neg> Glam for V {
         pub fn abs(self) -> Self { self.abs() }
         pub fn signum(self) -> Self { self.signum() }
-        pub fn distance_squared(self, other: Self) -> Self::Lane { checked(self - other).glam_dot(self - other) }
+        #[given(DialectOf<Self>)]
+        pub fn distance_squared(self, other: Self) -> Self::Lane {
+            dialect(given_count()).dot(checked(self - other), self - other)
+        }
     }
 
     #[twins(IntegerGlamTwins)]
@@ -54,41 +88,62 @@ oxcl_macro::library! {
 
     #[twins(FloatGlamTwins)]
     impl<V: Glam<Lane: Float>> Glam for V {
-        pub fn floor(self) -> Self;
-        pub fn ceil(self) -> Self;
-        pub fn trunc(self) -> Self;
+        #[given(DialectOf<Self>)]
+        pub fn floor(self) -> Self { dialect(given_count()).whole(self.floor()) }
+        #[given(DialectOf<Self>)]
+        pub fn ceil(self) -> Self { dialect(given_count()).whole(self.ceil()) }
+        #[given(DialectOf<Self>)]
+        pub fn trunc(self) -> Self { dialect(given_count()).whole(self.trunc()) }
         pub fn exp(self) -> Self;
         pub fn mul_add(self, a: Self, b: Self) -> Self;
-        pub fn fract(self) -> Self { self.fract() }
-        pub fn fract_gl(self) -> Self { self - self.floor() }
+        #[given(DialectOf<Self>)]
+        pub fn fract(self) -> Self { self - dialect(given_count()).whole(self.trunc()) }
+        #[given(DialectOf<Self>)]
+        pub fn fract_gl(self) -> Self { self - dialect(given_count()).whole(self.floor()) }
         pub fn recip(self) -> Self { self.recip() }
         pub fn powf(self, n: Self::Lane) -> Self { self.powf(n) }
         pub fn is_nan(self) -> bool { self.is_nan() }
         pub fn is_finite(self) -> bool { self.is_finite() }
         pub fn lerp(self, other: Self, t: Self::Lane) -> Self { self.lerp(other, t) }
         pub fn midpoint(self, other: Self) -> Self { (self + other) * 0.5 }
-        pub fn length(self) -> Self::Lane { self.glam_length() }
-        pub fn length_recip(self) -> Self::Lane { self.glam_length().recip() }
-        pub fn distance(self, other: Self) -> Self::Lane { (self - other).glam_length() }
-        pub fn normalize_or(self, fallback: Self) -> Self { self.over_length(self.glam_length(), fallback) }
-        pub fn normalize_or_zero(self) -> Self { self.over_length(self.glam_length(), self.map(|lane| like(0, lane))) }
-        pub fn reflect(self, normal: Self) -> Self { self - 2.0 * self.glam_dot(normal) * normal }
+        #[given(DialectOf<Self>)]
+        pub fn length(self) -> Self::Lane { dialect(given_count()).length(self) }
+        #[given(DialectOf<Self>)]
+        pub fn length_recip(self) -> Self::Lane { dialect(given_count()).length(self).recip() }
+        #[given(DialectOf<Self>)]
+        pub fn distance(self, other: Self) -> Self::Lane { dialect(given_count()).length(self - other) }
+        #[given(DialectOf<Self>)]
+        pub fn normalize_or(self, fallback: Self) -> Self {
+            self.over_length(dialect(given_count()).length(self), fallback)
+        }
+        #[given(DialectOf<Self>)]
+        pub fn normalize_or_zero(self) -> Self {
+            self.over_length(dialect(given_count()).length(self), self.map(|lane| like(0, lane)))
+        }
+        #[given(DialectOf<Self>)]
+        pub fn reflect(self, normal: Self) -> Self { self - 2.0 * dialect(given_count()).dot(self, normal) * normal }
 
-        #[given(UsesSse<Self>)]
-        pub fn round(self) -> Self { if given_count() == 1 { native_round_ties_even(self) } else { self.round() } }
-
-        #[given(UsesSse<Self>)]
-        pub fn normalize(self) -> Self {
-            if given_count() == 1 { self / self.glam_length() } else { self * self.glam_length().recip() }
+        #[given(DialectOf<Self>)]
+        pub fn round(self) -> Self {
+            let own = dialect(given_count());
+            own.whole(if own.rounds_ties_to_even { native_round_ties_even(self) } else { self.round() })
         }
 
+        #[given(DialectOf<Self>)]
+        pub fn normalize(self) -> Self {
+            let own = dialect(given_count());
+            if own.normalize_divides { self / own.length(self) } else { self * own.length(self).recip() }
+        }
+
+        #[given(DialectOf<Self>)]
         pub fn try_normalize(self) -> Option<Self> {
-            let scale = self.glam_length().recip();
+            let scale = dialect(given_count()).length(self).recip();
             (scale.is_finite() && scale > 0.0).then(|| self * scale)
         }
 
+        #[given(DialectOf<Self>)]
         pub fn refract(self, normal: Self, eta: Self::Lane) -> Self {
-            let cosine = normal.glam_dot(self);
+            let cosine = dialect(given_count()).dot(normal, self);
             let k = 1.0 - eta * eta * (1.0 - cosine * cosine);
             if k >= 0.0 { eta * self - (eta * cosine + k.sqrt()) * normal } else { self.map(|lane| like(0, lane)) }
         }
@@ -100,10 +155,10 @@ oxcl_macro::library! {
         pub fn yx(self) -> Self { vector(self.y, self.x) }
         pub fn perp(self) -> Self { vector(checked(-self.y), self.x) }
         pub fn perp_dot(self, other: Self) -> L { checked(self.x * other.y - self.y * other.x) }
-        pub fn as_vec2(self) -> Vec2 { like(self, 0f32) }
-        pub fn as_dvec2(self) -> DVec2 { like(self, 0f64) }
-        pub fn as_ivec2(self) -> IVec2 { like(self, 0i32) }
-        pub fn as_uvec2(self) -> UVec2 { like(self, 0u32) }
+        pub fn as_vec2(self) -> Self::OfF32 { like(self, 0f32) }
+        pub fn as_dvec2(self) -> Self::OfF64 { like(self, 0f64) }
+        pub fn as_ivec2(self) -> Self::OfI32 { like(self, 0i32) }
+        pub fn as_uvec2(self) -> Self::OfU32 { like(self, 0u32) }
     }
 
     impl<V: Glam<Lane = L, Array = [L; 3]>, L> ThreeGlamLanes for V {
@@ -113,14 +168,17 @@ oxcl_macro::library! {
         pub fn xy(self) -> Self::Shorter { vector(self.x, self.y) }
         pub fn xz(self) -> Self::Shorter { vector(self.x, self.z) }
         pub fn with_z(self, z: L) -> Self { self.with_lane(2, z) }
-        pub fn as_vec3(self) -> Vec3 { like(self, 0f32) }
-        pub fn as_dvec3(self) -> DVec3 { like(self, 0f64) }
-        pub fn as_ivec3(self) -> IVec3 { like(self, 0i32) }
-        pub fn as_uvec3(self) -> UVec3 { like(self, 0u32) }
+        pub fn as_vec3(self) -> Self::OfF32 { like(self, 0f32) }
+        pub fn as_dvec3(self) -> Self::OfF64 { like(self, 0f64) }
+        pub fn as_ivec3(self) -> Self::OfI32 { like(self, 0i32) }
+        pub fn as_uvec3(self) -> Self::OfU32 { like(self, 0u32) }
 
+        #[given(DialectOf<Self>)]
         pub fn cross(self, other: Self) -> Self {
-            let turned = |v| vector(v.y, v.z, v.x);
-            turned(checked(self * turned(other) - turned(self) * other))
+            let fuses = dialect(given_count()).cross_fuses;
+            let minor = |a, b, c, d| if fuses { (-c).mul_add(d, a * b) } else { checked(a * b - c * d) };
+            let (a, b) = (self, other);
+            vector(minor(a.y, b.z, b.y, a.z), minor(a.z, b.x, b.z, a.x), minor(a.x, b.y, b.x, a.y))
         }
     }
 
@@ -130,42 +188,74 @@ oxcl_macro::library! {
         pub fn xyz(self) -> Self::Shorter { vector(self.x, self.y, self.z) }
         pub fn with_z(self, z: L) -> Self { self.with_lane(2, z) }
         pub fn with_w(self, w: L) -> Self { self.with_lane(3, w) }
-        pub fn as_vec4(self) -> Vec4 { like(self, 0f32) }
-        pub fn as_dvec4(self) -> DVec4 { like(self, 0f64) }
-        pub fn as_ivec4(self) -> IVec4 { like(self, 0i32) }
-        pub fn as_uvec4(self) -> UVec4 { like(self, 0u32) }
+        pub fn as_vec4(self) -> Self::OfF32 { like(self, 0f32) }
+        pub fn as_dvec4(self) -> Self::OfF64 { like(self, 0f64) }
+        pub fn as_ivec4(self) -> Self::OfI32 { like(self, 0i32) }
+        pub fn as_uvec4(self) -> Self::OfU32 { like(self, 0u32) }
     }
 
     impl Vector {
         fn with_lane(self, at: usize, new: _) -> _ { vector_of(lanes(self), |i| if i == at { new } else { lane(self, i) }) }
-        fn pick(self, other: _, keep: _) -> _ { vector_of(lanes(self), |i| keep(lane(self, i), lane(other, i))) }
-        fn glam_min(self, other: _) -> _ { self.pick(other, |a, b| if a < b { a } else { b }) }
-        fn glam_max(self, other: _) -> _ { self.pick(other, |a, b| if a > b { a } else { b }) }
-        fn glam_length(self) -> _ { self.glam_dot(self).sqrt() }
+    }
 
-        // A `Vec4` adds its lanes in pairs, as the host's SIMD instructions do.
-        fn is_vec4(self) -> bool { lanes(self) == 4 && is_float(self) && bits(self) == 32 }
+    impl Dialect {
+        fn min(&self, a: _, b: _) -> _ { vector_of(lanes(a), |i| extreme(self.lanewise, lane(a, i), lane(b, i), false)) }
+        fn max(&self, a: _, b: _) -> _ { vector_of(lanes(a), |i| extreme(self.lanewise, lane(a, i), lane(b, i), true)) }
+        fn length(&self, v: _) -> _ { self.dot(v, v).sqrt() }
+        fn whole(&self, rounded: _) -> _ { if self.rounds_to_positive_zero { rounded + 0.0 } else { rounded } }
+        fn sum(&self, v: _) -> _ { in_order(self.sum, |i| lane_or_zero(v, i), |a, b| checked(a + b)) }
 
-        fn glam_sum(self) -> _ {
-            let is_simd = self.is_vec4() && cfg!(any(target_feature = "sse2", target_arch = "aarch64"));
-            if is_simd { (self.x + self.y) + (self.z + self.w) } else { self.element_sum() }
+        fn dot(&self, v: _, w: _) -> _ {
+            in_order(self.dot, |i| checked(lane_or_zero(v, i) * lane_or_zero(w, i)), |a, b| checked(a + b))
         }
 
-        fn glam_dot(self, other: _) -> _ {
-            let products = checked(self * other);
-            let is_sse = self.is_vec4() && cfg!(target_feature = "sse2");
-            if is_sse { (products.x + products.z) + (products.y + products.w) } else { products.glam_sum() }
+        fn across(&self, v: _, is_greatest: bool) -> _ {
+            in_order(self.across_order, |i| lane_or_zero(v, i), |a, b| extreme(self.across, a, b, is_greatest))
         }
     }
 
     impl free {
-        pub fn vec2(x: f32, y: f32) -> Vec2 { vector(x, y) }
-        pub fn vec3(x: f32, y: f32, z: f32) -> Vec3 { vector(x, y, z) }
-        pub fn vec3a(x: f32, y: f32, z: f32) -> Vec3A { vector(x, y, z) }
-        pub fn vec4(x: f32, y: f32, z: f32, w: f32) -> Vec4 { vector(x, y, z, w) }
-        pub fn ivec2(x: i32, y: i32) -> IVec2 { vector(x, y) }
-        pub fn ivec3(x: i32, y: i32, z: i32) -> IVec3 { vector(x, y, z) }
-        pub fn uvec2(x: u32, y: u32) -> UVec2 { vector(x, y) }
-        pub fn uvec3(x: u32, y: u32, z: u32) -> UVec3 { vector(x, y, z) }
+        fn dialect(packed: usize) -> _ {
+            Dialect {
+                lanewise: packed & 3,
+                across: packed >> 2 & 3,
+                across_order: packed >> 4 & 0xfff,
+                sum: packed >> 16 & 0xfff,
+                dot: packed >> 28 & 0xfff,
+                rounds_ties_to_even: packed >> 40 & 1 == 1,
+                rounds_to_positive_zero: packed >> 41 & 1 == 1,
+                normalize_divides: packed >> 42 & 1 == 1,
+                cross_fuses: packed >> 43 & 1 == 1,
+                remainder_floors: packed >> 44 & 1 == 1,
+            }
+        }
+
+        // `rule` is an `Extreme`.
+        fn extreme(rule: usize, a: _, b: _, is_greatest: bool) -> _ {
+            let precedes = if is_greatest { a > b } else { a < b };
+            if precedes || (rule == 1 && b.is_nan()) || (rule == 2 && a.is_nan()) { a } else { b }
+        }
+
+        fn lane_or_zero(v: _, at: usize) -> _ { if at < lanes(v) { lane(v, at) } else { like(0, v.x) } }
+
+        // Combines each `term(i)` in an `Order`.
+        fn in_order(steps: usize, term: _, combine: _) -> _ { lane_after(steps, 0usize, term, combine) }
+
+        fn lane_after(steps: usize, at: usize, term: _, combine: _) -> _ {
+            if steps == 0 {
+                return term(at);
+            }
+            let before = |at| lane_after(steps >> 4, at, term, combine);
+            if (steps >> 2 & 3) == at { combine(before(at), before(steps & 3)) } else { before(at) }
+        }
+
+        pub fn vec2<V: Glam<Array = [f32; 2]>>(x: f32, y: f32) -> V { vector(x, y) }
+        pub fn vec3<V: Glam<Array = [f32; 3]>>(x: f32, y: f32, z: f32) -> V { vector(x, y, z) }
+        pub fn vec3a<V: Glam<Array = [f32; 3]>>(x: f32, y: f32, z: f32) -> V { vector(x, y, z) }
+        pub fn vec4<V: Glam<Array = [f32; 4]>>(x: f32, y: f32, z: f32, w: f32) -> V { vector(x, y, z, w) }
+        pub fn ivec2<V: Glam<Array = [i32; 2]>>(x: i32, y: i32) -> V { vector(x, y) }
+        pub fn ivec3<V: Glam<Array = [i32; 3]>>(x: i32, y: i32, z: i32) -> V { vector(x, y, z) }
+        pub fn uvec2<V: Glam<Array = [u32; 2]>>(x: u32, y: u32) -> V { vector(x, y) }
+        pub fn uvec3<V: Glam<Array = [u32; 3]>>(x: u32, y: u32, z: u32) -> V { vector(x, y, z) }
     }
 }

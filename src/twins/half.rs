@@ -16,9 +16,9 @@ oxcl_macro::library! {
         pub fn min(self, other: f16) -> f16 { if self.value().is_nan() || other < self { other } else { self } }
         pub fn max(self, other: f16) -> f16 { if self.value().is_nan() || other > self { other } else { self } }
 
-        // The number that it is compared, converted and printed as.
         fn value(&self) -> f32 { half_to_f32(self.bits) }
-        fn from_number(number: _) -> _ { to_half(number as f32) }
+        fn equals(&self, other: &_) -> bool { self.value() == other.value() }
+        fn partial_order(&self, other: &_) -> Option<_> { partial_cmp(&self.value(), &other.value()) }
 
         fn neg(self) -> _ { f16 { bits: self.bits ^ 0x8000 } }
         fn add(self, other: _) -> _ { to_half(self.value() + other.value()) }
@@ -26,6 +26,11 @@ oxcl_macro::library! {
         fn mul(self, other: _) -> _ { to_half(self.value() * other.value()) }
         fn div(self, other: _) -> _ { to_half(self.value() / other.value()) }
         fn rem(self, other: _) -> _ { to_half(self.value() % other.value()) }
+        fn add_assign(&mut self, other: _) { *self = to_half(self.value() + other.value()); }
+        fn sub_assign(&mut self, other: _) { *self = to_half(self.value() - other.value()); }
+        fn mul_assign(&mut self, other: _) { *self = to_half(self.value() * other.value()); }
+        fn div_assign(&mut self, other: _) { *self = to_half(self.value() / other.value()); }
+        fn rem_assign(&mut self, other: _) { *self = to_half(self.value() % other.value()); }
     }
 
     impl free {

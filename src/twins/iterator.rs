@@ -1,9 +1,4 @@
-//! The methods of the iterator traits.
-//!
-//! Every iterator of the library has `next`. Loops and consumers go through `each(f)`, which an iterator overrides to
-//! become a counted loop, as it may `each_back` and `each_step`. One that `is_indexed` has a `size` and gives any item by
-//! `at(i)`. One that `is_inert` also runs none of the user's code for an item, so that items can be left out. Both
-//! answers must be constants.
+//! The methods of the iterator traits. `protocol.rs` has what they ask of each iterator.
 
 use std::cmp::Ordering;
 use std::iter::{self, Product, Sum};
@@ -19,7 +14,7 @@ oxcl_macro::library! {
     #[twins(AdapterTwins)]
     impl<I: Iterator> Iterator for I {
         pub fn by_ref(&mut self) -> &mut Self { self }
-        pub fn map<B, F: FnMut(Self::Item) -> B>(self, f: F) -> iter::Map<Self, F> { Map { iter: self, f, kind: Active {} } }
+        pub fn map<B, F: FnMut(Self::Item) -> B>(self, f: F) -> iter::Map<Self, F> { Map { iter: self, f, kind: Mapping {} } }
         pub fn filter<P: FnMut(&Self::Item) -> bool>(self, keep: P) -> iter::Filter<Self, P> { Filter { iter: self, keep } }
         pub fn enumerate(self) -> iter::Enumerate<Self> { Enumerate { iter: self, count: 0usize } }
         pub fn skip(self, count: usize) -> iter::Skip<Self> { Skip { iter: self, count } }
@@ -33,23 +28,25 @@ oxcl_macro::library! {
         pub fn zip<U: IntoIterator>(self, other: U) -> iter::Zip<Self, U::IntoIter> { Zip { a: self, b: into_iter(other) } }
 
         pub fn chain<U: IntoIterator<Item = Self::Item>>(self, other: U) -> iter::Chain<Self, U::IntoIter> {
-            Chain { a: self.fuse(), b: into_iter(other) }
+            Chain { a: self, b: into_iter(other), a_is_done: false, b_is_done: false }
         }
 
         pub fn copied<'a, T: Copy + 'a>(self) -> iter::Copied<Self> where Self: Iterator<Item = &'a T> {
-            Map { iter: self, f: |item| *item, kind: Inert {} }
+            Map { iter: self, f: |item| *item, kind: Copying {} }
         }
 
+        #[given(TypeOf<T>)]
         #[needs(T, key::Clone, ())]
         pub fn cloned<'a, T: Clone + 'a>(self) -> iter::Cloned<Self> where Self: Iterator<Item = &'a T> {
-            Map { iter: self, f: |item| clone(item), kind: Inert {} }
+            if given_is_number() { Map { iter: self, f: |item| *item, kind: CloningNumbers {} } } else { self.map(|item| clone(item)) }
         }
 
         pub fn inspect<F: FnMut(&Self::Item)>(self, f: F) -> iter::Inspect<Self, F> {
-            self.map(move |item| {
+            let f = move |item| {
                 f(&item);
                 item
-            })
+            };
+            Map { iter: self, f, kind: Inspecting {} }
         }
 
         pub fn step_by(self, step: usize) -> iter::StepBy<Self> {
@@ -87,24 +84,14 @@ oxcl_macro::library! {
     }
 
     impl<I: Iterator> Iterator for I {
-        pub fn next(&mut self) -> Option<Self::Item> { self.next() }
-        pub fn for_each<F: FnMut(Self::Item)>(self, f: F) { self.each(f) }
-        pub fn count(self) -> usize { if self.is_inert() { self.size() } else { self.fold(0usize, |count, _| count + 1) } }
-        pub fn last(self) -> Option<Self::Item> { self.reduce(|_, item| item) }
-
-        pub fn nth(&mut self, n: usize) -> Option<Self::Item> {
-            if !(*self).is_inert() {
-                for _ in 0..n {
-                    self.next()?;
-                }
-            } else {
-                self.advance(n);
-            }
-            self.next()
-        }
+        pub fn next(&mut self) -> Option<Self::Item> { self.pull(false) }
+        pub fn nth(&mut self, n: usize) -> Option<Self::Item> { if let Some(item) = own_nth(self, n) { item } else { self.item_after(n) } }
+        pub fn for_each<F: FnMut(Self::Item)>(self, f: F) { self.walk(by_fold(), f) }
+        pub fn count(self) -> usize { if let Some(count) = own_count(self) { count } else { self.count_items() } }
+        pub fn last(self) -> Option<Self::Item> { if let Some(item) = own_last(self) { item } else { self.last_item() } }
 
         pub fn fold<B, F: FnMut(B, Self::Item) -> B>(self, mut total: B, f: F) -> B {
-            for item in self {
+            for item in self.driven(by_fold()) {
                 total = f(total, item);
             }
             total
@@ -112,36 +99,26 @@ oxcl_macro::library! {
 
         pub fn reduce<F: FnMut(Self::Item, Self::Item) -> Self::Item>(self, f: F) -> Option<Self::Item> {
             if self.is_indexed() {
-                return (self.size() > 0).then(|| (1..self.size()).fold(self.at(0usize), |best, i| f(best, self.at(i))));
+                (self.size() > 0).then(|| (1..self.size()).fold(self.at(0usize), |best, i| f(best, self.at(i))))
+            } else if self.is_plain() {
+                self.fold(None, |best, item| Some(best.map_or(item, |best| f(best, item))))
+            } else {
+                let mut items = self;
+                let first = items.next()?;
+                Some(items.fold(first, f))
             }
-            self.fold(None, |best, item| Some(best.map_or(item, |best| f(best, item))))
         }
 
         #[given(TypeOf<S>)]
         #[needs(S, key::Sum, Self::Item)]
         pub fn sum<S: Sum<Self::Item>>(self) -> S {
-            if !given_has_number() {
-                return given_sum(self);
-            }
-            // std starts a sum of floats at -0.0, but one of vectors starts at zero.
-            let mut sum = if lanes(given_zero()) == 1 { -given_zero() } else { given_zero() };
-            for item in self {
-                sum = checked(sum + if given_is_number() { item } else { item? });
-            }
-            if given_is_number() { sum } else if given_is_option() { Some(sum) } else { Ok(sum) }
+            if given_has_number() { add_up(self, given_zero(), given_is_number(), given_is_option()) } else { given_sum(self) }
         }
 
         #[given(TypeOf<P>)]
         #[needs(P, key::Product, Self::Item)]
         pub fn product<P: Product<Self::Item>>(self) -> P {
-            if !given_has_number() {
-                return given_product(self);
-            }
-            let mut product = given_zero() + 1;
-            for item in self {
-                product = checked(product * if given_is_number() { item } else { item? });
-            }
-            if given_is_number() { product } else if given_is_option() { Some(product) } else { Ok(product) }
+            if given_has_number() { multiply_up(self, given_zero(), given_is_number(), given_is_option()) } else { given_product(self) }
         }
 
         #[needs(Self::Item, key::Ord, ())]
@@ -179,7 +156,7 @@ oxcl_macro::library! {
 
         #[drains]
         pub fn any<F: FnMut(Self::Item) -> bool>(&mut self, f: F) -> bool {
-            for item in self {
+            for item in self.driven(by_try_fold()) {
                 if f(item) {
                     return true;
                 }
@@ -189,7 +166,7 @@ oxcl_macro::library! {
 
         #[drains]
         pub fn find<P: FnMut(&Self::Item) -> bool>(&mut self, test: P) -> Option<Self::Item> {
-            for item in self {
+            for item in self.driven(by_try_fold()) {
                 if test(&item) {
                     return Some(item);
                 }
@@ -199,7 +176,7 @@ oxcl_macro::library! {
 
         #[drains]
         pub fn find_map<B, F: FnMut(Self::Item) -> Option<B>>(&mut self, f: F) -> Option<B> {
-            for item in self {
+            for item in self.driven(by_try_fold()) {
                 if let Some(found) = f(item) {
                     return Some(found);
                 }
@@ -209,7 +186,7 @@ oxcl_macro::library! {
 
         #[drains]
         pub fn position<P: FnMut(Self::Item) -> bool>(&mut self, test: P) -> Option<usize> {
-            for (i, item) in self.enumerate() {
+            for (i, item) in self.enumerate().driven(by_try_fold()) {
                 if test(item) {
                     return Some(i);
                 }
@@ -227,7 +204,7 @@ oxcl_macro::library! {
         #[drains]
         #[given(TypeOf<R>)]
         pub fn try_fold<B, F: FnMut(B, Self::Item) -> R, R: crate::probe::Try<Output = B>>(&mut self, mut total: B, f: F) -> R {
-            for item in self {
+            for item in self.driven(by_try_fold()) {
                 total = f(total, item)?;
             }
             if given_is_option() { Some(total) } else { Ok(total) }
@@ -236,7 +213,7 @@ oxcl_macro::library! {
         #[drains]
         #[given(TypeOf<R>)]
         pub fn try_for_each<F: FnMut(Self::Item) -> R, R: crate::probe::Try<Output = ()>>(&mut self, f: F) -> R {
-            for item in self {
+            for item in self.driven(by_try_fold()) {
                 f(item)?;
             }
             if given_is_option() { Some(()) } else { Ok(()) }
@@ -244,37 +221,26 @@ oxcl_macro::library! {
 
         pub fn eq<U: IntoIterator>(self, other: U) -> bool where Self::Item: PartialEq<U::Item> {
             let mut other = into_iter(other);
+            if self.has_trusted_size() && other.has_trusted_size() && self.size() != other.size() {
+                return false;
+            }
             self.all(|item| other.next().is_some_and(|theirs| item == theirs)) && other.next().is_none()
         }
 
-        pub fn is_sorted(self) -> bool where Self::Item: PartialOrd {
-            let mut last = None;
-            self.all(|item| last.replace(item).is_none_or(|last| last <= item))
-        }
+        pub fn is_sorted(self) -> bool where Self::Item: PartialOrd { self.is_sorted_by(|a, b| a <= b) }
 
         pub fn is_sorted_by<F: FnMut(&Self::Item, &Self::Item) -> bool>(self, f: F) -> bool {
-            let mut last = None;
-            self.all(|item| last.replace(item).is_none_or(|last| f(&last, &item)))
+            let mut items = self;
+            let Some(mut last) = items.next() else { return true };
+            items.all(|item| f(&replace(&mut last, item), &item))
         }
 
         pub fn is_sorted_by_key<F: FnMut(Self::Item) -> K, K: PartialOrd>(self, f: F) -> bool { self.map(f).is_sorted() }
-
-        fn size(&self) -> usize { self.len() }
-        fn is_indexed(&self) -> bool { false }
-        fn is_inert(&self) -> bool { false }
-        fn at_back(&self, i: usize) -> _ { self.at(self.size() - 1 - i) }
-        fn advance(&mut self, count: usize) { discard(self, count) }
-        fn each(self, f: _) { if self.is_indexed() { for i in 0..self.size() { f(self.at(i)); } } else { each_next(self, f) } }
-        fn each_step(self, step: usize, f: _) { each_nth(self, step, f) }
-
-        fn each_back(self, f: _) {
-            if self.is_inert() { for i in 0..self.size() { f(self.at_back(i)); } } else { each_next_back(self, f) }
-        }
     }
 
     impl<I: DoubleEndedIterator> DoubleEndedIterator for I {
         #[needs(Self, key::DoubleEndedIterator, ())]
-        pub fn next_back(&mut self) -> Option<Self::Item> { self.next_back() }
+        pub fn next_back(&mut self) -> Option<Self::Item> { self.pull_back(false) }
         #[needs(Self, key::DoubleEndedIterator, ())]
         pub fn rfold<B, F: FnMut(B, Self::Item) -> B>(self, total: B, f: F) -> B { self.rev().fold(total, f) }
         #[drains]
@@ -283,10 +249,7 @@ oxcl_macro::library! {
 
         #[needs(Self, key::DoubleEndedIterator, ())]
         pub fn nth_back(&mut self, n: usize) -> Option<Self::Item> {
-            for _ in 0..n {
-                self.next_back()?;
-            }
-            self.next_back()
+            if let Some(item) = own_nth_back(self, n) { item } else { self.item_before(n) }
         }
     }
 
@@ -295,33 +258,38 @@ oxcl_macro::library! {
         pub fn len(&self) -> usize { self.size() }
     }
 
-    // A reference to an iterator must leave it where the loop stopped, so it goes item by item.
-    impl Borrowed {
-        fn is_indexed(&self) -> bool { false }
-        fn is_inert(&self) -> bool { false }
-        fn each(self, f: _) { each_next(self, f) }
-        fn each_back(self, f: _) { each_next_back(self, f) }
-        fn each_step(self, step: usize, f: _) { each_nth(self, step, f) }
+    impl<S: Sum<A>, A> Sum for S {
+        #[given(TypeOf<Self>)]
+        #[needs(Self, key::Sum, A)]
+        pub fn sum<I: Iterator<Item = A>>(items: I) -> Self {
+            if given_has_number() { add_up(items, given_zero(), given_is_number(), given_is_option()) } else { given_sum(items) }
+        }
+    }
+
+    impl<P: Product<A>, A> Product for P {
+        #[given(TypeOf<Self>)]
+        #[needs(Self, key::Product, A)]
+        pub fn product<I: Iterator<Item = A>>(items: I) -> Self {
+            if given_has_number() { multiply_up(items, given_zero(), given_is_number(), given_is_option()) } else { given_product(items) }
+        }
     }
 
     impl free {
-        fn each_next(mut items: _, f: _) { while let Some(item) = items.next() { f(item); } }
-        fn each_next_back(mut items: _, f: _) { while let Some(item) = items.next_back() { f(item); } }
-
-        fn each_nth(items: _, step: usize, f: _) {
-            if items.is_inert() {
-                for i in 0..items.size().div_ceil(step) { f(items.at(i * step)); }
-            } else {
-                each_next(items.step_by(step), f)
-            }
+        // std starts a sum of floats at -0.0, but one of vectors starts at zero.
+        fn add_up(items: _, zero: _, is_bare: bool, is_option: bool) -> _ {
+            accumulate(items, if lanes(zero) == 1 { -zero } else { zero }, is_bare, is_option, |a, b| checked(a + b))
         }
 
-        fn discard(items: &mut _, count: usize) {
-            for _ in 0..count {
-                if items.next().is_none() {
-                    break;
-                }
+        fn multiply_up(items: _, zero: _, is_bare: bool, is_option: bool) -> _ {
+            accumulate(items, zero + 1, is_bare, is_option, |a, b| checked(a * b))
+        }
+
+        // The items and the result are bare numbers, or each is in an `Option` or a `Result`.
+        fn accumulate(items: _, mut total: _, is_bare: bool, is_option: bool, combine: _) -> _ {
+            for item in items.driven(if is_bare { by_fold() } else { by_try_fold() }) {
+                total = combine(total, if is_bare { item } else { item? });
             }
+            if is_bare { total } else if is_option { Some(total) } else { Ok(total) }
         }
 
         // `a.cmp(b)` is `Greater`. For integers that is one comparison.

@@ -1,7 +1,8 @@
 //! The part of std that devices run, and oxcl's own built-in functions.
 //!
 //! One entry in a `library!` gives both a function's twin, which lets a probe call it, and the code that lowering inlines
-//! for it. To support another method, add it to the block of its type with std's exact signature, and add a test.
+//! for it. To support another method, add it to the block of its type with std's exact signature.
+//! `tests/language/twins/` writes a comparison with the real function from that signature.
 //!
 //! ```text
 //! #[twins(Name)]              the trait of the twins, where a section has several blocks
@@ -18,6 +19,7 @@
 //!
 //! - A method is found by its name and the value that it is called on. Any other call is of a free function here, or else
 //!   of an intrinsic (`lower/intrinsic.rs`); `native_min` is the IR's `min`.
+//! - `own_nth(self, n)` and its kin call the user's override of that method of std's traits, and give `None` without one.
 //! - A literal takes the type of what it meets, and is otherwise a `usize` or an `f64`. `like(0, x)` has the type of `x`.
 //! - Operators wrap, and indices are not checked, except inside `checked(..)`, where they behave as in the user's code.
 //! - A branch on a constant is lowered on one side only, and the other need not make sense for these types.
@@ -49,7 +51,7 @@ mod atomic;
 mod builtin;
 mod character;
 mod float;
-#[cfg(feature = "glam")]
+#[cfg(feature = "__glam")]
 mod glam;
 #[cfg(feature = "half")]
 mod half;
@@ -59,6 +61,7 @@ mod kinds;
 mod operator;
 mod option;
 mod overflow;
+mod protocol;
 mod range;
 mod result;
 mod search;
@@ -68,11 +71,12 @@ mod source;
 mod stateful;
 mod value;
 mod vector;
+mod window;
 mod wrapping;
 
 modules! {
-    adapter array atomic builtin character float integer iterator option overflow range result search sequence slice
-    source stateful value vector wrapping #[cfg(feature = "glam")] glam #[cfg(feature = "half")] half
+    adapter array atomic builtin character float integer iterator option overflow protocol range result search
+    sequence slice source stateful value vector window wrapping #[cfg(feature = "__glam")] glam #[cfg(feature = "half")] half
 }
 
 /// The twins for a path that names its trait, as in `Default::default()` or `Add::add`.

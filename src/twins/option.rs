@@ -70,6 +70,10 @@ oxcl_macro::library! {
         pub fn iter(&self) -> option::Iter<'_, T> { self.as_ref().into_items() }
         pub fn iter_mut(&mut self) -> option::IterMut<'_, T> { self.iter() }
         fn into_items(self) -> _ { AtMostOne { item: self } }
+
+        fn clone_parts(&mut self, source: &_) {
+            if let (Some(to), Some(from)) = (self, source) { assign_clone(to, from) } else { *self = clone(source) }
+        }
     }
 
     #[twins(OptionOfRefTwins)]

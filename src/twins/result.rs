@@ -59,6 +59,14 @@ oxcl_macro::library! {
         pub fn iter(&self) -> result::Iter<'_, T> { self.as_ref().into_items() }
         pub fn iter_mut(&mut self) -> result::IterMut<'_, T> { self.iter() }
         fn into_items(self) -> _ { self.ok().into_items() }
+
+        fn clone_parts(&mut self, source: &_) {
+            match (self, source) {
+                (Ok(to), Ok(from)) => assign_clone(to, from),
+                (Err(to), Err(from)) => assign_clone(to, from),
+                _ => *self = clone(source),
+            }
+        }
     }
 
     #[twins(ResultOfRefTwins)]

@@ -29,27 +29,11 @@ oxcl_macro::library! {
         }
 
         pub fn split<F: FnMut(&T) -> bool>(&self, is_separator: F) -> std::slice::Split<'_, T, F> {
-            let mut start = 0usize;
-            iter_from_fn(move || {
-                if start > self.len() {
-                    return None;
-                }
-                let (first, rest) = (start, subslice(self, start, self.len() - start));
-                let len = rest.iter().position(|item| is_separator(item)).unwrap_or(rest.len());
-                start = first + len + 1;
-                Some(subslice(self, first, len))
-            })
+            Split { get: move |start, end| subslice(self, start, end - start), is_separator, start: 0usize, end: len(self), is_done: false }
         }
 
         pub fn chunk_by<F: FnMut(&T, &T) -> bool>(&self, belong_together: F) -> std::slice::ChunkBy<'_, T, F> {
-            let mut start = 0usize;
-            iter_from_fn(move || {
-                let first = start;
-                (first < len(self)).then(|| {
-                    start = (first + 1..len(self)).find(|i| !belong_together(&self[*i - 1], &self[*i])).unwrap_or(len(self));
-                    subslice(self, first, start - first)
-                })
-            })
+            ChunkBy { get: move |start, end| subslice(self, start, end - start), belong_together, start: 0usize, end: len(self) }
         }
 
         #[needs(T, key::PartialOrd, T)]
@@ -105,6 +89,49 @@ oxcl_macro::library! {
         fn partial_order(&self, other: &[_]) -> Option<Ordering> {
             let orders = self.iter().zip(other).map(|(a, b)| partial_cmp(a, b));
             orders.find(|order| !matches!(*order, Some(Equal))).unwrap_or_else(|| partial_cmp(&len(self), &other.len()))
+        }
+    }
+
+    // In both, `get(start, end)` is a part of the slice, and `start..end` is what is left of it.
+    impl Split {
+        fn next(&mut self) -> Option<_> {
+            let (first, rest) = if self.is_done { return None } else { (self.start, (self.get)(self.start, self.end)) };
+            let found = rest.iter().position(|item| (self.is_separator)(item));
+            let end = first + found.unwrap_or(rest.len());
+            (self.start, self.is_done) = (end + 1, found.is_none());
+            Some((self.get)(first, end))
+        }
+
+        fn next_back(&mut self) -> Option<_> {
+            let (end, rest) = if self.is_done { return None } else { (self.end, (self.get)(self.start, self.end)) };
+            let found = rest.iter().rposition(|item| (self.is_separator)(item));
+            let first = self.start + found.map_or(0usize, |at| at + 1);
+            (self.end, self.is_done) = (first - 1, found.is_none());
+            Some((self.get)(first, end))
+        }
+    }
+
+    impl ChunkBy {
+        fn last_item(self) -> Option<_> {
+            let mut rest = self;
+            rest.next_back()
+        }
+
+        fn next(&mut self) -> Option<_> {
+            let (first, rest) = (self.start, (self.get)(self.start, self.end));
+            (rest.len() > 0).then(|| {
+                self.start += (1..rest.len()).find(|i| !(self.belong_together)(&rest[*i - 1], &rest[*i])).unwrap_or(rest.len());
+                (self.get)(first, self.start)
+            })
+        }
+
+        fn next_back(&mut self) -> Option<_> {
+            let (end, rest) = (self.end, (self.get)(self.start, self.end));
+            (rest.len() > 0).then(|| {
+                let found = (1..rest.len()).rfind(|i| !(self.belong_together)(&rest[*i - 1], &rest[*i]));
+                self.end = self.start + found.unwrap_or(0usize);
+                (self.get)(self.end, end)
+            })
         }
     }
 }

@@ -3,14 +3,21 @@
 use std::cmp::Ordering;
 use std::ops::RangeBounds;
 
-use crate::probe::key;
+use crate::probe::{TypeOf, key};
 
 oxcl_macro::library! {
     #[twins(SequenceTwins)]
     impl<T> Slice for [T] {
         pub fn swap(&mut self, a: usize, b: usize) { checked(swap(&mut self[a], &mut self[b])); }
+
+        // The last element gets the value itself.
+        #[given(TypeOf<T>)]
         #[needs(T, key::Clone, ())]
-        pub fn fill(&mut self, value: T) where T: Clone { self.fill_with(|| clone(&value)); }
+        pub fn fill(&mut self, value: T) where T: Clone {
+            for i in 0..len(self) {
+                if given_is_number() || i + 1 == len(self) { self[i] = value } else { assign_clone(&mut self[i], &value) }
+            }
+        }
 
         pub fn fill_with<F: FnMut() -> T>(&mut self, f: F) {
             for i in 0..len(self) {
@@ -26,11 +33,15 @@ oxcl_macro::library! {
             }
         }
 
+        #[given(TypeOf<T>)]
         #[needs(T, key::Clone, ())]
         pub fn clone_from_slice(&mut self, source: &[T]) where T: Clone {
+            if given_is_number() {
+                return self.copy_from_slice(source);
+            }
             assert!(len(self) == source.len(), "destination and source slices have different lengths");
             for i in 0..len(self) {
-                self[i] = clone(&source[i]);
+                assign_clone(&mut self[i], &source[i]);
             }
         }
 
@@ -42,8 +53,11 @@ oxcl_macro::library! {
         }
 
         pub fn copy_within<R: RangeBounds<usize>>(&mut self, range: R, to: usize) where T: Copy {
-            let (source, (from, ..)) = (self.index_into(range), range.bounds(len(self)));
-            assert!(to <= len(self) - source.len(), "dest is out of bounds");
+            // Unlike an index, it checks the end first.
+            let (len, (from, last, inclusive)) = (len(self), range.bounds(len(self), false));
+            assert!(if inclusive { last < len } else { last <= len }, "range end index {last} out of range for slice of length {len}");
+            let source = self.index_into(from..last + inclusive as usize);
+            assert!(to <= len - source.len(), "dest is out of bounds");
             for turn in 0..source.len() {
                 let i = if to <= from { turn } else { source.len() - 1 - turn };
                 self[to + i] = source[i];

@@ -18,7 +18,7 @@ oxcl_macro::library! {
             if is_integer(index) {
                 return (index < len(self)).then(|| &self[index]);
             }
-            let (start, last, inclusive) = index.bounds(len(self));
+            let (start, last, inclusive) = index.bounds(len(self), true);
             let end = last + inclusive as usize;
             let is_inside = if inclusive { last < len(self) } else { last <= len(self) };
             (is_inside && start <= end).then(|| subslice(self, start, end - start))
@@ -26,7 +26,7 @@ oxcl_macro::library! {
 
         // `self[range]`
         fn index_into(&self, range: _) -> &[_] {
-            let (len, (start, last, inclusive)) = (len(self), range.bounds(len(self)));
+            let (len, (start, last, inclusive)) = (len(self), range.bounds(len(self), true));
             let end = last + inclusive as usize;
             assert!(start <= len, "range start index {start} out of range for slice of length {len}");
             assert!(if inclusive { last < len } else { last <= len }, "range end index {last} out of range for slice of length {len}");
@@ -87,40 +87,45 @@ oxcl_macro::library! {
             Ok(if by_value { *self.before(count) } else { self.before(count) })
         }
 
-        pub fn iter(&self) -> slice::Iter<'_, T> { Cursor { start: 0, end: len(self), get: move |i| &self[i] } }
+        pub fn iter(&self) -> slice::Iter<'_, T> { Cursor { kind: InSlice {}, start: 0, end: len(self), get: move |i| &self[i] } }
         pub fn iter_mut(&mut self) -> slice::IterMut<'_, T> { self.iter() }
         pub fn chunks_mut(&mut self, size: usize) -> slice::ChunksMut<'_, T> { self.chunks(size) }
         pub fn chunks_exact_mut(&mut self, size: usize) -> slice::ChunksExactMut<'_, T> { self.chunks_exact(size) }
         pub fn rchunks_mut(&mut self, size: usize) -> slice::RChunksMut<'_, T> { self.rchunks(size) }
+
         #[given(Count<N>)]
-        pub fn array_windows<const N: usize>(&self) -> slice::ArrayWindows<'_, T, N> { self.windows(given_count()) }
+        pub fn array_windows<const N: usize>(&self) -> slice::ArrayWindows<'_, T, N> {
+            // A length that the closure captured would not stay a constant.
+            let end = self.windows(given_count()).size();
+            Cursor { kind: InSlice {}, start: 0, end, get: move |i| subslice(self, i, given_count()) }
+        }
 
         pub fn windows(&self, size: usize) -> slice::Windows<'_, T> {
             assert!(size != 0, "window size must be non-zero");
-            Cursor { start: 0, end: len(self).saturating_sub(size - 1), get: move |i| subslice(self, i, size) }
+            Cursor { kind: InSlice {}, start: 0, end: len(self).saturating_sub(size - 1), get: move |i| subslice(self, i, size) }
         }
 
         pub fn chunks(&self, size: usize) -> slice::Chunks<'_, T> {
             assert!(size != 0, "chunk size must be non-zero");
             let get = move |i| subslice(self, i * size, min(size, len(self) - i * size));
-            Cursor { start: 0, end: len(self).div_ceil(size), get }
+            Cursor { kind: InSlice {}, start: 0, end: len(self).div_ceil(size), get }
         }
 
         pub fn rchunks(&self, size: usize) -> slice::RChunks<'_, T> {
             assert!(size != 0, "chunk size must be non-zero");
             let get = move |i| self.before(len(self) - i * size).after((len(self) - i * size).saturating_sub(size));
-            Cursor { start: 0, end: len(self).div_ceil(size), get }
+            Cursor { kind: InSlice {}, start: 0, end: len(self).div_ceil(size), get }
         }
 
         pub fn rchunks_exact(&self, size: usize) -> slice::RChunksExact<'_, T> {
             assert!(size != 0, "chunk size must be non-zero");
-            Cursor { start: 0, end: len(self) / size, get: move |i| subslice(self, len(self) - (i + 1) * size, size) }
+            Cursor { kind: InSlice {}, start: 0, end: len(self) / size, get: move |i| subslice(self, len(self) - (i + 1) * size, size) }
         }
 
         pub fn chunks_exact(&self, size: usize) -> slice::ChunksExact<'_, T> {
             assert!(size != 0, "chunk size must be non-zero");
             let (end, get) = (len(self) / size, move |i| subslice(self, i * size, size));
-            Cursor { start: 0, end, get, remainder: self.after(end * size) }
+            Cursor { kind: InSlice {}, start: 0, end, get, remainder: self.after(end * size) }
         }
     }
 

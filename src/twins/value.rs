@@ -9,7 +9,10 @@ oxcl_macro::library! {
         #[needs(Self, key::Clone, ())]
         pub fn clone(&self) -> Self;
         #[needs(Self, key::Clone, ())]
-        pub fn clone_from(&mut self, source: &Self) { *self = clone(source); }
+        pub fn clone_from(&mut self, source: &Self) { assign_clone(self, source); }
+
+        // `clone_from`, where std's goes on to the parts.
+        fn clone_parts(&mut self, source: &_) { *self = clone(source); }
     }
 
     impl<T: Default> Default for T {
@@ -95,13 +98,27 @@ oxcl_macro::library! {
 
     impl free {
         #[needs(T, key::PartialOrd, T)]
-        pub fn min<T: Ord>(a: T, b: T) -> T { if is_integer(a) { native_min(a, b) } else if b < a { b } else { a } }
+        pub fn min<T: Ord>(a: T, b: T) -> T {
+            if is_integer(a) { native_min(a, b) } else if let Some(own) = own_min(a, b) { own } else if b < a { b } else { a }
+        }
+
         #[needs(T, key::PartialOrd, T)]
-        pub fn max<T: Ord>(a: T, b: T) -> T { if is_integer(a) { native_max(a, b) } else if b < a { a } else { b } }
+        pub fn max<T: Ord>(a: T, b: T) -> T {
+            if is_integer(a) { native_max(a, b) } else if let Some(own) = own_max(a, b) { own } else if b < a { a } else { b }
+        }
+
         pub fn min_by<T, F: FnOnce(&T, &T) -> Ordering>(a: T, b: T, f: F) -> T { if f(&a, &b).is_gt() { b } else { a } }
         pub fn max_by<T, F: FnOnce(&T, &T) -> Ordering>(a: T, b: T, f: F) -> T { if f(&a, &b).is_gt() { a } else { b } }
         pub fn min_by_key<T, F: FnMut(&T) -> K, K: Ord>(a: T, b: T, f: F) -> T { if f(&b) < f(&a) { b } else { a } }
         pub fn max_by_key<T, F: FnMut(&T) -> K, K: Ord>(a: T, b: T, f: F) -> T { if f(&b) < f(&a) { a } else { b } }
+
+        fn assign_clone(place: &mut _, source: &_) {
+            if points_to_reference(place) {
+                *place = *source;
+            } else if own_clone_from(place, source).is_none() {
+                place.clone_parts(source);
+            }
+        }
 
         pub fn swap<T>(x: &mut T, y: &mut T) { *y = replace(x, *y); }
 

@@ -63,9 +63,10 @@ oxcl_macro::library! {
         pub fn sqrt(self) -> Self;
         pub fn exp(self) -> Self;
         pub fn ln(self) -> Self;
-        pub fn sin(self) -> Self;
-        pub fn cos(self) -> Self;
         pub fn mul_add(self, a: Self, b: Self) -> Self;
+        // PoCL's `sin` and `cos` of a vector go wrong in small lanes when another lane is huge.
+        pub fn sin(self) -> Self { self.map(|lane| lane.sin()) }
+        pub fn cos(self) -> Self { self.map(|lane| lane.cos()) }
         pub fn fract(self) -> Self { self - self.trunc() }
         pub fn recip(self) -> Self { 1.0 / self }
         pub fn powf(self, n: Self::Lane) -> Self { native_powf(self, self.map(|_| n)) }

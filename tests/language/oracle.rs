@@ -99,10 +99,10 @@ impl Edges for char {
 }
 
 /// A panic on the host.
-struct Panic {
+pub struct Panic {
     /// `None` where it names a line of std or of another crate, and not the caller's.
     position: Option<String>,
-    message: String,
+    pub message: String,
 }
 
 thread_local! {
@@ -110,7 +110,7 @@ thread_local! {
     static EXPECTED: RefCell<Option<Vec<Panic>>> = const { RefCell::new(None) };
 }
 
-fn catch<R>(run: impl FnOnce() -> R) -> Result<R, Panic> {
+pub fn catch<R>(run: impl FnOnce() -> R) -> Result<R, Panic> {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         let usual = take_hook();

@@ -2,7 +2,7 @@
 
 pub mod adt;
 mod builtin;
-#[cfg(feature = "glam")]
+#[cfg(feature = "__glam")]
 pub mod glam;
 #[cfg(feature = "half")]
 pub mod half;

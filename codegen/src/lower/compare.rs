@@ -29,6 +29,11 @@ impl Lowering<'_> {
         self.refuse_missing_impl(name, ty.definition.name)
     }
 
+    /// The section of a type of the library, if that defines this comparison for itself.
+    fn section_with(&self, ty: AdtType, comparison: &'static str) -> Option<&'static str> {
+        ty.library_name().filter(|section| self.library.find(section, comparison).is_some())
+    }
+
     /// How many fields a tuple, or this variant, has.
     fn field_count(&self, place: &Place, variant: usize) -> usize {
         match self.kind(place) {
@@ -84,6 +89,9 @@ impl Lowering<'_> {
             (Kind::Sequence, Kind::Sequence) => {
                 self.call_library("Slice", "equals", references).and_then(|same| self.operand(same))
             }
+            (Kind::Adt(ty), _) if let Some(section) = self.section_with(ty, "equals") => {
+                self.call_library(section, "equals", references).and_then(|same| self.operand(same))
+            }
             (Kind::Adt(ty), Kind::Adt(other)) if ty.is_same_as(other) => {
                 self.require_derive(ty, "PartialEq")?;
                 let (first, second) = (self.tag_at(&a)?, self.tag_at(&b)?);
@@ -129,6 +137,9 @@ impl Lowering<'_> {
             (Kind::Sequence, Kind::Sequence) => self
                 .call_library("Slice", if total { "total_order" } else { "partial_order" }, references)
                 .and_then(|order| self.order_of(order)),
+            (Kind::Adt(ty), _) if let Some(section) = self.section_with(ty, "partial_order") => {
+                self.call_library(section, "partial_order", references).and_then(|order| self.order_of(order))
+            }
             (Kind::Adt(ty), _) if ty.is_text() => self.refuse("a device cannot order strings; compare byte strings"),
             (Kind::Adt(ty), _) if ty.library_name() == Some("Reverse") => {
                 let (a, b) = (self.part(&a, 0, 0)?, self.part(&b, 0, 0)?);

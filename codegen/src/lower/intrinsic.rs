@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use oxcl_types::adt::RESULT;
+use oxcl_types::adt::{OPTION, RESULT};
 use oxcl_types::layout::Primitive;
 
 use super::place::{Kind, Place, Sequence};
@@ -154,10 +154,37 @@ impl Lowering<'_> {
             ("as_bytes", [text]) => self.text_bytes(text)?,
             ("into_iter", [_]) => self.iterator_of(arguments[0].clone())?,
             ("clone", [reference]) => self.follow(reference).and_then(|place| self.clone_of(&place))?,
+            ("points_to_reference", [reference]) => {
+                let target = self.follow(reference)?;
+                Value::bool(truth(matches!(self.kind(&target), Kind::Ref)))
+            }
+            (_, [receiver, ..]) if let Some(method) = name.strip_prefix("own_") => {
+                self.call_override(method, receiver, arguments)?
+            }
             ("cmp", [a, b]) => Value::ordering(self.order(a, b, true)?),
             ("partial_cmp", [a, b]) => self.order(a, b, false).and_then(|order| self.optional_ordering(order))?,
             _ => return Ok(None),
         }))
+    }
+
+    /// `Some` of what the user's own version of a provided method of std's traits gives, or `None` without one.
+    fn call_override(&mut self, method: &str, receiver: &Place, arguments: &[Value]) -> Flow<Value> {
+        let mut arguments = arguments.to_vec();
+        let (owner, method, this) = match method {
+            "count" => ("Iterator", "count", receiver.clone()),
+            "last" => ("Iterator", "last", receiver.clone()),
+            "min" => ("Ord", "min", receiver.clone()),
+            "max" => ("Ord", "max", receiver.clone()),
+            "clone_from" => ("Clone", "clone_from", self.follow(receiver)?),
+            // A reference to an iterator passes these two on.
+            _ => {
+                let (this, _) = self.innermost(receiver)?;
+                arguments[0] = self.borrow(&this)?;
+                if method == "nth" { ("Iterator", "nth", this) } else { ("DoubleEndedIterator", "nth_back", this) }
+            }
+        };
+        let result = self.call_impl(owner, method, &this, None, arguments)?;
+        Ok(Value::library(OPTION, result.is_some().into(), Vec::from_iter(result)))
     }
 
     /// The intrinsics that need the types at the user's call.

@@ -5,6 +5,7 @@
 mod methods;
 mod operators;
 
+use std::any::TypeId;
 use std::ops::{Add, Mul, Sub};
 
 use methods::{float_methods, integer_methods, shape_methods, shared_methods, signed_methods};
@@ -141,6 +142,16 @@ macro_rules! vectors {
             pub use super::{$($two, $three, $four),*};
         }
 
+        /// The lanes of the vector type with this id, which may be one of glam's.
+        pub fn lanes_of(id: TypeId) -> Option<(Primitive, u8)> {
+            #[cfg(feature = "__glam")]
+            if let Some(lanes) = crate::glam::lanes_of(id) {
+                return Some(lanes);
+            }
+            let families = [$((Primitive::$primitive, [TypeId::of::<$two>(), TypeId::of::<$three>(), TypeId::of::<$four>()])),*];
+            families.into_iter().find_map(|(primitive, ids)| Some((primitive, ids.iter().position(|known| *known == id)? as u8 + 2)))
+        }
+
         /// The declarations of the vectors of two, three and four lanes of each primitive.
         const FAMILIES: &[(Primitive, [&Definition; 3])] =
             &[$((Primitive::$primitive, [$two::DEFINITION, $three::DEFINITION, $four::DEFINITION])),*];
@@ -174,7 +185,7 @@ pub const fn definition(primitive: Primitive, lanes: u8) -> &'static Definition 
 
 /// The lanes of the vector type with this `type_name`.
 pub fn named(name: &str) -> Option<(Primitive, u8)> {
-    #[cfg(feature = "glam")]
+    #[cfg(feature = "__glam")]
     if name.starts_with("glam::") {
         return crate::glam::named(name);
     }

@@ -1,0 +1,44 @@
+//! Compares each entry of the twin library with the real function.
+//!
+//! `generator/` writes a call of each entry from its signature, and fails the build if it cannot. The call draws its
+//! arguments from a *tape*, and puts on it all that it can observe: results, changed arguments, what closures are given,
+//! and what is asked of iterators. rustc's build runs first, and records tapes with edge values on them. A device then
+//! replays each tape, and must put the same there, or panic with the same message.
+//!
+//! | Variable, while building | Effect |
+//! |---|---|
+//! | `OXCL_TWINS_WIDE=1` | tries more types and iterators, which takes minutes |
+//! | `OXCL_TWINS_ONLY=a,b` | keeps the comparisons whose names contain `a` or `b`, as in `Iterator::zip` |
+
+mod builtins;
+mod compare;
+mod iterators;
+mod recorder;
+mod tape;
+mod values;
+
+#[allow(unused, nonstandard_style, reason = "it is generated, and some imports serve only the wide run")]
+mod generated {
+    use std::array::from_fn;
+    use std::cmp::{Ordering, max, max_by, max_by_key, min, min_by, min_by_key};
+    use std::convert::identity;
+    use std::hint::black_box;
+    use std::iter::{self, Product, Sum, chain, empty, once, repeat, repeat_n, repeat_with, successors, zip};
+    use std::mem::{replace, swap, take};
+    use std::num::Wrapping;
+    use std::ops::{self, Range, RangeFrom, RangeTo, RangeToInclusive};
+    use std::sync::atomic::Ordering::Relaxed;
+
+    use glam::{DVec2, DVec3, DVec4, IVec2, IVec3, IVec4, UVec2, UVec3, UVec4, Vec2, Vec3, Vec3A, Vec4};
+    use glam::{Vec2Swizzles, Vec3Swizzles, Vec4Swizzles, ivec2, ivec3, uvec2, uvec3, vec2, vec3, vec3a, vec4};
+    use glam_oldest::{self as oldest, Vec3Swizzles as _};
+    use half::f16;
+    use oxcl::prelude::*;
+
+    use super::compare::{Comparison, Group, Tolerance, compare};
+    use super::iterators::*;
+    use super::tape::Tape;
+    use super::values::*;
+
+    twin_comparisons::include_comparisons!();
+}

@@ -1,0 +1,143 @@
+//! glam's common vectors, which are OpenCL's own on a device and keep glam's layout in memory.
+//!
+//! Each release that a feature turns on has types of its own.
+
+mod dialect;
+
+use std::any::{TypeId, type_name};
+
+pub use dialect::{Dialect, Extreme, Order};
+
+use crate::layout::{Definition, Form, Layout, Primitive};
+use crate::{Adt, DeviceType, vector};
+
+/// One of glam's vectors. Twins are declared on it.
+pub trait Glam: DeviceType + Copy {
+    /// The type of each field.
+    type Lane;
+    /// The array of its lanes.
+    type Array;
+    /// What `extend` gives.
+    type Longer;
+    /// What `truncate` gives.
+    type Shorter;
+    /// The vector of as many `f32`.
+    type OfF32;
+    /// The vector of as many `f64`.
+    type OfF64;
+    /// The vector of as many `i32`.
+    type OfI32;
+    /// The vector of as many `u32`.
+    type OfU32;
+
+    /// How the host computes with it, unless that is in some way that oxcl does not know.
+    fn dialect() -> Option<Dialect>;
+}
+
+macro_rules! vector {
+    (
+        $name:ident: $count:tt $lane:tt $primitive:ident, $shorter:ty, $longer:ty,
+        [$f32:ident $f64:ident $i32:ident $u32:ident]
+    ) => {
+            impl Glam for $name {
+                type Lane = $lane;
+                type Array = [$lane; $count];
+                type Longer = $longer;
+                type Shorter = $shorter;
+                type OfF32 = $f32;
+                type OfF64 = $f64;
+                type OfI32 = $i32;
+                type OfU32 = $u32;
+
+                fn dialect() -> Option<Dialect> {
+                    dialect::measure!($name $lane $count)
+                }
+            }
+
+            impl Adt for $name {
+                const DEFINITION: &'static Definition = vector::definition(Primitive::$primitive, $count);
+
+                fn variant(&self) -> usize {
+                    0
+                }
+            }
+
+            // SAFETY: glam promises that the lanes come first and in order, and any bits are a valid number.
+            unsafe impl DeviceType for $name {
+                const SURVIVES_RACES: bool = true;
+                const ZERO_IS_VALID: bool = true;
+
+                fn layout() -> Layout {
+                    Layout::of::<Self>(Form::Vector(Primitive::$primitive, $count))
+                }
+
+                fn sample() -> Self {
+                    Self::ZERO
+                }
+            }
+    };
+}
+
+macro_rules! vectors {
+    ($($kin:tt { $($name:ident: $count:tt $lane:tt $primitive:ident, $shorter:ty, $longer:ty;)* })*) => {
+        $($(vector!($name: $count $lane $primitive, $shorter, $longer, $kin);)*)*
+
+        /// The lanes of the vector type with this `type_name`.
+        pub(super) fn named(name: &str) -> Option<(Primitive, u8)> {
+            let all = [$($((type_name::<$name>(), (Primitive::$primitive, $count)),)*)*];
+            all.into_iter().find_map(|(known, lanes)| (known == name).then_some(lanes))
+        }
+
+        pub(super) fn lanes_of(id: TypeId) -> Option<(Primitive, u8)> {
+            let all = [$($((TypeId::of::<$name>(), (Primitive::$primitive, $count)),)*)*];
+            all.into_iter().find_map(|(known, lanes)| (known == id).then_some(lanes))
+        }
+    };
+}
+
+macro_rules! releases {
+    ($($feature:literal $release:ident)*) => {
+        $(
+            #[cfg(feature = $feature)]
+            mod $release {
+                use ::$release::{DVec2, DVec3, DVec4, IVec2, IVec3, IVec4, UVec2, UVec3, UVec4, Vec2, Vec3, Vec3A, Vec4};
+
+                use super::*;
+
+                vectors! {
+                    [Vec2 DVec2 IVec2 UVec2] {
+                        Vec2: 2 f32 F32, (), Vec3;
+                        DVec2: 2 f64 F64, (), DVec3;
+                        IVec2: 2 i32 I32, (), IVec3;
+                        UVec2: 2 u32 U32, (), UVec3;
+                    }
+                    [Vec3 DVec3 IVec3 UVec3] {
+                        Vec3: 3 f32 F32, Vec2, Vec4;
+                        Vec3A: 3 f32 F32, Vec2, Vec4;
+                        DVec3: 3 f64 F64, DVec2, DVec4;
+                        IVec3: 3 i32 I32, IVec2, IVec4;
+                        UVec3: 3 u32 U32, UVec2, UVec4;
+                    }
+                    [Vec4 DVec4 IVec4 UVec4] {
+                        Vec4: 4 f32 F32, Vec3, ();
+                        DVec4: 4 f64 F64, DVec3, ();
+                        IVec4: 4 i32 I32, IVec3, ();
+                        UVec4: 4 u32 U32, UVec3, ();
+                    }
+                }
+            }
+        )*
+
+        /// The lanes of the vector type with this `type_name`.
+        pub(crate) fn named(name: &str) -> Option<(Primitive, u8)> {
+            [$(#[cfg(feature = $feature)] $release::named(name)),*].into_iter().flatten().next()
+        }
+
+        /// The lanes of the vector type with this id.
+        pub(crate) fn lanes_of(id: TypeId) -> Option<(Primitive, u8)> {
+            [$(#[cfg(feature = $feature)] $release::lanes_of(id)),*].into_iter().flatten().next()
+        }
+    };
+}
+
+releases!("glam-030" glam_030 "glam-031" glam_031 "glam-032" glam_032 "glam-033" glam_033 "glam-034" glam_034);
