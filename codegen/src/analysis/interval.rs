@@ -1,93 +1,138 @@
-//! The least and greatest value that an integer can have, whatever the launch.
+//! Constant bounds on integers: the arithmetic of intervals, and the interval of each value whatever the launch.
+//!
+//! The simplifier, the solver and the C writer all compute with [`Interval`]. Each has its own rules for where one comes
+//! from, since they bound different things: a value of the IR, a polynomial that never wraps, and an expression of C.
 
 use crate::ir::*;
 
-/// Both ends are included. A float or vector has a range too, which means nothing.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Range {
-    pub low: i128,
-    pub high: i128,
-}
+/// Stands for "no bound", with either sign.
+pub const INFINITY: i128 = i128::MAX;
 
 /// No grid has more work-items than this, and no allocation more bytes.
 const LARGEST_COUNT: i128 = i64::MAX as i128;
 
-impl Range {
-    pub fn of_type(scalar: Scalar) -> Self {
-        Self { low: scalar.min_value(), high: scalar.max_value() }
+/// The integers from `low` to `high`. A float or vector has an interval too, which means nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Interval {
+    pub low: i128,
+    pub high: i128,
+}
+
+impl Interval {
+    pub const ALL: Self = Self::new(-INFINITY, INFINITY);
+
+    pub const fn new(low: i128, high: i128) -> Self {
+        Self { low, high }
     }
 
-    pub fn point(value: i128) -> Self {
-        Self { low: value, high: value }
+    pub const fn point(value: i128) -> Self {
+        Self::new(value, value)
+    }
+
+    pub const fn of(scalar: Scalar) -> Self {
+        Self::new(scalar.min_value(), scalar.max_value())
     }
 
     pub fn fits(self, scalar: Scalar) -> bool {
         scalar.holds(self.low) && scalar.holds(self.high)
     }
 
-    /// The range of an `Add`, `Sub` or `Mul` before it wraps.
+    pub fn within(self, outer: Self) -> bool {
+        outer.low <= self.low && self.high <= outer.high
+    }
+
+    pub fn hull(self, other: Self) -> Self {
+        Self::new(self.low.min(other.low), self.high.max(other.high))
+    }
+
+    pub fn negated(self) -> Self {
+        Self::new(-self.high, -self.low)
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        let add = |a: i128, b: i128, unbounded: i128| {
+            if a == unbounded || b == unbounded { unbounded } else { a.saturating_add(b).max(-INFINITY) }
+        };
+        Self::new(add(self.low, other.low, -INFINITY), add(self.high, other.high, INFINITY))
+    }
+
+    pub fn times(self, other: Self) -> Self {
+        let corner = |a: i128, b: i128| Self::point(a.saturating_mul(b).max(-INFINITY));
+        let edge = |a| corner(a, other.low).hull(corner(a, other.high));
+        edge(self.low).hull(edge(self.high))
+    }
+
+    /// The result of an `Add`, `Sub` or `Mul` before it wraps.
     pub fn exact(op: BinaryOp, a: Self, b: Self) -> Self {
         match op {
-            BinaryOp::Add => Self { low: a.low + b.low, high: a.high + b.high },
-            BinaryOp::Sub => Self { low: a.low - b.high, high: a.high - b.low },
-            _ => {
-                let corners = [(a.low, b.low), (a.low, b.high), (a.high, b.low), (a.high, b.high)];
-                let [p, q, r, s] = corners.map(|(a, b)| a.saturating_mul(b));
-                Self { low: p.min(q).min(r).min(s), high: p.max(q).max(r).max(s) }
-            }
+            BinaryOp::Add => a.plus(b),
+            BinaryOp::Sub => a.plus(b.negated()),
+            _ => a.times(b),
         }
+    }
+
+    /// The result of an `And`, `Or` or `Xor`, unless it may be negative.
+    pub fn bitwise(op: BinaryOp, a: Self, b: Self) -> Option<Self> {
+        let high = match [a, b].map(|side| (side.low >= 0).then_some(side.high)) {
+            highs if op == BinaryOp::And => highs.into_iter().flatten().min()?,
+            [a, b] => ((a? | b?) as u128 + 1).next_power_of_two() as i128 - 1,
+        };
+        Some(Self::new(0, high))
+    }
+
+    /// The counter of a loop whose bounds lie in `start` and `end`.
+    pub fn of_counter(start: Self, end: Self, walk: Walk) -> Self {
+        Self::new(start.low, (end.high - i128::from(walk != Walk::UpInclusive)).max(start.low))
     }
 }
 
-/// The range of each value that has been defined so far.
+/// The interval of each value that has been defined so far.
 #[derive(Default)]
-pub struct Ranges(Vec<Range>);
+pub struct Intervals(Vec<Interval>);
 
-impl Ranges {
-    /// The ranges that follow from definitions alone.
+impl Intervals {
+    /// The intervals that follow from definitions alone.
     pub fn of_kernel(kernel: &Kernel) -> Self {
-        let mut ranges = Self::default();
+        let mut intervals = Self::default();
         walk(&kernel.body, &mut |statement| match &statement.kind {
-            Stmt::Let(value, expr) => ranges.set(*value, ranges.of_expr(kernel, expr, kernel.values[*value].ty)),
-            Stmt::For(counted) => ranges.set(counted.counter, ranges.of_counter(counted)),
+            Stmt::Let(value, expr) => intervals.set(*value, intervals.of_expr(kernel, expr, kernel.values[*value].ty)),
+            Stmt::For(counted) => intervals.set(counted.counter, intervals.of_counter(counted)),
             _ => {}
         });
-        ranges
+        intervals
     }
 
-    pub fn get(&self, operand: Operand) -> Range {
+    pub fn get(&self, operand: Operand) -> Interval {
         match operand {
-            Operand::Const(constant) => Range::point(constant.as_int()),
+            Operand::Const(constant) => Interval::point(constant.as_int()),
             Operand::Value(value) => self.0.get(value.index()).copied().unwrap_or(Self::UNKNOWN),
         }
     }
 
-    const UNKNOWN: Range = Range { low: i64::MIN as i128, high: u64::MAX as i128 };
+    const UNKNOWN: Interval = Interval { low: i64::MIN as i128, high: u64::MAX as i128 };
 
-    pub fn set(&mut self, value: Value, range: Range) {
+    pub fn set(&mut self, value: Value, range: Interval) {
         if self.0.len() <= value.index() {
             self.0.resize(value.index() + 1, Self::UNKNOWN);
         }
         self.0[value.index()] = range;
     }
 
-    pub fn of_counter(&self, counted: &ForLoop) -> Range {
-        let low = self.get(counted.start).low;
-        let high = self.get(counted.end).high - i128::from(counted.walk != Walk::UpInclusive);
-        Range { low, high: high.max(low) }
+    pub fn of_counter(&self, counted: &ForLoop) -> Interval {
+        Interval::of_counter(self.get(counted.start), self.get(counted.end), counted.walk)
     }
 
-    pub fn of_expr(&self, kernel: &Kernel, expr: &Expr, ty: Type) -> Range {
+    pub fn of_expr(&self, kernel: &Kernel, expr: &Expr, ty: Type) -> Interval {
         let known = (ty.lanes == 1 && ty.scalar.is_integer()).then(|| self.narrower(kernel, expr, ty.scalar));
-        known.flatten().filter(|range| range.fits(ty.scalar)).unwrap_or(Range::of_type(ty.scalar))
+        known.flatten().filter(|range| range.fits(ty.scalar)).unwrap_or(Interval::of(ty.scalar))
     }
 
-    fn narrower(&self, kernel: &Kernel, expr: &Expr, scalar: Scalar) -> Option<Range> {
+    fn narrower(&self, kernel: &Kernel, expr: &Expr, scalar: Scalar) -> Option<Interval> {
         let (low, high) = match *expr {
             Expr::Copy(a) => return Some(self.get(a)),
             Expr::Cast(a) if !kernel.type_of(a).scalar.is_float() => return Some(self.get(a)),
             Expr::Binary(op, a, b) => return binary(op, self.get(a), self.get(b), scalar),
-            Expr::Select(_, a, b) => (self.get(a).low.min(self.get(b).low), self.get(a).high.max(self.get(b).high)),
+            Expr::Select(_, a, b) => return Some(self.get(a).hull(self.get(b))),
             Expr::Call(intrinsic, ref operands) => {
                 let (a, b) = (self.get(operands[0]), self.get(operands[operands.len() - 1]));
                 match intrinsic {
@@ -114,7 +159,7 @@ impl Ranges {
             },
             _ => return None,
         };
-        Some(Range { low, high })
+        Some(Interval { low, high })
     }
 }
 
@@ -123,20 +168,19 @@ fn has_sized_elements(kernel: &Kernel, of: usize) -> bool {
     spaces.any(|space| matches!(*space, Space::Global { argument, element_bytes: 1.., .. } if argument == of))
 }
 
-fn binary(op: BinaryOp, a: Range, b: Range, scalar: Scalar) -> Option<Range> {
+fn binary(op: BinaryOp, a: Interval, b: Interval, scalar: Scalar) -> Option<Interval> {
     use BinaryOp::*;
     let is_amount = b.low >= 0 && b.high < scalar.bits().into();
     let (low, high) = match op {
-        Add | Sub | Mul => return Some(Range::exact(op, a, b)),
-        And => (0, [a, b].into_iter().filter(|side| side.low >= 0).map(|side| side.high).min()?),
+        Add | Sub | Mul => return Some(Interval::exact(op, a, b)),
+        And | Or | Xor => return Interval::bitwise(op, a, b),
         Shr if is_amount => ((a.low >> b.low).min(a.low >> b.high), (a.high >> b.low).max(a.high >> b.high)),
         _ if a.low < 0 || b.low < 0 => return None,
         Div => (a.low / b.high.max(1), a.high / b.low.max(1)),
         Rem => (0, a.high.min(b.high.max(1) - 1)),
-        Or | Xor => (0, ((a.high | b.high) as u128 + 1).next_power_of_two() as i128 - 1),
         Shl if is_amount => (a.low << b.low, a.high << b.high),
         Shr => (0, a.high),
         Shl => return None,
     };
-    Some(Range { low, high })
+    Some(Interval { low, high })
 }

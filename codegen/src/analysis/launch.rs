@@ -152,14 +152,8 @@ impl Constants {
         operand.as_value().map_or(operand.as_const(), |value| self.0[value.index()])
     }
 
-    pub fn turns(&self, counted: &ForLoop) -> Option<i128> {
-        let length = self.get(counted.end)?.as_int() - self.get(counted.start)?.as_int();
-        let turns = match counted.walk {
-            Walk::Up | Walk::Down => length,
-            Walk::UpInclusive => length + 1,
-            Walk::Step { step, .. } => (length - 1).checked_div(self.get(step)?.as_int())? + 1,
-        };
-        Some(turns.max(0))
+    pub fn trip_count(&self, counted: &ForLoop) -> Option<u128> {
+        counted.trip_count(&|bound| self.get(bound))
     }
 }
 

@@ -1,4 +1,4 @@
-use super::{Address, Expr, Image, Label, Location, Memory, Operand, Site, StmtId, Value, Var};
+use super::{Address, Const, Expr, Image, Label, Location, Memory, Operand, Site, StmtId, Value, Var};
 
 /// Statements that run in order. Nothing follows one that always leaves the block.
 pub type Block = Vec<Statement>;
@@ -80,10 +80,15 @@ pub struct ForLoop {
 impl ForLoop {
     /// How many turns it takes unless it is left early, if its bounds are constants.
     pub fn constant_turns(&self) -> Option<u128> {
-        let span = self.end.as_const()?.as_int() - self.start.as_const()?.as_int();
+        self.trip_count(&Operand::as_const)
+    }
+
+    /// The same, if `known` gives the values of its bounds.
+    pub fn trip_count(&self, known: &dyn Fn(Operand) -> Option<Const>) -> Option<u128> {
+        let span = known(self.end)?.as_int() - known(self.start)?.as_int();
         let span = (span + i128::from(self.walk == Walk::UpInclusive)).max(0).unsigned_abs();
         match self.walk {
-            Walk::Step { step, .. } => Some(span.div_ceil(step.as_const()?.bits.max(1).into())),
+            Walk::Step { step, .. } => Some(span.div_ceil(known(step)?.bits.max(1).into())),
             _ => Some(span),
         }
     }

@@ -1,4 +1,12 @@
 //! Writes each `Clear` as stores and barriers, and only those that can be observed.
+//!
+//! ```text
+//! clear tile    →   for k in local_id..len step group_size { tile[k] = 0 }
+//! x = tile[j]       barrier
+//!                   x = tile[j]
+//! ```
+//!
+//! A memory that the group overwrites before its first barrier, and does not read until then, is not zeroed at all.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -6,7 +14,7 @@ use crate::device::Family;
 use crate::ir::*;
 
 /// How many statements may be run, for all work-items together, to show that one `Clear` is needless.
-const PATIENCE: usize = 400_000;
+const FUEL: usize = 400_000;
 
 pub fn expand(kernel: &mut Kernel, family: Family) {
     if contains(&kernel.body, &mut |stmt| matches!(stmt, Stmt::Clear(_))) {
@@ -109,7 +117,7 @@ fn is_overwritten(
     following: &[Statement],
 ) -> bool {
     let bytes = kernel.memories[memory].bytes().unwrap_or(0);
-    if !following.iter().any(|statement| touches(statement, &[memory])) || bytes > PATIENCE {
+    if !following.iter().any(|statement| touches(statement, &[memory])) || bytes > FUEL {
         return false;
     }
     let [x, y, _] = kernel.group_size.unwrap_or([1; 3]).map(|size| size as usize);
@@ -120,7 +128,7 @@ fn is_overwritten(
         id: [0; 3],
         values: FxHashMap::default(),
         written: vec![false; bytes],
-        patience: PATIENCE,
+        fuel: FUEL,
     };
     (0..kernel.group_items()).all(|item| {
         run.id = [item % x, item / x % y, item / (x * y)];
@@ -137,13 +145,13 @@ struct Run<'a> {
     /// The counters of the loops that are being run.
     values: FxHashMap<Value, Const>,
     written: Vec<bool>,
-    patience: usize,
+    fuel: usize,
 }
 
 impl Run<'_> {
     fn known(&mut self, operand: Operand, depth: usize) -> Option<Const> {
         let Operand::Value(value) = operand else { return operand.as_const() };
-        self.patience = self.patience.checked_sub(1)?;
+        self.fuel = self.fuel.checked_sub(1)?;
         let scalar = self.kernel.values[value].ty.scalar;
         match self.definitions.get(&value) {
             None => self.values.get(&value).copied(),
@@ -164,7 +172,7 @@ impl Run<'_> {
     /// Whether the block reached a barrier. `None` if it might read the memory or jump first.
     fn block(&mut self, block: &[Statement]) -> Option<bool> {
         for statement in block {
-            self.patience = self.patience.checked_sub(1)?;
+            self.fuel = self.fuel.checked_sub(1)?;
             let matters = contains(std::slice::from_ref(statement), &mut |stmt| {
                 matches!(stmt, Stmt::Barrier | Stmt::Break(_) | Stmt::Continue(_) | Stmt::Return)
                     || stmt.address().is_some_and(|at| at.memory == self.memory)

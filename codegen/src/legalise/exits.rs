@@ -1,5 +1,12 @@
 //! C's `break` and `continue` have no labels, and some drivers miscompile `goto`. So a jump past the innermost loop or
 //! scope sets a flag and breaks, and the flag is tested after each construct on the way.
+//!
+//! ```text
+//! loop 'a {                  →   loop 'a {
+//!     loop 'b { break 'a }           done = false  loop 'b { done = true  break 'b }
+//! }                                  if done { break 'a }
+//!                                }
+//! ```
 
 use rustc_hash::FxHashMap;
 

@@ -1,5 +1,10 @@
 //! Lets a local memory take the place of one that the group has finished with, so that more groups fit on a core.
 //!
+//! ```text
+//! clear a  f(a)   →   clear a  f(a)
+//! clear b  g(b)       clear a  g(a)
+//! ```
+//!
 //! A memory's life starts with its `Clear`, which waits for the whole group, so nothing else needs to.
 
 use std::collections::BTreeMap;

@@ -1,5 +1,11 @@
 //! Makes a group stop together after a panic, since a thread that simply returned would leave the others waiting.
 //!
+//! ```text
+//! check i < n   →   if i < n { x = a[i] } else { report  failed = true }
+//! x = a[i]
+//! barrier           if group_any(failed) { return }
+//! ```
+//!
 //! A check before a barrier reports its panic, marks its thread as failed and skips ahead. A failed thread runs only the
 //! arithmetic that steers it to the group's next barrier or group operation, where everyone learns of the failure and
 //! returns. So it accesses no memory, and nobody computes with what it left undone. Where steering would need more

@@ -1,5 +1,9 @@
-//! Where a variable still holds an unnamed value, reads the variable instead, so that the value needs no name in C:
-//! `t = x + 1; x = t; if (t > 4)` becomes `x = x + 1; if (x > 4)`.
+//! Where a variable still holds an unnamed value, reads the variable instead, so that the value needs no name in C.
+//!
+//! ```text
+//! let t = x + 1  x = t   →   x = x + 1
+//! if t > 4 { .. }            if x > 4 { .. }
+//! ```
 
 use crate::ir::*;
 use crate::sort::sort;

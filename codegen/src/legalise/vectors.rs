@@ -1,4 +1,8 @@
 //! Takes apart the vectors that C cannot safely reach in one piece.
+//!
+//! ```text
+//! let v: f32x3 = mixed[i]   →   let v = vector(mixed[i], mixed[i + 1], mixed[i + 2])
+//! ```
 
 use crate::ir::*;
 

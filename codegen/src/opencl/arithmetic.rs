@@ -1,7 +1,8 @@
 //! Rust's operators in C, where signed overflow is undefined, small integers are promoted and shifts are masked by
 //! the promoted width.
 
-use super::code::{Binds, Code, Range, common, full, holds, promoted};
+use super::code::{Binds, Code, common, promoted};
+use crate::analysis::interval::Interval;
 use crate::ir::{BinaryOp, CompareOp, Const, Scalar, Type};
 
 /// `a op b` on integers, or vectors of them, whose type in the IR is `ty`.
@@ -18,29 +19,23 @@ pub fn integer(op: BinaryOp, a: Code, b: Code, ty: Type) -> Code {
         Shl | Shr => shift(op, a, b, scalar),
         Div | Rem => {
             let (a, b) = alike(a, b, scalar);
-            let range = match (a.range, b.range) {
-                ((0.., high), (least @ 1.., _)) if op == Div => (0, high / least),
-                ((0.., high), (0.., most)) => (0, if op == Div { high } else { high.min(most - 1).max(0) }),
-                _ => full(scalar),
+            let range = match (a.range.low, a.range.high, b.range.low) {
+                (0.., high, least @ 1..) if op == Div => Interval::new(0, high / least),
+                (0.., high, 0..) => Interval::new(0, if op == Div { high } else { high.min(b.range.high - 1).max(0) }),
+                _ => Interval::of(scalar),
             };
             a.infix(op.symbol(), &b, common(&a, &b)).within(range)
         }
         And | Or | Xor => {
             // An operand that is narrower than the IR's type must be extended as its own sign says.
-            let fine = |code: &Code| holds(common(&a, &b), code.range);
+            let fine = |code: &Code| code.range.fits(common(&a, &b));
             let (a, b) = if common(&a, &b).bytes() >= scalar.bytes() || (fine(&a) && fine(&b)) {
                 (a, b)
             } else {
                 widen(a, b, scalar)
             };
-            let highs = [&a, &b].map(|code| (code.range.0 >= 0).then_some(code.range.1));
-            let high = match highs {
-                _ if op == And => highs.into_iter().flatten().min(),
-                [Some(a), Some(b)] => Some((a.max(b) as u128 + 1).next_power_of_two() as i128 - 1),
-                _ => None,
-            };
             let code = a.infix(op.symbol(), &b, common(&a, &b));
-            if let Some(high) = high { code.within((0, high)) } else { code }
+            if let Some(range) = Interval::bitwise(op, a.range, b.range) { code.within(range) } else { code }
         }
     }
 }
@@ -55,43 +50,32 @@ pub fn alike(a: Code, b: Code, scalar: Scalar) -> (Code, Code) {
     let (a, b) = (a.exact(scalar), b.exact(scalar));
     let computed = common(&a, &b);
     // `INT_MIN / -1` is defined for 64-bit integers, so those must not be left as `int`.
-    let narrow_signed = computed.bytes() < scalar.bytes() && a.range.0 == computed.min_value() && computed.is_signed();
-    if holds(computed, a.range) && holds(computed, b.range) && !narrow_signed {
+    let narrow_signed =
+        computed.bytes() < scalar.bytes() && a.range.low == computed.min_value() && computed.is_signed();
+    if a.range.fits(computed) && b.range.fits(computed) && !narrow_signed {
         (a, b)
     } else {
         (a.typed(scalar), b.typed(scalar))
     }
 }
 
-fn result_range(op: BinaryOp, (a_low, a_high): Range, (b_low, b_high): Range) -> Range {
-    match op {
-        BinaryOp::Add => (a_low + b_low, a_high + b_high),
-        BinaryOp::Sub => (a_low - b_high, a_high - b_low),
-        _ => {
-            let corners =
-                [(a_low, b_low), (a_low, b_high), (a_high, b_low), (a_high, b_high)].map(|(a, b)| a.saturating_mul(b));
-            corners.into_iter().fold((i128::MAX, i128::MIN), |(low, high), corner| (low.min(corner), high.max(corner)))
-        }
-    }
-}
-
 /// The type to compute in where `computed` would overflow or lose bits of a `scalar` whose exact value is in `range`.
-fn safe_type(computed: Scalar, range: Range, scalar: Scalar) -> Option<Scalar> {
+fn safe_type(computed: Scalar, range: Interval, scalar: Scalar) -> Option<Scalar> {
     let wraps_rightly = !computed.is_signed() && computed.bytes() >= scalar.bytes();
     match promoted(scalar) {
-        _ if wraps_rightly || holds(computed, range) => None,
-        wide if holds(wide, range) && wide.bytes() > computed.bytes() => Some(wide),
+        _ if wraps_rightly || range.fits(computed) => None,
+        wide if range.fits(wide) && wide.bytes() > computed.bytes() => Some(wide),
         wide => Some(Scalar::integer(wide.bytes().max(computed.bytes()), false)),
     }
 }
 
 fn wrapping(op: BinaryOp, a: Code, b: Code, scalar: Scalar) -> Code {
     // Adding a number just below 2^n is how a subtraction looks once constants have been gathered.
-    let signed = Const::int(Scalar::integer(scalar.bytes(), true), b.range.0).as_int();
+    let signed = Const::int(Scalar::integer(scalar.bytes(), true), b.range.low).as_int();
     if op == BinaryOp::Add && b.is_literal() && signed < 0 && signed > -(1 << (scalar.bits() - 2)) {
         return wrapping(BinaryOp::Sub, a, Code::constant(Const::int(scalar, -signed)), scalar);
     }
-    let range = result_range(op, a.range, b.range);
+    let range = Interval::exact(op, a.range, b.range);
     let (a, b) = match safe_type(common(&a, &b), range, scalar) {
         Some(safe) => widen(a, b, safe),
         None => (a, b),
@@ -102,17 +86,19 @@ fn wrapping(op: BinaryOp, a: Code, b: Code, scalar: Scalar) -> Code {
 fn shift(op: BinaryOp, a: Code, amount: Code, scalar: Scalar) -> Code {
     let mask = i128::from(scalar.bits() - 1);
     let number = |value| Code::constant(Const::int(Scalar::I32, value));
-    let mut amount = if amount.is_literal() { number(amount.range.0 & mask) } else { amount };
-    if amount.range.0 < 0 || amount.range.1 > mask {
+    let mut amount = if amount.is_literal() { number(amount.range.low & mask) } else { amount };
+    if amount.range.low < 0 || amount.range.high > mask {
         amount = if scalar.bytes() < 4 { amount.infix("&", &number(mask), Scalar::I32) } else { amount };
-        amount.range = (0, mask);
+        amount.range = Interval::new(0, mask);
     }
-    let (least, most) = amount.range;
+    let Interval { low: least, high: most } = amount.range;
     let a = if op == BinaryOp::Shr { a.exact(scalar) } else { a };
-    let range = match a.range {
-        (low, high) if op == BinaryOp::Shr => ((low >> least).min(low >> most), (high >> least).max(high >> most)),
-        (0.., _) => result_range(BinaryOp::Mul, a.range, (1 << least, 1 << most)),
-        _ => (i128::MIN, i128::MAX),
+    let range = match (a.range.low, a.range.high) {
+        (low, high) if op == BinaryOp::Shr => {
+            Interval::new((low >> least).min(low >> most), (high >> least).max(high >> most))
+        }
+        (0.., _) => Interval::exact(BinaryOp::Mul, a.range, Interval::new(1 << least, 1 << most)),
+        _ => Interval::ALL,
     };
     let computed = promoted(a.ty.scalar);
     let safe = if op == BinaryOp::Shl { safe_type(computed, range, scalar) } else { None };
@@ -137,7 +123,7 @@ pub fn negate(a: Code, ty: Type) -> Code {
         let unsigned = Type { scalar: ty.scalar.unsigned(), ..ty };
         return a.reinterpreted(unsigned).prefixed("-", unsigned).reinterpreted(ty);
     }
-    let range = (-a.range.1, -a.range.0);
+    let range = a.range.negated();
     let a = match safe_type(promoted(a.ty.scalar), range, ty.scalar) {
         Some(safe) => a.typed(safe),
         None => a,
@@ -150,7 +136,7 @@ pub fn complement(a: Code, ty: Type) -> Code {
         return a.prefixed("~", ty);
     }
     let a = if promoted(a.ty.scalar).bytes() < ty.scalar.bytes() { a.typed(ty.scalar) } else { a };
-    a.prefixed("~", promoted(a.ty.scalar)).within((!a.range.1, !a.range.0))
+    a.prefixed("~", promoted(a.ty.scalar)).within(Interval::new(!a.range.high, !a.range.low))
 }
 
 /// A cast between integers, or from `bool`.
@@ -165,7 +151,7 @@ pub fn select(condition: &Code, a: Code, b: Code, ty: Type) -> Code {
         return condition.conditional(&a, &b, ty);
     }
     let (a, b) = alike(a, b, ty.scalar);
-    condition.conditional(&a, &b, common(&a, &b)).within((a.range.0.min(b.range.0), a.range.1.max(b.range.1)))
+    condition.conditional(&a, &b, common(&a, &b)).within(a.range.hull(b.range))
 }
 
 /// `place op= right`, if `whole` is `place op right`.

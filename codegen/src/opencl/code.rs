@@ -1,5 +1,6 @@
 //! C expressions as text that knows its precedence, type and range, and so needs few parentheses and casts.
 
+use crate::analysis::interval::Interval;
 use crate::ir::{Const, Scalar, Type};
 
 /// How tightly an expression binds, loosest first.
@@ -19,17 +20,6 @@ pub enum Binds {
     Atom,
 }
 
-/// The least and greatest value of an integer.
-pub type Range = (i128, i128);
-
-pub fn full(scalar: Scalar) -> Range {
-    (scalar.min_value(), scalar.max_value())
-}
-
-pub fn holds(scalar: Scalar, (low, high): Range) -> bool {
-    scalar.holds(low) && scalar.holds(high)
-}
-
 /// An expression. An integer's type in C may differ from its type in the IR, and then so may its value, but never in
 /// the bits that the IR's type has.
 #[derive(Clone, Debug)]
@@ -39,7 +29,7 @@ pub struct Code {
     /// Its type in C.
     pub ty: Type,
     /// Its values in C.
-    pub range: Range,
+    pub range: Interval,
     /// Whether it is a number that can be written again with another type.
     literal: bool,
 }
@@ -70,7 +60,7 @@ pub fn common(a: &Code, b: &Code) -> Scalar {
 impl Code {
     pub fn new(text: String, binds: Binds, ty: impl Into<Type>) -> Self {
         let ty = ty.into();
-        Self { text, binds, ty, range: full(ty.scalar), literal: false }
+        Self { text, binds, ty, range: Interval::of(ty.scalar), literal: false }
     }
 
     pub fn atom(text: impl Into<String>, ty: impl Into<Type>) -> Self {
@@ -83,8 +73,8 @@ impl Code {
     }
 
     /// The same code, known to lie in `range` if its type can hold that.
-    pub fn within(self, range: Range) -> Self {
-        if holds(self.ty.scalar, range) { Self { range, ..self } } else { self }
+    pub fn within(self, range: Interval) -> Self {
+        if range.fits(self.ty.scalar) { Self { range, ..self } } else { self }
     }
 
     pub fn is_literal(&self) -> bool {
@@ -127,7 +117,7 @@ impl Code {
             _ => format!("{value}{suffix}"),
         };
         let binds = if text.starts_with('-') { Binds::Prefix } else { Binds::Atom };
-        Self { text, binds, ty: scalar.into(), range: (value, value), literal: true }
+        Self { text, binds, ty: scalar.into(), range: Interval::point(value), literal: true }
     }
 
     /// Its text, in parentheses unless it binds at least as tightly as `needed`.
@@ -169,7 +159,7 @@ impl Code {
         if self.ty.scalar == scalar || self.ty.lanes > 1 || !scalar.is_integer() {
             self
         } else if self.literal && scalar.bytes() >= 4 {
-            Self::integer(Const::int(scalar, self.range.0).as_int(), scalar)
+            Self::integer(Const::int(scalar, self.range.low).as_int(), scalar)
         } else {
             self.prefixed(&format!("({})", type_name(scalar)), scalar).within(self.range)
         }
@@ -177,9 +167,9 @@ impl Code {
 
     /// The integer with exactly the value that it has as a `scalar`, in whatever C type.
     pub fn exact(self, scalar: Scalar) -> Self {
-        match holds(scalar, self.range) {
+        match self.range.fits(scalar) {
             true => self,
-            false if self.literal => Self::constant(Const::int(scalar, self.range.0)),
+            false if self.literal => Self::constant(Const::int(scalar, self.range.low)),
             false => self.typed(scalar),
         }
     }

@@ -4,6 +4,7 @@ use super::code::{Binds, Code, stored, type_name};
 use super::folding::Form;
 use super::writer::Writer;
 use super::{Driver, arithmetic};
+use crate::analysis::interval::Interval;
 use crate::ir::*;
 
 impl<'a> Writer<'a> {
@@ -78,7 +79,7 @@ impl<'a> Writer<'a> {
                     return self.operand(a).exact(ty.scalar);
                 }
                 let code = self.operand(a).typed(from.scalar).reinterpreted(stored(ty));
-                if ty.scalar == Scalar::Bool { code.within((0, 1)) } else { code }
+                if ty.scalar == Scalar::Bool { code.within(Interval::of(Scalar::Bool)) } else { code }
             }
             Expr::Call(intrinsic, ref operands) => self.call(intrinsic, operands, ty),
             Expr::Vector(ref lanes) => self.vector(lanes, ty),
@@ -87,13 +88,13 @@ impl<'a> Writer<'a> {
             Expr::Load(address) => self.load(address, ty),
             Expr::Input(input) => {
                 let code = Code::atom(self.inputs[&input].clone(), stored(ty));
-                if ty.scalar == Scalar::Bool { code.within((0, 1)) } else { code }
+                if ty.scalar == Scalar::Bool { code.within(Interval::of(Scalar::Bool)) } else { code }
             }
             Expr::Grid(query, axis) | Expr::Thread(query, axis) => {
                 let function = ["global_id", "global_size", "local_id", "group_id"][query as usize];
                 let code = Code::atom(format!("get_{function}({axis})"), ty);
                 match kernel.group_size.filter(|_| query == GridQuery::LocalId) {
-                    Some(size) => code.within((0, i128::from(size[usize::from(axis)]) - 1)),
+                    Some(size) => code.within(Interval::new(0, i128::from(size[usize::from(axis)]) - 1)),
                     None => code,
                 }
             }

@@ -3,6 +3,7 @@
 use super::arithmetic;
 use super::code::{Code, type_name};
 use super::writer::Writer;
+use crate::analysis::interval::Interval;
 use crate::ir::*;
 
 /// OpenCL's function for a float intrinsic, and whether it has a `native_` twin.
@@ -67,7 +68,7 @@ impl Writer<'_> {
         use Intrinsic::*;
         let (unsigned, bits) = (Type { scalar: ty.scalar.unsigned(), ..ty }, ty.scalar.bits());
         let (name, count) = (type_name(unsigned), |code: Code| match ty.lanes {
-            1 => arithmetic::convert(code.within((0, bits.into())), ty.scalar, Scalar::U32),
+            1 => arithmetic::convert(code.within(Interval::new(0, bits.into())), ty.scalar, Scalar::U32),
             lanes => Code::call(&format!("convert_uint{lanes}"), &[code], Type { scalar: Scalar::U32, lanes }),
         });
         let restored = |code: Code| if ty.lanes > 1 { code.reinterpreted(ty) } else { code };
@@ -79,7 +80,8 @@ impl Writer<'_> {
             Min | Max => {
                 let pick = if intrinsic == Min { i128::min } else { i128::max };
                 let (a, b) = (arguments[0].range, arguments[1].range);
-                Code::call(intrinsic.name(), &arguments, ty).within((pick(a.0, b.0), pick(a.1, b.1)))
+                Code::call(intrinsic.name(), &arguments, ty)
+                    .within(Interval::new(pick(a.low, b.low), pick(a.high, b.high)))
             }
             Abs if ty == unsigned => arguments.remove(0),
             // Some drivers' `abs` is undefined for the least value.

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::code::{Binds, Code, stored, type_name};
 use super::writer::{Signature, Writer};
 use super::{Family, Parameter};
+use crate::analysis::interval::Interval;
 use crate::ir::*;
 
 /// Drivers keep a little constant memory for themselves.
@@ -112,7 +113,7 @@ impl Writer<'_> {
     /// A pointer to the first scalar at `address`.
     pub(super) fn pointer(&mut self, address: Address, scalar: Scalar) -> Code {
         let (array, index) = (self.scalars(address.memory, scalar), self.exact(address.index));
-        if index.range == (0, 0) { array } else { array.infix("+", &index, scalar) }
+        if index.range == Interval::point(0) { array } else { array.infix("+", &index, scalar) }
     }
 
     /// The element and lane at `index` in an array of vectors that are `stride` scalars apart, if that is evident.
@@ -150,7 +151,7 @@ impl Writer<'_> {
         if ty.lanes == 1 {
             let array = self.scalars(address.memory, ty.scalar).bound(Binds::Atom);
             let element = Code::atom(format!("{array}[{}]", self.exact(address.index).text), stored(ty));
-            return Some(if ty.scalar == Scalar::Bool { element.within((0, 1)) } else { element });
+            return Some(if ty.scalar == Scalar::Bool { element.within(Interval::of(Scalar::Bool)) } else { element });
         }
         (address.aligned && ty.lanes != 3).then(|| {
             let cast = format!("*({}{} *)", self.qualifiers(address.memory), type_name(ty));
@@ -176,7 +177,7 @@ impl Writer<'_> {
             format!("{whole} {name}(volatile {space}{scalar} *from) {{\n    return ({whole})({lanes});\n}}")
         });
         let loaded = Code::call(&function, &[self.pointer(address, ty.scalar)], stored(ty));
-        if ty.scalar == Scalar::Bool { loaded.within((0, 1)) } else { loaded }
+        if ty.scalar == Scalar::Bool { loaded.within(Interval::of(Scalar::Bool)) } else { loaded }
     }
 
     pub(super) fn store(&mut self, address: Address, operand: Operand) -> String {

@@ -4,6 +4,7 @@ use super::code::{Binds, Code, type_name};
 use super::folding::Form;
 use super::writer::Writer;
 use super::{Family, arithmetic};
+use crate::analysis::interval::Interval;
 use crate::ir::*;
 
 impl<'a> Writer<'a> {
@@ -264,14 +265,14 @@ impl<'a> Writer<'a> {
         let (below, from, mut first) = (test(CompareOp::Lt, &end), &start.text, None);
         let head = match counted.walk {
             Walk::Up => format!("{from}; {below}; {i}++"),
-            Walk::UpInclusive if end.range.1 < scalar.max_value() => {
+            Walk::UpInclusive if end.range.high < scalar.max_value() => {
                 format!("{from}; {}; {i}++", test(CompareOp::Le, &end))
             }
             Walk::UpInclusive => {
                 let more = self.namer.local("more");
                 format!("{from}, {more} = {}; {more}; {more} = {below}, {i} += {more}", test(CompareOp::Le, &end))
             }
-            Walk::Down if scalar.is_signed() && end.range.0.min(start.range.0) == scalar.min_value() => {
+            Walk::Down if scalar.is_signed() && end.range.low.min(start.range.low) == scalar.min_value() => {
                 first = Some(format!("{i}--;"));
                 format!("{}; {};", end.text, test(CompareOp::Gt, &start))
             }
@@ -280,14 +281,13 @@ impl<'a> Writer<'a> {
                 format!("{}; {};", end.text, arithmetic::compare(CompareOp::Gt, stepped, start.clone(), scalar).text)
             }
             Walk::Step { step, fits } => match self.exact(step) {
-                step if fits || scalar.holds(end.range.1 - 1 + step.range.1) => {
+                step if fits || scalar.holds(end.range.high - 1 + step.range.high) => {
                     format!("{from}; {below}; {i} += {}", step.text)
                 }
                 step => format!("{from}; {below}; {i} = add_sat({i}, {})", step.typed(scalar).text),
             },
         };
-        let high = end.range.1 - i128::from(counted.walk != Walk::UpInclusive);
-        self.values.insert(counted.counter, any.within((start.range.0, high.max(start.range.0))));
+        self.values.insert(counted.counter, any.within(Interval::of_counter(start.range, end.range, counted.walk)));
         if let Some(turns) = counted.unroll {
             self.unmarked_line(&format!("#pragma unroll {turns}"));
         }

@@ -9,7 +9,7 @@ use crate::ir::{InputSource, Kernel, Location, Space};
 
 /// One load, store or atomic operation, over a box of the grid.
 #[derive(Clone, Debug)]
-struct Access {
+struct Reach {
     elements: Elements,
     writes: bool,
     indirect: bool,
@@ -18,10 +18,10 @@ struct Access {
 
 /// What a box of the grid can touch. It may hold more than is really touched, never less.
 #[derive(Clone, Debug, Default)]
-pub struct Footprint(BTreeMap<usize, Vec<Access>>);
+pub struct Footprint(BTreeMap<usize, Vec<Reach>>);
 
 impl Footprint {
-    fn elements(&self, argument: usize, wanted: impl Fn(&Access) -> bool) -> Elements {
+    fn elements(&self, argument: usize, wanted: impl Fn(&Reach) -> bool) -> Elements {
         let accesses = self.0.get(&argument).into_iter().flatten();
         accesses.filter(|access| wanted(access)).flat_map(|access| access.elements.ranges()).collect()
     }
@@ -37,7 +37,7 @@ impl Footprint {
     }
 
     /// The first write, or the first read, that can reach some of `elements`, and which of them.
-    fn access_to(&self, argument: usize, writes: bool, elements: &Elements) -> Option<(&Access, Elements)> {
+    fn access_to(&self, argument: usize, writes: bool, elements: &Elements) -> Option<(&Reach, Elements)> {
         let accesses = self.0.get(&argument)?.iter().filter(|access| access.writes == writes);
         accesses.map(|access| (access, access.elements.intersection(elements))).find(|found| !found.1.is_empty())
     }
@@ -106,7 +106,7 @@ impl Survey<'_> {
             let (size, len) = (element_bytes.max(1) as i128, i128::from(self.inputs.input(InputSource::Len(argument))));
             let element = |byte: i128| (byte / size).clamp(0, len) as u64;
             let elements = bytes.iter().map(|bytes| element(bytes.start)..element(bytes.end.saturating_add(size - 1)));
-            let access = Access { elements: elements.collect(), writes, indirect, at };
+            let access = Reach { elements: elements.collect(), writes, indirect, at };
             footprint.0.entry(argument).or_default().push(access);
         }
         footprint

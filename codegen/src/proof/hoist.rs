@@ -1,7 +1,14 @@
-//! Checks a loop's counter once, before the loop, where its bounds are only known on the device.
+//! Loop versioning: checks a loop's counter once, before the loop, where its bounds are only known on the device.
 //!
-//! An index that never shrinks as the counter grows passes in every turn if it passes in the last. If it does, a copy
-//! of the loop without the check runs. If not, the original runs, and panics in the same turn as it always did.
+//! ```text
+//! for k in a..b {              →   if b - 1 < len { for k in a..b { f(x[k]) } }
+//!     check k < len  f(x[k])       else { for k in a..b { check k < len  f(x[k]) } }
+//! }
+//! ```
+//!
+//! An index that never shrinks as the counter grows passes in every iteration if it passes in the last. If it does not, the
+//! original loop runs, and panics in the same iteration as it always did. The index is followed operation by operation, and
+//! not as a polynomial, because the test must show that none of those operations wraps.
 
 use rustc_hash::FxHashMap;
 

@@ -1,5 +1,10 @@
 //! Applies the findings: drops what was settled, and gives each 64-bit integer only as many bits as are looked at.
 //!
+//! ```text
+//! let i: u64 = y * width + x   →   let i: u32 = (y as u32) * width + (x as u32)
+//! check i < len  out[i] = v        out[i] = v
+//! ```
+//!
 //! The lower half of a sum, product or bitwise result depends only on the lower halves of its operands. So proofs are
 //! needed only where all bits matter (comparisons, divisions, loops), and the rest follows from who uses what.
 
@@ -220,13 +225,13 @@ impl<'a> Rewriter<'a> {
             Stmt::For(counted) => {
                 let ty = self.new.type_of(counted.start);
                 self.new.values[counted.counter].ty = ty;
-                let roomy = self.findings.widths.roomy_loops.get(&statement.id);
-                self.needs.extend(roomy);
+                let headroom = self.findings.widths.loops_with_headroom.get(&statement.id);
+                self.needs.extend(headroom);
                 match &mut counted.walk {
                     Walk::Step { fits, .. } => {
-                        *fits = roomy.is_some() || (*fits && ty == self.old.values[counted.counter].ty)
+                        *fits = headroom.is_some() || (*fits && ty == self.old.values[counted.counter].ty)
                     }
-                    Walk::UpInclusive if roomy.is_some() => {
+                    Walk::UpInclusive if headroom.is_some() => {
                         let past = Expr::Binary(BinaryOp::Add, counted.end, Const::int(ty.scalar, 1).into());
                         (counted.end, counted.walk) = (self.define(ty, past, at, out), Walk::Up);
                     }

@@ -1,4 +1,12 @@
 //! The plain binding: one hardware thread for each work-item.
+//!
+//! ```text
+//! let i = global_id(0)           →   let i = thread(0)  if i >= grid_size { return }
+//! check i < len bounds(len, i)       check i < len bounds(i, len, i)
+//! ```
+//!
+//! A step that deals out work-items binds each copy of the code with the [`Renamer`] instead. Here there is one copy, so the
+//! user's names and narrow types can stay.
 
 use rustc_hash::FxHashMap;
 

@@ -1,4 +1,9 @@
-//! Turns early exits into branches: `if c { return; } rest` becomes `if c {} else { rest }`.
+//! Turns early exits into branches.
+//!
+//! ```text
+//! if c { return }   →   if c {} else { f() }
+//! f()
+//! ```
 //!
 //! Copies can stay in step through a branch, but not past a jump that only some of them take.
 
@@ -16,30 +21,22 @@ pub(crate) fn structure_exits(kernel: &mut Kernel) {
             enclose(kernel, body, &Stmt::Continue(*label), None);
         }
     });
-    kernel.body = shrink_scopes(body);
+    kernel.body = body;
+    kernel.rewrite(&mut shrink_scope);
 }
 
-fn shrink_scopes(block: Block) -> Block {
-    let mut shrunk = Block::with_capacity(block.len());
-    for mut statement in block {
-        for inner in statement.kind.blocks_mut() {
-            *inner = shrink_scopes(std::mem::take(inner));
-        }
-        let Stmt::Scope(label, mut body) = statement.kind else {
-            shrunk.push(statement);
-            continue;
-        };
-        remove_breaks(&mut body, label, 0);
-        let rest = body.split_off(first_break(&body, label).unwrap_or(body.len()));
-        shrunk.append(&mut body);
-        if !rest.is_empty() {
-            shrunk.push(Statement { kind: Stmt::Scope(label, rest), ..statement });
-        } else if always_leaves(&shrunk) {
-            // The scope jumps further out, so what followed it never runs.
-            break;
-        }
+fn shrink_scope(out: &mut Builder, statement: Statement) {
+    // An earlier scope has turned out to jump further, so this never runs.
+    if always_leaves(out.block) {
+        return;
     }
-    shrunk
+    let Stmt::Scope(label, mut body) = statement.kind else { return out.keep(statement) };
+    remove_breaks(&mut body, label, 0);
+    let rest = body.split_off(first_break(&body, label).unwrap_or(body.len()));
+    out.block.append(&mut body);
+    if !rest.is_empty() {
+        out.keep(Statement { kind: Stmt::Scope(label, rest), ..statement });
+    }
 }
 
 fn first_break(block: &[Statement], label: Label) -> Option<usize> {

@@ -1,9 +1,14 @@
 //! Identities that need the definitions of an expression's operands, or what is known about them.
+//!
+//! ```text
+//! (i + 1) - 1                →   i
+//! min(k, n)    where k < n       k
+//! ```
 
 use BinaryOp::*;
 
 use super::knowledge::Knowledge;
-use crate::analysis::interval::Range;
+use crate::analysis::interval::Interval;
 use crate::ir::*;
 
 /// A simpler expression of type `ty` that equals `expr` here.
@@ -65,8 +70,8 @@ struct Algebra<'a> {
 }
 
 impl Algebra<'_> {
-    fn range(&self, operand: Operand) -> Range {
-        self.known.ranges.get(operand)
+    fn interval(&self, operand: Operand) -> Interval {
+        self.known.intervals.get(operand)
     }
 
     fn holds(&self, a: Operand, op: CompareOp, b: Operand) -> bool {
@@ -123,8 +128,8 @@ impl Algebra<'_> {
 
     fn fits(&self, op: BinaryOp, a: Operand, b: Operand) -> bool {
         let scalar = self.kernel.type_of(a).scalar;
-        Range::exact(op, self.range(a), self.range(b)).fits(scalar)
-            || (op == Sub && self.range(b).low >= 0 && self.holds(a, CompareOp::Ge, b))
+        Interval::exact(op, self.interval(a), self.interval(b)).fits(scalar)
+            || (op == Sub && self.interval(b).low >= 0 && self.holds(a, CompareOp::Ge, b))
     }
 
     fn select(&self, condition: Operand, a: Operand, b: Operand) -> Option<Expr> {
@@ -161,7 +166,7 @@ impl Algebra<'_> {
                 let (rest, factor) = self.parts(a, Mul)?;
                 (factor == b && self.fits(Mul, rest, factor)).then_some(Expr::Copy(rest))
             }
-            (Rem, _) if self.range(a).low >= 0 && self.holds(a, CompareOp::Lt, b) => Some(Expr::Copy(a)),
+            (Rem, _) if self.interval(a).low >= 0 && self.holds(a, CompareOp::Lt, b) => Some(Expr::Copy(a)),
             _ => None,
         }
     }
@@ -197,7 +202,7 @@ impl Algebra<'_> {
         let &Expr::Cast(source) = self.known.definition(middle)? else { return None };
         let [from, via, to] = [self.kernel.type_of(source).scalar, self.kernel.type_of(middle).scalar, self.ty.scalar];
         let integers = !from.is_float() && via.is_integer() && to.is_integer() && self.ty.lanes == 1;
-        let needless = integers && (to.bytes() <= via.bytes() || self.range(source).fits(via));
+        let needless = integers && (to.bytes() <= via.bytes() || self.interval(source).fits(via));
         (needless && (from == to || self.is_unnamed(middle))).then_some(Expr::Cast(source))
     }
 }

@@ -1,4 +1,9 @@
-//! A private array that is only ever indexed by constants becomes one variable for each element.
+//! Scalar replacement: a private array that is only ever indexed by constants becomes one variable for each element.
+//!
+//! ```text
+//! sums[0] = a             →   sums_0 = a
+//! sums[1] = sums[0] + b       sums_1 = sums_0 + b
+//! ```
 
 use rustc_hash::FxHashMap;
 

@@ -1,4 +1,10 @@
-//! A branch that only panics becomes a check, and one that only chooses between two cheap values becomes a selection.
+//! If-conversion: a branch that only panics becomes a check, and one that only chooses between two cheap values becomes a
+//! selection.
+//!
+//! ```text
+//! if i >= n { panic }                 →   check i < n
+//! if c { v = a } else { v = b + 1 }       v = select(c, a, b + 1)
+//! ```
 
 use crate::ir::*;
 

@@ -1,19 +1,25 @@
-//! A `Loop` that steps a variable towards a fixed bound becomes a counted loop, and a variable that merely counts the
-//! turns of a counted loop is computed from its counter.
+//! Induction variables: a `Loop` that steps a variable towards a fixed bound becomes a counted loop, and a variable that
+//! merely counts the iterations of a counted loop is computed from its counter.
+//!
+//! ```text
+//! loop { if k >= n { break }               →   for k in k..n {
+//!        f(k, p)  k = k + 1  p = p + 4 }           f(k, p0 + 4 * (k - k0)) }
+//! ```
 //!
 //! Either way the variable is still written as before, so nothing that reads it later can tell. Once nothing does,
 //! those writes are dead.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::interval::Ranges;
+use crate::analysis::interval::Intervals;
+use crate::analysis::loops::{Body, Induction};
 use crate::ir::*;
 
 pub fn recognise(kernel: &mut Kernel) -> bool {
     if !contains(&kernel.body, &mut |stmt| stmt.is_loop()) {
         return false;
     }
-    let mut counting = Counting { ranges: Ranges::of_kernel(kernel), outlives: read_outside_turns(kernel) };
+    let mut counting = Counting { intervals: Intervals::of_kernel(kernel), outlives: read_outside_turns(kernel) };
     let mut changed = false;
     kernel.rewrite(&mut |code, mut statement| {
         if let Stmt::For(counted) = &mut statement.kind {
@@ -35,29 +41,18 @@ fn read_outside_turns(kernel: &Kernel) -> Vec<bool> {
     walk(&kernel.body, &mut |statement| match &statement.kind {
         Stmt::Let(_, Expr::Get(var)) => reads[var.index()] += 1,
         Stmt::Loop(label, body) | Stmt::For(ForLoop { label, body, .. }) => {
-            Turn::new(*label, body).steps().for_each(|step| reads[step.var.index()] -= 1)
+            Turn::new(*label, body).inductions().for_each(|step| reads[step.var.index()] -= 1)
         }
         _ => {}
     });
     reads.into_iter().map(|reads: isize| reads > 0).collect()
 }
 
-/// A variable that every turn changes once, to `before op by`.
-#[derive(Clone, Copy)]
-struct Step {
-    var: Var,
-    before: Value,
-    op: BinaryOp,
-    by: Operand,
-}
-
 /// What the body of a loop does.
 struct Turn<'a> {
     /// The statements that every turn runs before the next begins.
     always: &'a [Statement],
-    /// The values that are defined directly in the body, and where.
-    definitions: FxHashMap<Value, (usize, &'a Expr)>,
-    sets: FxHashMap<Var, usize>,
+    body: Body<'a>,
 }
 
 impl<'a> Turn<'a> {
@@ -65,51 +60,22 @@ impl<'a> Turn<'a> {
         let continues =
             |statement| contains(std::slice::from_ref(statement), &mut |stmt| *stmt == Stmt::Continue(label));
         let always = &body[..body.iter().position(continues).unwrap_or(body.len())];
-        let definitions = body.iter().enumerate().filter_map(|(place, statement)| match &statement.kind {
-            Stmt::Let(value, expr) => Some((*value, (place, expr))),
-            _ => None,
-        });
-        let mut sets = FxHashMap::default();
-        walk(body, &mut |statement| {
-            if let Stmt::Set(var, _) = statement.kind {
-                *sets.entry(var).or_default() += 1;
-            }
-        });
-        Self { always, definitions: definitions.collect(), sets }
+        Self { always, body: Body::new(body.iter().collect()) }
     }
 
-    fn definition(&self, operand: Operand) -> Option<&'a Expr> {
-        Some(self.definitions.get(&operand.as_value()?)?.1)
-    }
-
-    fn steps(&self) -> impl Iterator<Item = Step> {
-        self.always.iter().filter_map(|statement| {
-            let Stmt::Set(var, after) = statement.kind else { return None };
-            let &Expr::Binary(op @ (BinaryOp::Add | BinaryOp::Sub), before, by) = self.definition(after)? else {
-                return None;
-            };
-            let is_step = self.sets[&var] == 1 && self.definition(before) == Some(&Expr::Get(var));
-            is_step.then_some(Step { var, before: before.as_value()?, op, by })
-        })
-    }
-
-    /// Whether `expr` gives the same in every turn, provided that its operands do.
-    fn is_steady(&self, kernel: &Kernel, expr: &Expr) -> bool {
-        match *expr {
-            Expr::Get(var) => !self.sets.contains_key(&var),
-            _ => kernel.is_pure(expr),
-        }
+    fn inductions(&self) -> impl Iterator<Item = Induction> {
+        self.body.inductions().filter(|induction| induction.place < self.always.len())
     }
 
     /// Whether the statements at `places` leave `operand` defined before the loop, once a few harmless ones are added.
     fn hoist(&self, kernel: &Kernel, operand: Operand, places: &mut FxHashSet<usize>, depth: u32) -> bool {
-        let Some(&(place, expr)) = operand.as_value().and_then(|value| self.definitions.get(&value)) else {
+        let Some((place, expr)) = self.body.definition(operand) else {
             return true;
         };
         if places.contains(&place) {
             return true;
         }
-        let mut movable = depth > 0 && self.is_steady(kernel, expr) && kernel.can_speculate(expr);
+        let mut movable = depth > 0 && self.body.is_invariant(kernel, expr) && kernel.can_speculate(expr);
         expr.each_operand(|inner| movable = movable && self.hoist(kernel, inner, places, depth - 1));
         movable && places.insert(place)
     }
@@ -118,14 +84,14 @@ impl<'a> Turn<'a> {
     fn head(&self, kernel: &Kernel) -> Option<(usize, FxHashSet<usize>)> {
         let mut hoisted = FxHashSet::default();
         for (place, Statement { kind, .. }) in self.always.iter().enumerate() {
-            let mut steady = true;
-            kind.each_operand(|operand| steady &= self.hoist(kernel, operand, &mut hoisted, 0));
+            let mut invariant = true;
+            kind.each_operand(|operand| invariant &= self.hoist(kernel, operand, &mut hoisted, 0));
             match kind {
                 Stmt::If(..) => return Some((place, hoisted)),
                 Stmt::Let(_, expr) if !expr.has_effect() => {
-                    hoisted.extend((steady && self.is_steady(kernel, expr)).then_some(place))
+                    hoisted.extend((invariant && self.body.is_invariant(kernel, expr)).then_some(place))
                 }
-                Stmt::Check(..) if steady && !kind.is_jump() => _ = hoisted.insert(place),
+                Stmt::Check(..) if invariant && !kind.is_jump() => _ = hoisted.insert(place),
                 _ => return None,
             }
         }
@@ -135,7 +101,7 @@ impl<'a> Turn<'a> {
 
 /// How one `Loop` becomes a counted loop.
 struct Plan {
-    step: Step,
+    step: Induction,
     bound: Operand,
     walk: Walk,
     /// The place of the `If` that ends the loop.
@@ -144,7 +110,7 @@ struct Plan {
 }
 
 struct Counting {
-    ranges: Ranges,
+    intervals: Intervals,
     outlives: Vec<bool>,
 }
 
@@ -152,8 +118,8 @@ struct Counting {
 const STEP_DEPTH: u32 = 4;
 
 impl Counting {
-    fn counters<'a>(&'a self, kernel: &'a Kernel, turn: &'a Turn) -> impl Iterator<Item = Step> {
-        turn.steps().filter(|step| {
+    fn counters<'a>(&'a self, kernel: &'a Kernel, turn: &'a Turn) -> impl Iterator<Item = Induction> {
+        turn.inductions().filter(|step| {
             let ty = kernel.vars[step.var].ty;
             ty.lanes == 1 && ty.scalar.is_integer() && !self.outlives[step.var.index()]
         })
@@ -163,7 +129,7 @@ impl Counting {
         let turn = Turn::new(label, body);
         let (test, mut hoisted) = turn.head(kernel)?;
         let Stmt::If(done, exit, otherwise) = &body[test].kind else { return None };
-        let &Expr::Compare(op, a, b) = turn.definition(*done)? else { return None };
+        let &Expr::Compare(op, a, b) = turn.body.expr(*done)? else { return None };
         // The way out will follow the loop, where the values of a turn are gone.
         let needs_turn = contains(exit, &mut |stmt| {
             let mut needs = false;
@@ -178,18 +144,18 @@ impl Counting {
             counter => (counter == b).then_some((step, op.swapped(), a)),
         })?;
         let walk = self.walk(kernel, &turn, step, op, bound)?;
-        let steady =
+        let invariant =
             turn.hoist(kernel, bound, &mut hoisted, 0) && turn.hoist(kernel, step.by, &mut hoisted, STEP_DEPTH);
-        steady.then_some(Plan { step, bound, walk, test, hoisted })
+        invariant.then_some(Plan { step, bound, walk, test, hoisted })
     }
 
     /// How a variable moves in a loop that ends when `variable done bound`, unless it might wrap.
-    fn walk(&self, kernel: &Kernel, turn: &Turn, step: Step, done: CompareOp, bound: Operand) -> Option<Walk> {
+    fn walk(&self, kernel: &Kernel, turn: &Turn, step: Induction, done: CompareOp, bound: Operand) -> Option<Walk> {
         let scalar = kernel.vars[step.var].ty.scalar;
-        let (by, end) = (self.ranges.get(step.by), self.ranges.get(bound));
+        let (by, end) = (self.intervals.get(step.by), self.intervals.get(bound));
         let overflow_test = Expr::Fits(BinaryOp::Add, step.before.into(), step.by);
         let is_checked = turn.always.iter().any(
-            |statement| matches!(statement.kind, Stmt::Check(holds, ..) if turn.definition(holds) == Some(&overflow_test)),
+            |statement| matches!(statement.kind, Stmt::Check(holds, ..) if turn.body.expr(holds) == Some(&overflow_test)),
         );
         let is_unit = (by.low, by.high) == (1, 1);
         match (step.op, done) {
@@ -210,10 +176,10 @@ impl Counting {
     fn derive_from_counter(&mut self, code: &mut Builder, counted: &mut ForLoop) -> bool {
         let ty = code.kernel.values[counted.counter].ty;
         let turn = Turn::new(counted.label, &counted.body);
-        let follows = |step: &Step| {
+        let follows = |step: &Induction| {
             step.by.as_const().is_some() && (code.kernel.vars[step.var].ty == ty || !ty.scalar.is_signed())
         };
-        let steps: Vec<Step> = self.counters(code.kernel, &turn).filter(follows).collect();
+        let steps: Vec<Induction> = self.counters(code.kernel, &turn).filter(follows).collect();
         if steps.is_empty() || !matches!(counted.walk, Walk::Up | Walk::UpInclusive) {
             return false;
         }
@@ -241,7 +207,7 @@ impl Counting {
 
 impl Plan {
     fn apply(self, code: &mut Builder, label: Label, old: Block) {
-        let Self { step: Step { var, before, by, .. }, bound, walk, test, hoisted } = self;
+        let Self { step: Induction { var, before, by, .. }, bound, walk, test, hoisted } = self;
         let VarInfo { ty, name } = code.kernel.vars[var].clone();
         let counter = code.kernel.values.add(ValueInfo { ty, name });
         let (mut body, mut exit) = (Block::new(), Block::new());

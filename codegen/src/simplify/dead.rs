@@ -1,15 +1,20 @@
 //! Removes what nothing needs: values, writes to variables and private arrays, and the branches and counted loops that
 //! held nothing else. Something that is only needed to compute itself is not needed.
+//!
+//! ```text
+//! for k in 0..n { count = count + 1 }   →   out[i] = x
+//! out[i] = x
+//! ```
 
 use crate::ir::*;
 
 /// Each sweep carries a need once more round each loop. After this many, every read counts as needed, which settles.
-const PATIENCE: usize = 8;
+const MAX_PRECISE_SWEEPS: usize = 8;
 
 pub fn remove(kernel: &mut Kernel) -> bool {
     let mut body = std::mem::take(&mut kernel.body);
     let is_shared = |(_, memory): (_, &MemoryInfo)| !matches!(memory.space, Space::Private(_));
-    let mut needs = Needs {
+    let mut liveness = Liveness {
         values: vec![false; kernel.values.len()],
         memories: kernel.memories.iter().map(is_shared).collect(),
         after: vec![Live::default(); kernel.labels.len()],
@@ -19,13 +24,13 @@ pub fn remove(kernel: &mut Kernel) -> bool {
         deleting: false,
     };
     let mut sweeps = 0;
-    while std::mem::take(&mut needs.grew) {
+    while std::mem::take(&mut liveness.grew) {
         sweeps += 1;
-        needs.every_read = sweeps > PATIENCE;
-        needs.block(&mut body, &mut Live::default());
+        liveness.every_read = sweeps > MAX_PRECISE_SWEEPS;
+        liveness.block(&mut body, &mut Live::default());
     }
-    needs.deleting = true;
-    needs.block(&mut body, &mut Live::default());
+    liveness.deleting = true;
+    liveness.block(&mut body, &mut Live::default());
     kernel.body = body;
     false
 }
@@ -55,7 +60,7 @@ impl Live {
     }
 }
 
-struct Needs {
+struct Liveness {
     values: Vec<bool>,
     memories: Vec<bool>,
     /// What is live where a `Break` and a `Continue` of each label lead.
@@ -66,7 +71,7 @@ struct Needs {
     deleting: bool,
 }
 
-impl Needs {
+impl Liveness {
     /// Moves `live` from the end of the block to its start, and says whether anything in it is needed.
     fn block(&mut self, block: &mut Block, live: &mut Live) -> bool {
         let mut needed: Vec<bool> = block.iter_mut().rev().map(|next| self.statement(&mut next.kind, live)).collect();

@@ -1,6 +1,11 @@
 //! One walk from the top that folds constants, forwards copies, variables and stores, shares repeated expressions, and
 //! drops the branches and checks whose outcome is known.
 //!
+//! ```text
+//! v = i + 1                                      →   let t = i + 1
+//! if v < n { check i + 1 < n  out[v] = 2 * 3 }       if t < n { out[t] = 6 }
+//! ```
+//!
 //! It also leaves each `If` in one form: an arm that never ends comes first, and the other follows the `If`.
 
 use super::algebra;

@@ -1,5 +1,9 @@
 //! Removes the jumps that lead where control would go anyway, and the scopes that nothing leaves. C has no labelled
 //! block, so the remaining jumps out of a scope become an `else`, a `continue` or a loop's own `break` where they can.
+//!
+//! ```text
+//! scope 'a { if c { break 'a }  f() }   →   if c {} else { f() }
+//! ```
 
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;

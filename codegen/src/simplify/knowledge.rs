@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::analysis::interval::{Range, Ranges};
+use crate::analysis::interval::{Interval, Intervals};
 use crate::ir::*;
 use crate::sort::sort;
 
@@ -38,7 +38,7 @@ fn orders(op: CompareOp) -> Orders {
 }
 
 enum Undo {
-    Range(Value, Range),
+    Range(Value, Interval),
     Orders([Operand; 2], Orders),
     Result(Computation),
     Version(Storage, u32),
@@ -48,7 +48,7 @@ enum Undo {
 const DEPTH: u32 = 8;
 
 pub struct Knowledge {
-    pub ranges: Ranges,
+    pub intervals: Intervals,
     definitions: Vec<Option<Expr>>,
     orders: FxHashMap<[Operand; 2], Orders>,
     results: FxHashMap<Computation, Operand>,
@@ -62,7 +62,7 @@ pub struct Knowledge {
 impl Knowledge {
     pub fn new(kernel: &Kernel) -> Self {
         Self {
-            ranges: Ranges::default(),
+            intervals: Intervals::default(),
             definitions: Vec::new(),
             orders: FxHashMap::default(),
             results: FxHashMap::default(),
@@ -83,7 +83,7 @@ impl Knowledge {
         let mut written = Vec::new();
         for undo in self.trail.split_off(mark).into_iter().rev() {
             match undo {
-                Undo::Range(value, range) => self.ranges.set(value, range),
+                Undo::Range(value, range) => self.intervals.set(value, range),
                 Undo::Orders(pair, before) => _ = self.orders.insert(pair, before),
                 Undo::Result(computation) => _ = self.results.remove(&computation),
                 Undo::Version(storage, version) => {
@@ -145,7 +145,7 @@ impl Knowledge {
     }
 
     pub fn define(&mut self, kernel: &Kernel, value: Value, expr: &Expr) {
-        self.ranges.set(value, self.ranges.of_expr(kernel, expr, kernel.values[value].ty));
+        self.intervals.set(value, self.intervals.of_expr(kernel, expr, kernel.values[value].ty));
         if !expr.has_effect() {
             self.remember(kernel, expr, value.into());
         }
@@ -159,7 +159,7 @@ impl Knowledge {
 
     /// The value of a `Bool`, if it is known.
     pub fn truth(&self, kernel: &Kernel, condition: Operand) -> Option<bool> {
-        let Range { low, high } = self.ranges.get(condition);
+        let Interval { low, high } = self.intervals.get(condition);
         match self.definition(condition) {
             _ if low == high => Some(low != 0),
             Some(&Expr::Not(opposite)) => self.truth(kernel, opposite).map(|truth| !truth),
@@ -170,7 +170,7 @@ impl Knowledge {
 
     /// The result of comparing two integers, if it is known.
     pub fn decide(&self, op: CompareOp, a: Operand, b: Operand) -> Option<bool> {
-        let (left, right) = (self.ranges.get(a), self.ranges.get(b));
+        let (left, right) = (self.intervals.get(a), self.intervals.get(b));
         let by_range = Orders::from(a != b && left.low < right.high)
             | Orders::from(left.low <= right.high && right.low <= left.high) << 1
             | Orders::from(a != b && left.high > right.low) << 2;
@@ -202,7 +202,7 @@ impl Knowledge {
     /// Learns what holds of a counter inside its loop.
     pub fn count(&mut self, counted: &ForLoop) {
         let below = if counted.walk == Walk::UpInclusive { CompareOp::Le } else { CompareOp::Lt };
-        self.ranges.set(counted.counter, self.ranges.of_counter(counted));
+        self.intervals.set(counted.counter, self.intervals.of_counter(counted));
         self.relate(CompareOp::Le, counted.start, counted.counter.into(), DEPTH);
         self.relate(below, counted.counter.into(), counted.end, DEPTH);
     }
@@ -213,8 +213,8 @@ impl Knowledge {
             self.trail.push(Undo::Orders([a, b], *possible));
             *possible &= orders(op);
 
-            let (own, other) = (self.ranges.get(a), self.ranges.get(b));
-            let excludes = |end: i128| i128::from(other == Range::point(end));
+            let (own, other) = (self.intervals.get(a), self.intervals.get(b));
+            let excludes = |end: i128| i128::from(other == Interval::point(end));
             match op {
                 CompareOp::Eq => self.narrow(a, other.low, other.high),
                 CompareOp::Ne => self.narrow(a, own.low + excludes(own.low), own.high - excludes(own.high)),
@@ -230,14 +230,14 @@ impl Knowledge {
     }
 
     fn narrow(&mut self, operand: Operand, low: i128, high: i128) {
-        let before = self.ranges.get(operand);
-        let after = Range { low: before.low.max(low), high: before.high.min(high) };
+        let before = self.intervals.get(operand);
+        let after = Interval { low: before.low.max(low), high: before.high.min(high) };
         // An empty range is only met in code that never runs.
         if let Operand::Value(value) = operand
             && after.low <= after.high
         {
             self.trail.push(Undo::Range(value, before));
-            self.ranges.set(value, after);
+            self.intervals.set(value, after);
         }
     }
 }

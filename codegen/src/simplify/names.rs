@@ -1,4 +1,9 @@
 //! Where a variable has dissolved, a value that it held and that C must still declare takes its name.
+//!
+//! ```text
+//! area = w * h    →   let area = w * h
+//! f(area, area)       f(area, area)
+//! ```
 
 use crate::ir::*;
 

@@ -1,5 +1,10 @@
-//! Where a branch sets a tag or flag and the next statement tests it, each way out of the branch goes straight on with
-//! what the test would choose. That is how an `Option` that is made and then matched disappears.
+//! Jump threading: where a branch sets a tag or flag and the next statement tests it, each way out of the branch goes
+//! straight on with what the test would choose. That is how an `Option` that is made and then matched disappears.
+//!
+//! ```text
+//! if c { tag = 1  x = a } else { tag = 0 }   →   if c { tag = 1  x = a  f(x) } else { tag = 0 }
+//! if tag == 1 { f(x) }
+//! ```
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;

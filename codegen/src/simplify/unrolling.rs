@@ -1,4 +1,9 @@
 //! Asks the driver to unroll the loops that index a small private array, which can then live in registers.
+//!
+//! ```text
+//! for k in 0..8 { sums[k] = 0 }   →   #pragma unroll 8
+//!                                     for k in 0..8 { sums[k] = 0 }
+//! ```
 
 use crate::ir::*;
 

@@ -9,8 +9,8 @@
 mod describe;
 mod explain;
 mod force;
+mod inspect;
 mod preview;
-mod proved;
 mod tuner;
 mod versions;
 
@@ -44,11 +44,12 @@ pub(crate) mod api {
 
 /// For tests and benchmarks that choose the variant themselves.
 pub mod tuning {
+    pub use oxcl_codegen::device::DeviceSpec;
     pub use oxcl_codegen::schedule::Schedule;
     pub use oxcl_codegen::schedule::steps::*;
 
     pub use super::force::{Force, every_variant, force};
-    pub use super::proved::proved;
+    pub use super::inspect::{candidates, proved};
 }
 
 /// How to run one job.

@@ -2,7 +2,10 @@
 //!
 //! Whether a variable differs between work-items is followed from statement to statement. A branch on something that
 //! differs makes the code under it divergent, and a jump from there makes everything divergent up to its target.
-//! A check is not a branch: the C writer sees to it that a group stops together.
+//! A check is not a branch: legalisation sees to it that a group stops together.
+//!
+//! [`Varying`](super::Varying) gives one answer for each variable, since each copy of a tile has one home for it. That would
+//! refuse a kernel here for reusing a variable.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -29,7 +32,7 @@ pub fn check_uniformity(kernel: &Kernel) -> Result<(), CompileError> {
 
 /// Where some work-items may have gone while others went on.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Target {
+enum Destination {
     After(Label),
     NextTurn(Label),
     End,
@@ -42,7 +45,7 @@ struct State {
     /// The divergent branch that this code is under.
     branch: Option<Location>,
     /// Where some work-items have jumped to, and the branch that sent them.
-    left: Vec<(Target, Location)>,
+    left: Vec<(Destination, Location)>,
 }
 
 impl State {
@@ -55,7 +58,7 @@ impl State {
         other.left.iter().for_each(|&(target, branch)| self.leave(target, branch));
     }
 
-    fn leave(&mut self, target: Target, branch: Location) {
+    fn leave(&mut self, target: Destination, branch: Location) {
         if self.left.iter().all(|&(known, _)| known != target) {
             self.left.push((target, branch));
         }
@@ -68,7 +71,7 @@ struct Analysis<'a> {
     /// The reads of local memory that no write races with.
     settled: FxHashSet<Value>,
     /// The states in which each target was jumped to.
-    jumps: FxHashMap<Target, State>,
+    jumps: FxHashMap<Destination, State>,
     /// What earlier visits found at the top of each loop, so that nested loops are not solved afresh.
     loop_entries: FxHashMap<Label, State>,
     open: Vec<Label>,
@@ -116,7 +119,7 @@ impl Analysis<'_> {
                 self.open.push(*label);
                 let ends = self.block(body, state)?;
                 self.open.pop();
-                return Ok(self.arrive(Target::After(*label), ends, state));
+                return Ok(self.arrive(Destination::After(*label), ends, state));
             }
             Stmt::Loop(label, body) => return self.repeat(*label, body, false, state),
             Stmt::For(counted) => {
@@ -126,9 +129,9 @@ impl Analysis<'_> {
                 self.repeat(counted.label, &counted.body, true, state)?;
                 state.branch = outer;
             }
-            Stmt::Break(label) => self.jump(Target::After(*label), state),
-            Stmt::Continue(label) => self.jump(Target::NextTurn(*label), state),
-            Stmt::Return => self.jump(Target::End, state),
+            Stmt::Break(label) => self.jump(Destination::After(*label), state),
+            Stmt::Continue(label) => self.jump(Destination::NextTurn(*label), state),
+            Stmt::Return => self.jump(Destination::End, state),
             _ => {}
         }
         Ok(!matches!(kind, Stmt::Break(_) | Stmt::Continue(_) | Stmt::Return))
@@ -172,13 +175,13 @@ impl Analysis<'_> {
         Ok(ends[0] || ends[1])
     }
 
-    fn jump(&mut self, target: Target, state: &mut State) {
+    fn jump(&mut self, target: Destination, state: &mut State) {
         // Work-items that only wait at or beyond the target have not been separated by this jump.
         let depth = |target| match target {
-            Target::End => 0,
-            Target::After(label) | Target::NextTurn(label) => {
+            Destination::End => 0,
+            Destination::After(label) | Destination::NextTurn(label) => {
                 let place = self.open.iter().position(|&open| open == label).unwrap_or(0);
-                2 * place + 1 + usize::from(target == Target::NextTurn(label))
+                2 * place + 1 + usize::from(target == Destination::NextTurn(label))
             }
         };
         let inner = state.left.iter().find(|&&(other, _)| depth(other) > depth(target)).map(|&(_, branch)| branch);
@@ -189,7 +192,7 @@ impl Analysis<'_> {
     }
 
     /// Joins the work-items that jumped to `target` with those that fell through, if any do.
-    fn arrive(&mut self, target: Target, falls_through: bool, state: &mut State) -> bool {
+    fn arrive(&mut self, target: Destination, falls_through: bool, state: &mut State) -> bool {
         let Some(jumped) = self.jumps.remove(&target) else { return falls_through };
         if !falls_through {
             state.varying.fill(false);
@@ -207,7 +210,7 @@ impl Analysis<'_> {
         loop {
             let mut turn = state.clone();
             let ends = self.block(body, &mut turn)?;
-            if !self.arrive(Target::NextTurn(label), ends, &mut turn) {
+            if !self.arrive(Destination::NextTurn(label), ends, &mut turn) {
                 turn.varying.clear();
             }
             let before = state.clone();
@@ -218,7 +221,7 @@ impl Analysis<'_> {
         }
         self.open.pop();
         self.loop_entries.insert(label, state.clone());
-        Ok(self.arrive(Target::After(label), counted, state))
+        Ok(self.arrive(Destination::After(label), counted, state))
     }
 }
 

@@ -3,14 +3,14 @@
 
 use rustc_hash::FxHashSet;
 
+use crate::analysis::loops::Body;
 use crate::ir::*;
 
 pub fn loops(kernel: &Kernel) -> FxHashSet<Label> {
-    let definitions = definitions(kernel);
     let mut endless = FxHashSet::default();
     walk(&kernel.body, &mut |statement| {
         if let Stmt::Loop(label, body) = &statement.kind
-            && !is_kept(*label, body, &definitions)
+            && (contains(body, &mut |stmt| *stmt == Stmt::Continue(*label)) || !is_kept(body))
         {
             endless.insert(*label);
         }
@@ -18,59 +18,24 @@ pub fn loops(kernel: &Kernel) -> FxHashSet<Label> {
     endless
 }
 
-/// Whether every turn has an effect that no driver drops, or steps a counter that is tested against a fixed bound.
-fn is_kept(label: Label, body: &Block, definitions: &[Option<&Expr>]) -> bool {
-    let (mut defined, mut sets, mut continues) = (FxHashSet::default(), Vec::new(), false);
-    walk(body, &mut |statement| match statement.kind {
-        Stmt::Let(_, Expr::Input(_)) => {}
-        Stmt::Let(value, _) => drop(defined.insert(Operand::from(value))),
-        Stmt::Set(var, _) => sets.push(var),
-        Stmt::Continue(target) => continues |= target == label,
-        _ => {}
-    });
-    let definition = |operand: Operand| definitions[operand.as_value()?.index()];
-    let current = |operand| match definition(operand) {
-        Some(&Expr::Get(var)) if defined.contains(&operand) => Some(var),
-        _ => None,
-    };
-    // What is known to be true or false on every turn that is followed by another.
-    let (mut facts, mut steps) = (Vec::new(), Vec::new());
-    for statement in body {
-        match &statement.kind {
-            stmt if stmt.synchronises() => return !continues,
-            Stmt::If(condition, then, otherwise) if ends_in_jump(then) != ends_in_jump(otherwise) => {
-                facts.push((*condition, ends_in_jump(otherwise)))
-            }
-            Stmt::Set(var, next) if sets.iter().filter(|set| *set == var).count() == 1 => {
-                if let Some(&Expr::Binary(BinaryOp::Add | BinaryOp::Sub, a, Operand::Const(step))) = definition(*next)
-                    && current(a) == Some(*var)
-                    && step.scalar.is_integer()
-                    && step.bits % 2 == 1
-                {
-                    steps.push((*var, *next));
-                }
-            }
-            _ => {}
-        }
-    }
+/// Whether a whole iteration has an effect that no driver drops, or steps a counter that is tested against a fixed bound.
+fn is_kept(block: &Block) -> bool {
+    let body = Body::new(block.iter().collect());
     // An odd step visits every value, the bound included, so any test that fails at the bound ends the loop.
-    let counts = |counter, bound: Operand| {
-        !defined.contains(&bound) && steps.iter().any(|&(var, next)| current(counter) == Some(var) || counter == next)
+    let counts = |counter: Operand, bound| {
+        let mut odd =
+            body.inductions().filter(|induction| induction.constant_step().is_some_and(|by| by.bits % 2 == 1));
+        matches!(body.expr(bound), None | Some(Expr::Input(_)))
+            && odd.any(|induction| counter == induction.after || body.expr(counter) == Some(&Expr::Get(induction.var)))
     };
-    while let Some((fact, truth)) = facts.pop() {
-        match definition(fact) {
-            Some(&Expr::Not(a)) => facts.push((a, !truth)),
-            Some(&Expr::Binary(op, a, b)) if op == if truth { BinaryOp::And } else { BinaryOp::Or } => {
-                facts.extend([(a, truth), (b, truth)]);
-            }
-            Some(&Expr::Compare(op, a, b)) => {
-                let strict = matches!(op, CompareOp::Lt | CompareOp::Gt | CompareOp::Ne) == truth;
-                if strict && (counts(a, b) || counts(b, a)) {
-                    return !continues;
-                }
-            }
-            _ => {}
+    let fails_at_bound = |(condition, truth): (Operand, bool)| {
+        let Some(&Expr::Compare(op, a, b)) = body.expr(condition) else { return false };
+        matches!(op, CompareOp::Lt | CompareOp::Gt | CompareOp::Ne) == truth && (counts(a, b) || counts(b, a))
+    };
+    block.iter().any(|statement| match &statement.kind {
+        Stmt::If(condition, then, otherwise) if ends_in_jump(then) != ends_in_jump(otherwise) => {
+            body.conjuncts(*condition, ends_in_jump(otherwise)).into_iter().any(fails_at_bound)
         }
-    }
-    false
+        stmt => stmt.synchronises(),
+    })
 }

@@ -5,23 +5,12 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::loops::Bounds;
+use super::symbolic::{Bounds, Stored};
 use super::{Analysis, Launches, Touch};
 use crate::ir::{Access, Address, AtomicOp, Expr, Memory, MemoryInfo, Space, Statement, Stmt, Value};
 use crate::proof::Reason;
 use crate::proof::solver::{Atom, Claim, Function, Interval, Meaning, Needs, Origin, Poly, ends};
 use crate::sort::{sort, sort_by_key};
-
-/// Bytes that a work-item has written.
-#[derive(Clone)]
-pub struct Stored {
-    memory: Memory,
-    start: Poly,
-    bytes: i128,
-    /// For each enclosing loop, the distance between one turn's bytes and the next's, and how many turns there are.
-    repeats: Vec<(Poly, Poly)>,
-    needs: Needs,
-}
 
 #[derive(Default)]
 pub struct Coverage {

@@ -1,14 +1,14 @@
 //! The walk over statements.
 
 use super::state::{Mark, Path, Slot};
-use super::values::followed;
-use super::{Analysis, Launches, Number};
+use super::symbolic::{Number, followed};
+use super::{Analysis, Launches};
 use crate::ir::{Block, Expr, Label, Operand, Statement, Stmt};
 use crate::proof::solver::{Interval, Needs, Origin};
 use crate::proof::{Reason, Remaining};
 
 /// A loop or scope that is being walked.
-pub struct Target {
+pub struct Enclosing {
     label: Label,
     /// Where the paths in `breaks` begin.
     outside: Mark,
@@ -25,9 +25,9 @@ impl Analysis<'_> {
     }
 
     /// Walks the body of a loop or scope, and returns to where it began. Its end counts as a `Continue`.
-    pub(super) fn body(&mut self, label: Label, outside: Mark, body: &Block) -> Target {
+    pub(super) fn body(&mut self, label: Label, outside: Mark, body: &Block) -> Enclosing {
         let head = self.mark();
-        self.targets.push(Target { label, outside, head, breaks: Vec::new(), continues: Vec::new() });
+        self.targets.push(Enclosing { label, outside, head, breaks: Vec::new(), continues: Vec::new() });
         let end = self.block(body).then(|| self.path_since(head));
         self.roll_back(head);
         let mut target = self.targets.pop().expect("pushed above");
@@ -57,7 +57,7 @@ impl Analysis<'_> {
             Stmt::Loop(label, body) => return self.endless_loop(*label, body),
             Stmt::For(counted) => return self.counted_loop(statement.id, counted),
             Stmt::Scope(label, body) => {
-                let Target { mut breaks, continues, .. } = self.body(*label, self.mark(), body);
+                let Enclosing { mut breaks, continues, .. } = self.body(*label, self.mark(), body);
                 breaks.extend(continues);
                 return self.join(breaks);
             }
@@ -65,7 +65,7 @@ impl Analysis<'_> {
                 // A rehearsal hides the targets around it.
                 if let Some(depth) = self.targets.iter().rposition(|target| target.label == *label) {
                     let breaks = matches!(statement.kind, Stmt::Break(_));
-                    let Target { outside, head, .. } = self.targets[depth];
+                    let Enclosing { outside, head, .. } = self.targets[depth];
                     let path = self.path_since(if breaks { outside } else { head });
                     let target = &mut self.targets[depth];
                     if breaks { &mut target.breaks } else { &mut target.continues }.push(path);

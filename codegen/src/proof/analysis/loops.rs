@@ -3,22 +3,14 @@
 //! A loop is walked twice. The *rehearsal* starts from unknown values of the variables that the loop sets, and sees how
 //! one turn changes them. That gives their values after any number of turns, by induction, for the real walk.
 
+use super::Analysis;
 use super::state::{Mark, Slot};
-use super::values::followed;
-use super::{Analysis, Number};
+use super::symbolic::{Bounds, Number, followed};
 use crate::ir::{Block, ForLoop, Label, Scalar, StmtId, Var, Walk, assigned_vars};
 use crate::proof::solver::{Atom, Claim, Function, INFINITY, Interval, Meaning, Needs, Origin, Poly};
 
 /// Loops that lie within more rehearsals than this get no invariants there, which bounds the walks of a statement.
 const MAX_REHEARSALS: u32 = 2;
-
-/// The bounds of a counted loop: the counter is in `start..end`, exactly.
-pub struct Bounds {
-    pub start: Poly,
-    pub end: Poly,
-    step: Option<Poly>,
-    pub needs: Needs,
-}
 
 /// How any one turn changes a variable. Each pair is a lower and an upper bound.
 #[derive(Default)]

@@ -10,6 +10,7 @@ mod flow;
 mod loops;
 mod state;
 mod strips;
+mod symbolic;
 mod values;
 mod widths;
 
@@ -19,7 +20,7 @@ use rustc_hash::FxHashMap;
 pub use widths::Widths;
 
 use super::Remaining;
-use super::solver::{Needs, Poly, Solver};
+use super::solver::{Needs, Solver};
 use crate::analysis::launch::Numbers;
 use crate::ir::{Kernel, Label, Location, Memory, StmtId, Var};
 
@@ -61,21 +62,6 @@ pub struct Findings {
     pub touches: Vec<Touch>,
 }
 
-/// What is known of an integer or boolean.
-#[derive(Clone, Debug, Default, PartialEq)]
-struct Number {
-    poly: Poly,
-    needs: Needs,
-    /// Whether the number equals `poly`, and is not only congruent to it.
-    exact: bool,
-}
-
-impl Number {
-    fn exactly(poly: impl Into<Poly>) -> Self {
-        Self { poly: poly.into(), needs: Needs::NOTHING, exact: true }
-    }
-}
-
 /// The steps that all questions about one statement may take together.
 const STATEMENT_FUEL: u64 = 4000;
 /// The steps that a kernel starts with. Once they are spent, it lives on what each statement brings.
@@ -90,8 +76,8 @@ struct Analysis<'a> {
     /// The steps that the solver may have taken by now.
     allowance: u64,
     state: state::State,
-    grid: Vec<values::Axis>,
-    targets: Vec<flow::Target>,
+    grid: Vec<symbolic::Axis>,
+    targets: Vec<flow::Enclosing>,
     /// The integer variables that each loop sets.
     carried: FxHashMap<Label, Vec<Var>>,
     /// How many enclosing loops are being walked only to find their invariants.

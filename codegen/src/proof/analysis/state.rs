@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::coverage::Stored;
-use super::{Analysis, Number};
+use super::Analysis;
+use super::symbolic::{Number, Stored};
 use crate::ir::{Kernel, Operand, Value, Var};
 use crate::proof::solver::{Known, Origin, ends};
 use crate::sort::sort;

@@ -1,24 +1,10 @@
 //! The polynomial of each expression.
 
 use super::state::Slot;
-use super::{Analysis, Launches, Number};
-use crate::ir::{BinaryOp, Const, Expr, GridQuery, InputSource, Intrinsic, Memory, Operand, Scalar, Space, Type};
+use super::symbolic::{Axis, Number, followed};
+use super::{Analysis, Launches};
+use crate::ir::{BinaryOp, Const, Expr, GridQuery, InputSource, Intrinsic, Memory, Operand, Scalar, Space};
 use crate::proof::solver::{Claim, Function, Interval, Meaning, Needs, Origin, Poly};
-
-/// The ids along one axis of the grid.
-pub struct Axis {
-    pub global: Poly,
-    pub size: Poly,
-    /// The id after the last that is considered.
-    pub end: Poly,
-    /// The local and the group id, where the group size is known.
-    pub in_group: Option<(Poly, Poly)>,
-}
-
-/// The kind of a type that the analysis follows: one integer or boolean.
-pub fn followed(ty: Type) -> Option<Scalar> {
-    (ty.lanes == 1 && !ty.scalar.is_float()).then_some(ty.scalar)
-}
 
 impl Analysis<'_> {
     /// Considers only the ids below `ends`, along the axes that have one.

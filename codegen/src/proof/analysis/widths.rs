@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Analysis;
-use super::values::followed;
+use super::symbolic::followed;
 use crate::ir::{BinaryOp, Expr, ForLoop, Input, Intrinsic, Memory, Operand, Scalar, Statement, Stmt, StmtId, Walk};
 use crate::proof::solver::{Needs, Poly};
 
@@ -15,7 +15,7 @@ pub struct Widths {
     /// This word of a message fits `U32`.
     pub words: FxHashMap<(StmtId, usize), Needs>,
     /// The counter can take one step past the end, in the type that `operations` gives it.
-    pub roomy_loops: FxHashMap<StmtId, Needs>,
+    pub loops_with_headroom: FxHashMap<StmtId, Needs>,
     /// Every index of the memory fits `U32`.
     pub memories: FxHashMap<Memory, Needs>,
     /// The input fits `U32`.
@@ -142,7 +142,7 @@ impl Analysis<'_> {
             };
             if let Some(proof) = past.and_then(|past| self.solver.prove(&past.negated().offset(scalar.max_value())?)) {
                 let needs = self.solver.ledger.all([proof, end.needs, step.unwrap_or_default().needs]);
-                self.findings.widths.roomy_loops.insert(place, needs);
+                self.findings.widths.loops_with_headroom.insert(place, needs);
             }
         }
     }

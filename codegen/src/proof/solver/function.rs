@@ -1,6 +1,6 @@
 //! The operations that polynomials cannot express, as total functions of the mathematical integers.
 
-use super::interval::{INFINITY, Interval};
+use crate::analysis::interval::{INFINITY, Interval};
 
 /// A function of two integers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -5,7 +5,6 @@
 
 mod atoms;
 mod function;
-mod interval;
 mod laws;
 mod needs;
 mod poly;
@@ -13,10 +12,11 @@ mod search;
 
 pub use atoms::{Atoms, Meaning, Origin};
 pub use function::Function;
-pub use interval::{INFINITY, Interval};
 pub use needs::{Ledger, Needs};
 pub use poly::{Atom, Monomial, Poly};
 use rustc_hash::FxHashMap;
+
+pub use crate::analysis::interval::{INFINITY, Interval};
 
 /// A polynomial, and what must hold at launch for it to play its part.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -35,7 +35,7 @@ pub enum Known {
 }
 
 /// A derived fact with a larger constant only repeats the limit of some type, and would crowd out the useful ones.
-const TOOTHLESS: i128 = 1 << 30;
+const MAX_DERIVED_CONSTANT: i128 = 1 << 30;
 
 /// A place where paths join.
 struct Merge {
@@ -134,7 +134,7 @@ impl Solver {
                 if law.poly.split(lead).0.as_const() == Some(-scale.signum())
                     && let Some(sum) = law.poly.times(&scale.abs().into()).and_then(|law| law.plus(&poly))
                     && !sum.is_uniform()
-                    && sum.constant() < TOOTHLESS
+                    && sum.constant() < MAX_DERIVED_CONSTANT
                 {
                     self.assume_to_depth(sum, needs, depth - 1);
                 }

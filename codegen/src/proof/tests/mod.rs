@@ -13,17 +13,10 @@ const NARROW: Options = Options { narrow: true };
 
 /// Inserts what `before` gives in front of each statement.
 fn instrument(kernel: &mut Kernel, before: &mut impl FnMut(&mut Code, &Stmt)) {
-    fn block(kernel: &mut Kernel, statements: Block, before: &mut impl FnMut(&mut Code, &Stmt)) -> Block {
-        let mut out = Vec::new();
-        for mut statement in statements {
-            before(&mut Code { kernel, out: &mut out, at: statement.at }, &statement.kind);
-            statement.kind.blocks_mut().for_each(|inner| *inner = block(kernel, std::mem::take(inner), before));
-            out.push(statement);
-        }
-        out
-    }
-    let body = std::mem::take(&mut kernel.body);
-    kernel.body = block(kernel, body, before);
+    kernel.rewrite(&mut |out, statement| {
+        before(&mut Code { kernel: out.kernel, out: out.block, at: out.at }, &statement.kind);
+        out.keep(statement);
+    });
 }
 
 struct Code<'a> {

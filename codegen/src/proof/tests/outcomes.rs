@@ -26,10 +26,10 @@ fn some_checks_need_no_precondition() {
 #[test]
 fn a_check_that_may_fail_costs_no_other() {
     let prover = Prover::new(kernel(1, "if a[x] == 7 { out[x + n] = 1 } out[x] = a[x] / (n as u32)"), NARROW);
-    let [tight, roomy, larger] = [[10, 10, 5], [10, 15, 5], [99, 99, 7]].map(|numbers| sized([10, 1, 1], &numbers));
+    let [tight, headroom, larger] = [[10, 10, 5], [10, 15, 5], [99, 99, 7]].map(|numbers| sized([10, 1, 1], &numbers));
     assert_eq!(reasons(prover.select(&inputs(&tight))), [Reason::MayFail]);
-    assert_eq!(reasons(prover.select(&inputs(&roomy))), []);
-    assert!(std::ptr::eq(prover.select(&inputs(&roomy)), prover.select(&inputs(&larger))));
+    assert_eq!(reasons(prover.select(&inputs(&headroom))), []);
+    assert!(std::ptr::eq(prover.select(&inputs(&headroom)), prover.select(&inputs(&larger))));
 }
 
 #[test]

@@ -22,12 +22,12 @@ const LARGE_GROUP_STATEMENTS: usize = 100;
 const MOST_WORK_PER_LOAD: f32 = 10.0;
 
 /// `[adjacent, strided, rows]`, and the group that suits it.
-type Shape = ([u32; 3], [usize; 2]);
+type Tiling = ([u32; 3], [usize; 2]);
 
 pub(super) fn candidates(case: &Case<'_>) -> Candidates {
     let (flat, compute_units) = (case.extent[1] == 1, case.device.compute_units);
-    let untiled: Shape = ([1, 1, 1], untiled_group(case));
-    let choice = |([adjacent, strided, rows], mut group): Shape, unroll, fixed| {
+    let untiled: Tiling = ([1, 1, 1], untiled_group(case));
+    let choice = |([adjacent, strided, rows], mut group): Tiling, unroll, fixed| {
         let tile = Tile { adjacent, strided, rows };
         // Small groups spread few threads over all compute units.
         let threads = case.work_items() / tile.len() as usize;
@@ -50,21 +50,21 @@ pub(super) fn candidates(case: &Case<'_>) -> Candidates {
         return Candidates::only(case, Schedule::plain(choice(untiled, 1, false).group));
     }
 
-    let (mut shapes, reason) = shapes(case, untiled);
-    let wants_tiles = shapes[0] != untiled;
-    shapes.retain(|&([adjacent, strided, rows], _)| {
+    let (mut tilings, reason) = tilings(case, untiled);
+    let wants_tiles = tilings[0] != untiled;
+    tilings.retain(|&([adjacent, strided, rows], _)| {
         let tile = Tile { adjacent, strided, rows };
         case.has_room_for(tile) && case.work_items() / tile.len() as usize >= MIN_THREADS * compute_units
     });
-    shapes.push(untiled);
+    tilings.push(untiled);
     let fixed = case.profile.short_loops;
-    let unroll = |([adjacent, strided, rows], _): Shape| unroll(case, adjacent * strided * rows);
-    let mut choices: Vec<Schedule> = shapes.iter().map(|&shape| choice(shape, unroll(shape), fixed)).collect();
+    let unroll = |([adjacent, strided, rows], _): Tiling| unroll(case, adjacent * strided * rows);
+    let mut choices: Vec<Schedule> = tilings.iter().map(|&tiling| choice(tiling, unroll(tiling), fixed)).collect();
     choices.insert(1, Schedule { registers: choices[0].registers.xor(Some(AMPLE_REGISTERS)), ..choices[0] });
     if case.profile.unrolls || case.profile.iterates.is_some() {
-        choices.extend([(2 * unroll(shapes[0])).max(4), 1].map(|turns| choice(shapes[0], turns, fixed)));
+        choices.extend([(2 * unroll(tilings[0])).max(4), 1].map(|turns| choice(tilings[0], turns, fixed)));
     }
-    choices.push(choice(shapes[0], unroll(shapes[0]), false));
+    choices.push(choice(tilings[0], unroll(tilings[0]), false));
     let groups = match flat {
         true => vec![[64, 1], [128, 1], [256, 1], LARGE_GROUP],
         false => vec![[8, 16], [16, 8], [16, 16], [32, 4], [32, 8], [128, 1]],
@@ -97,12 +97,12 @@ fn untiled_group(case: &Case<'_>) -> [usize; 2] {
 }
 
 /// The tiles that may pay, the likeliest first, and the reason in case that is no tile.
-fn shapes(case: &Case<'_>, untiled: Shape) -> (Vec<Shape>, &'static str) {
+fn tilings(case: &Case<'_>, untiled: Tiling) -> (Vec<Tiling>, &'static str) {
     let (profile, flat) = (case.profile, case.extent[1] == 1);
     let run = (ACCESS_BYTES >> profile.step_bytes.unwrap_or(ACCESS_BYTES).trailing_zeros().min(4)).max(1);
     let line = |adjacent, strided| ([adjacent, strided, 1], if flat { [256, 1] } else { [64, 4] });
     let shares = |axis: usize| profile.turns > 0.0 && profile.shared_loads[axis] > 0.25 * profile.loads;
-    let shapes = if case.diverges() {
+    let tilings = if case.diverges() {
         return (vec![untiled], DIVERGES);
     } else if !flat && shares(0) && shares(1) {
         vec![
@@ -125,7 +125,7 @@ fn shapes(case: &Case<'_>, untiled: Shape) -> (Vec<Shape>, &'static str) {
     } else {
         vec![line(run, 1), line(run.div_ceil(2), 1), line(1, 4)]
     };
-    (shapes, NOTHING_SHARED)
+    (tilings, NOTHING_SHARED)
 }
 
 /// How many turns of a loop load together, or run ahead of its condition.

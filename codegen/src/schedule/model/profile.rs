@@ -1,5 +1,8 @@
 //! A summary of what a kernel does, from which a device's cost model chooses schedules. No result depends on it.
 
+use rustc_hash::FxHashMap;
+
+use crate::analysis::access::{Access, AccessKind, Along, Summary};
 use crate::analysis::launch::Constants;
 use crate::analysis::launch::Numbers;
 use crate::analysis::varying::Votes;
@@ -51,31 +54,26 @@ pub struct Profile {
 impl Profile {
     /// The profile of a prepared kernel in one launch.
     pub fn of(kernel: &Kernel, launch: &dyn Numbers) -> Self {
-        let mut kernel = kernel.clone();
+        let (summary, mut kernel) = (Summary::of(kernel), kernel.clone());
         crate::schedule::structure::structure_exits(&mut kernel);
         let (known, varying) =
             (Constants::of(&kernel, launch), Varying::of(&kernel, &kernel.body, X | Y, Votes::default()));
         let profile =
             Self { size: count_statements(&kernel.body), private_bytes: private_bytes(&kernel), ..Self::default() };
-        let (points, slopes) = (vec![0.0; kernel.memories.len()], vec![[Some(0); 2]; kernel.values.len()]);
-        let body = std::mem::take(&mut kernel.body);
-        let mut survey = Survey { kernel, known, varying, slopes, points, profile };
-        survey.block(&body, Place { times: 1.0, divergent: false, in_long_loop: false });
-        Self { stencil_points: survey.points.into_iter().fold(0.0, f32::max), ..survey.profile }
+        let (body, places) = (std::mem::take(&mut kernel.body), FxHashMap::default());
+        let mut profiler = Profiler { kernel, known, varying, places, profile };
+        profiler.block(&body, Place { times: 1.0, divergent: false, in_long_loop: false });
+        profiler.accesses(&summary, launch);
+        profiler.profile
     }
 }
 
-/// How much an integer usually grows from one work-item to the next, if it does so evenly.
-type Slope = Option<i64>;
-
-struct Survey {
+struct Profiler {
     kernel: Kernel,
     known: Constants,
     varying: Varying,
-    /// Along x and y, for each value.
-    slopes: Vec<[Slope; 2]>,
-    /// For each memory, its loads outside long loops.
-    points: Vec<f32>,
+    /// What surrounds each access.
+    places: FxHashMap<StmtId, Place>,
     profile: Profile,
 }
 
@@ -87,29 +85,19 @@ struct Place {
     in_long_loop: bool,
 }
 
-impl Survey {
+impl Profiler {
     fn block(&mut self, block: &[Statement], place: Place) {
-        for Statement { kind, .. } in block {
+        for Statement { id, kind, .. } in block {
             let work = place.times * cost(kind, self.kernel.fast_math);
             self.profile.work += work;
             self.profile.divergent_work += if place.divergent { work } else { 0.0 };
             let (mut turns, mut long) = (if kind.is_loop() { USUAL_TURNS } else { 1.0 }, kind.is_loop());
-            match kind {
-                Stmt::Let(value, expr) => {
-                    self.slopes[value.index()] = [0, 1].map(|axis| self.slope_of(expr, axis));
-                    if let Expr::Load(address) = expr {
-                        self.access(*address, self.kernel.values[*value].ty, true, place);
-                    }
-                }
-                Stmt::Store(address, stored) => self.access(*address, self.kernel.type_of(*stored), false, place),
-                Stmt::For(counted) => {
-                    self.slopes[counted.counter.index()] = [0, 1].map(|axis| self.slope(counted.start, axis));
-                    turns = self.known.turns(counted).map_or(turns, |turns| turns as f32);
-                    long = turns >= USUAL_TURNS;
-                    self.profile.short_loops |= is_short(&self.known, counted);
-                    self.profile.unrolls = self.profile.unrolls || can_unroll(&mut self.kernel, counted);
-                }
-                _ => {}
+            self.places.extend(kind.address().map(|_| (*id, place)));
+            if let Stmt::For(counted) = kind {
+                turns = self.known.trip_count(counted).map_or(turns, |turns| turns as f32);
+                long = turns >= USUAL_TURNS;
+                self.profile.short_loops |= is_short(&self.known, counted);
+                self.profile.unrolls = self.profile.unrolls || can_unroll(&mut self.kernel, counted);
             }
             if let Some(turn) = Turn::of(&self.kernel, kind).filter(|turn| !turn.loads) {
                 let limit = turn.count.and_then(|(_, limit)| self.known.get(limit));
@@ -126,70 +114,46 @@ impl Survey {
         }
     }
 
-    fn slope(&self, operand: Operand, axis: usize) -> Slope {
-        operand.as_value().map_or(Some(0), |value| self.slopes[value.index()][axis])
-    }
-
-    fn slope_of(&self, expr: &Expr, axis: usize) -> Slope {
-        use BinaryOp::*;
-        let slope = |operand| self.slope(operand, axis);
-        let number = |operand| self.known.get(operand).map(|known| known.as_int() as i64);
-        let mut level = true;
-        expr.each_operand(|operand| level &= slope(operand) == Some(0));
-        match *expr {
-            Expr::Grid(query, along) => Some((usize::from(along) == axis && query != GridQuery::GroupId).into()),
-            Expr::Get(var) => (self.varying.var(var) & [X, Y][axis] == 0).then_some(0),
-            _ if level => Some(0),
-            Expr::Copy(a) | Expr::Cast(a) | Expr::Binary(Rem | And, a, _) => slope(a),
-            Expr::Binary(Add, a, b) => slope(a)?.checked_add(slope(b)?),
-            Expr::Binary(Sub, a, b) => slope(a)?.checked_sub(slope(b)?),
-            Expr::Binary(Mul, a, b) if let Some(factor) = number(a) => slope(b)?.checked_mul(factor),
-            Expr::Binary(Mul, a, b) => slope(a)?.checked_mul(number(b)?),
-            Expr::Binary(Div, a, b) => slope(a)?.checked_div(number(b)?),
-            Expr::Binary(Shl, a, b) => slope(a)?.checked_shl(number(b)? as u32),
-            Expr::Binary(Shr, a, b) => slope(a)?.checked_shr(number(b)? as u32),
-            // A clamp or a mirror at an edge leaves most work-items alone.
-            Expr::Select(_, a, b) => Some(slope(a)?.max(slope(b)?)),
-            Expr::Call(Intrinsic::Min | Intrinsic::Max, ref both) => Some(slope(both[0])?.max(slope(both[1])?)),
-            _ => None,
-        }
-    }
-
-    fn access(&mut self, address: Address, ty: Type, loads: bool, place: Place) {
-        if !self.kernel.is_global(address.memory) {
-            return;
-        }
-        let bytes = |slope: i64| slope.unsigned_abs().saturating_mul(ty.scalar.bytes() as u64);
-        let near = |axis| self.slope(address.index, axis).map(bytes).filter(|&bytes| bytes <= NEAR_BYTES);
-        let (steps, profile) = ([near(0), near(1)], &mut self.profile);
-        if let Some(step @ 1..) = steps[0] {
-            profile.step_bytes = Some(profile.step_bytes.unwrap_or(u32::MAX).min(step as u32));
-        }
-        profile.transposes |= matches!(steps, [None, Some(1..)]);
-        if !loads {
-            return;
-        }
-        profile.loads += place.times;
-        profile.scattered_loads += if steps[0].is_none() { place.times } else { 0.0 };
-        if self.kernel.memories[address.memory].is_read_only() && !place.divergent {
-            for (shared, step) in profile.shared_loads.iter_mut().zip(steps) {
-                *shared += if step == Some(0) { place.times } else { 0.0 };
+    fn accesses(&mut self, summary: &Summary, launch: &dyn Numbers) {
+        let (kernel, profile) = (&self.kernel, &mut self.profile);
+        // For each memory, its loads outside long loops.
+        let mut points = vec![0.0; kernel.memories.len()];
+        let is_plain =
+            |access: &&Access| kernel.is_global(access.memory) && !matches!(access.kind, AccessKind::Atomic(_));
+        for &Access { id, memory, kind, ty, index, .. } in summary.accesses.iter().filter(is_plain) {
+            let steps = [0, 1].map(|axis| {
+                let stride = summary.usual_stride(index, Along::Axis(axis), &|source| launch.input(source))?;
+                Some(stride.unsigned_abs().saturating_mul(ty.scalar.bytes() as u64))
+                    .filter(|&bytes| bytes <= NEAR_BYTES)
+            });
+            if let Some(step @ 1..) = steps[0] {
+                profile.step_bytes = Some(profile.step_bytes.unwrap_or(u32::MAX).min(step as u32));
             }
-            if let (Some(step @ 1..), false) = (steps[0], place.in_long_loop) {
-                // The fields of one element are one point.
-                self.points[address.memory.index()] += place.times * (ty.bytes() as f32 / step as f32).min(1.0);
+            profile.transposes |= matches!(steps, [None, Some(1..)]);
+            let (AccessKind::Load, place) = (kind, self.places[&id]) else { continue };
+            profile.loads += place.times;
+            profile.scattered_loads += if steps[0].is_none() { place.times } else { 0.0 };
+            if kernel.memories[memory].is_read_only() && !place.divergent {
+                for (shared, step) in profile.shared_loads.iter_mut().zip(steps) {
+                    *shared += if step == Some(0) { place.times } else { 0.0 };
+                }
+                if let (Some(step @ 1..), false) = (steps[0], place.in_long_loop) {
+                    // The fields of one element are one point.
+                    points[memory.index()] += place.times * (ty.bytes() as f32 / step as f32).min(1.0);
+                }
             }
         }
+        profile.stencil_points = points.into_iter().fold(0.0, f32::max);
     }
 }
 
 /// Roughly how many instructions a statement takes.
 fn cost(stmt: &Stmt, fast_math: bool) -> f32 {
-    use Intrinsic::*;
+    use Intrinsic::Sqrt;
     match stmt {
         Stmt::Let(_, Expr::Call(Sqrt, _)) if fast_math => 1.0,
         Stmt::Let(_, Expr::Binary(BinaryOp::Div | BinaryOp::Rem, _, Operand::Value(_)) | Expr::Call(Sqrt, _)) => 8.0,
-        Stmt::Let(_, Expr::Call(function, _)) if (Exp..=Atanh).contains(function) => 20.0,
+        Stmt::Let(_, Expr::Call(function, _)) if !function.is_exact() => 20.0,
         Stmt::Let(_, Expr::Copy(_) | Expr::Get(_) | Expr::Input(_)) | Stmt::Set(..) => 0.0,
         _ => 1.0,
     }

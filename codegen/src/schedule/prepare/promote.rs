@@ -1,4 +1,8 @@
-//! Keeps an element in a register across a loop that updates it, as in `for k in 0..n { c[i] += .. }`.
+//! Register promotion: keeps an element in a variable across a loop that updates it.
+//!
+//! ```text
+//! for k in 0..n { c[i] = c[i] + a[k] }   →   if 0 < n { e = c[i]  for k in 0..n { e = e + a[k] }  c[i] = e }
+//! ```
 //!
 //! If the loop panics the element keeps a value from before the loop, which a panic allows.
 

@@ -1,12 +1,16 @@
-//! Replaces short loops of constant length by their turns, so that indices which copies share come into view.
+//! Unrolls short loops of constant length completely, so that indices which work-items share come into view.
+//!
+//! ```text
+//! for d in 0..3 { s = s + a[x + d] }   →   s = s + a[x]  s = s + a[x + 1]  s = s + a[x + 2]
+//! ```
 
 use crate::ir::*;
 
-pub(crate) const MAX_TURNS: i128 = 32;
+pub(crate) const MAX_TURNS: u128 = 32;
 /// The most statements that one loop may become.
-const MAX_SIZE: usize = 768;
+const MAX_STATEMENTS: usize = 768;
 /// The size past which a kernel grows no further.
-const MAX_KERNEL_SIZE: usize = 4096;
+const MAX_KERNEL_STATEMENTS: usize = 4096;
 
 /// Returns whether anything changed.
 pub(crate) fn unroll_short_loops(kernel: &mut Kernel) -> bool {
@@ -22,7 +26,7 @@ pub(crate) fn unroll_short_loops(kernel: &mut Kernel) -> bool {
 fn write_out(out: &mut Builder, counted: &ForLoop, size: &mut usize) -> Option<()> {
     let counters = counter_values(counted)?;
     let added = counters.len() * count_statements(&counted.body);
-    if added > MAX_SIZE || *size + added > MAX_KERNEL_SIZE {
+    if added > MAX_STATEMENTS || *size + added > MAX_KERNEL_STATEMENTS {
         return None;
     }
     let mut body = counted.body.clone();
@@ -42,15 +46,9 @@ fn write_out(out: &mut Builder, counted: &ForLoop, size: &mut usize) -> Option<(
 
 /// What the counter is in each turn, if they are known and few.
 fn counter_values(counted: &ForLoop) -> Option<Vec<Const>> {
-    let (start, end) = (counted.start.as_const()?, counted.end.as_const()?);
-    let (step, past_end) = match counted.walk {
-        Walk::Up | Walk::Down => (1, 0),
-        Walk::UpInclusive => (1, 1),
-        Walk::Step { step, .. } => (step.as_const()?.as_int(), 0),
-    };
-    let turns = (end.as_int() + past_end - start.as_int() + step - 1).checked_div(step)?;
-    (turns <= MAX_TURNS).then(|| {
-        let order = (0..turns).map(|turn| if counted.walk == Walk::Down { turns - 1 - turn } else { turn });
-        order.map(|turn| Const::int(start.scalar, start.as_int() + turn * step)).collect()
-    })
+    let (start, turns) =
+        (counted.start.as_const()?, counted.constant_turns().filter(|&turns| turns <= MAX_TURNS)? as i128);
+    let step = if let Walk::Step { step, .. } = counted.walk { step.as_const()?.as_int() } else { 1 };
+    let order = (0..turns).map(|turn| if counted.walk == Walk::Down { turns - 1 - turn } else { turn });
+    Some(order.map(|turn| Const::int(start.scalar, start.as_int() + turn * step)).collect())
 }

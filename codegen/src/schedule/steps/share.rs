@@ -1,7 +1,12 @@
-//! Computes once what copies and unrolled turns have in common.
+//! Common subexpression elimination across the work-items of a tile and the iterations of an unrolled loop.
 //!
-//! Integers are compared by their [`Form`], so `(y + 1) + dy` of one copy is found as `y + (dy + 1)` of the one before.
-//! Clamps of equal integers are then equal, and so are loads from read-only memory at equal indices.
+//! ```text
+//! p = a[y + (dy + 1)]   →   p = a[y + (dy + 1)]
+//! q = a[(y + 1) + dy]       q = p
+//! ```
+//!
+//! Integers are compared as polynomials, which the simplifier does not do. Clamps of equal integers are then equal, and so are
+//! loads from read-only memory at equal indices.
 
 use std::collections::hash_map::Entry;
 use std::fmt;

@@ -1,4 +1,8 @@
-//! The integers that the host could work out before a launch, and the loops that they bound.
+//! Specialises a kernel on the inputs that bound its short innermost loops, such as a filter's radius.
+//!
+//! ```text
+//! for d in 0..taps { s = s + a[x + d] }   →   s = s + a[x]  s = s + a[x + 1]      assuming taps == 2
+//! ```
 
 use std::fmt;
 
@@ -53,6 +57,6 @@ impl fmt::Display for Specialise {
 /// Whether [`Specialise`] gives this loop constant bounds.
 pub fn is_short(known: &Constants, counted: &ForLoop) -> bool {
     (counted.start.as_const().is_none() || counted.end.as_const().is_none())
-        && known.turns(counted).is_some_and(|turns| (1..=MAX_TURNS).contains(&turns))
+        && known.trip_count(counted).is_some_and(|turns| (1..=MAX_TURNS).contains(&turns))
         && !contains(&counted.body, &mut |stmt| stmt.is_loop() || stmt.is_collective())
 }

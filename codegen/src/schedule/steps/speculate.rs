@@ -1,21 +1,26 @@
-//! Runs ahead in loops that stop on a condition, such as a search or an iteration that converges.
+//! Speculation in loops that stop on a condition, such as a search or an iteration that converges.
 //!
-//! A new loop before the original does several turns at a time, for all copies of a tile in step, and only then asks
-//! whether any of them should have stopped or panicked. If so it puts the variables back, and the original takes over.
-//! Turns store nothing, and whatever could go wrong waits for the conditions before it.
+//! ```text
+//! loop { if z > 4 { break }  z = f(z) }   →   loop { saved = z  z1 = f(z)  z2 = f(z1)
+//!                                                    if z > 4 | z1 > 4 { z = saved  break }  z = z2 }
+//!                                             loop { if z > 4 { break }  z = f(z) }
+//! ```
+//!
+//! A new loop before the original does several iterations at a time, for all work-items of a tile in step, and only then asks
+//! whether any of them should have stopped or panicked. If so it puts the variables back, and the original takes over. It applies
+//! to loops that store nothing. A load or a division waits for the conditions before it, so a loop with one is not unrolled.
 
 use std::collections::BTreeSet;
 use std::{fmt, slice};
 
-use rustc_hash::FxHashMap;
-
 use super::Transform;
+use crate::analysis::loops::Body;
 use crate::analysis::varying::Votes;
 use crate::ir::*;
 use crate::schedule::draft::Draft;
 
 /// The most statements that the turns of one copy may have together.
-const MAX_SIZE: usize = 512;
+const MAX_STATEMENTS: usize = 512;
 
 /// Runs this many iterations of each suitable loop before it tests their conditions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -35,8 +40,11 @@ impl Transform for Speculate {
         let (votes, mut changed) = (&mut draft.votes, false);
         draft.kernel.rewrite(&mut |out, mut statement| {
             if let Some(turn) = Turn::of(out.kernel, &statement.kind).filter(|turn| in_tile || !turn.loads) {
-                let turns = if turn.loads { 1 } else { self.0.min((MAX_SIZE / turn.size) as u32).clamp(1, 64) };
-                turn.emit(out, &mut statement.kind, turns, votes);
+                let turns = if turn.loads { 1 } else { self.0.min((MAX_STATEMENTS / turn.size) as u32).clamp(1, 64) };
+                let resume = turn.emit(out, &statement.kind, turns, votes);
+                if let (Stmt::For(counted), Some(resume)) = (&mut statement.kind, resume) {
+                    counted.start = out.get(resume);
+                }
                 changed = true;
             }
             out.keep(statement);
@@ -47,130 +55,72 @@ impl Transform for Speculate {
 
 impl fmt::Display for Speculate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "run ahead by {}", self.0)
+        write!(f, "speculated by {}", self.0)
     }
 }
 
-enum Step {
+#[derive(Clone, Copy)]
+enum Action<'a> {
     /// Something that is harmless whatever its operands are.
-    Run(Statement),
+    Run(&'a Statement),
     /// A load or a division.
-    Guarded(Statement),
+    Guarded(&'a Statement),
     /// The turn goes on only if the operand has this value.
     Require(Operand, bool),
 }
 
+impl<'a> Action<'a> {
+    fn statement(&self) -> Option<&'a Statement> {
+        if let Self::Run(statement) | Self::Guarded(statement) = self { Some(statement) } else { None }
+    }
+}
+
 /// A turn of a loop that neither stops nor panics.
-pub(crate) struct Turn {
-    steps: Vec<Step>,
+pub(crate) struct Turn<'a> {
+    actions: Vec<Action<'a>>,
     size: usize,
     pub loads: bool,
     /// The variable that counts the turns, unless a `For` does, and what the count stays below.
     pub count: Option<(Option<Var>, Operand)>,
 }
 
-impl Turn {
-    pub fn of(kernel: &Kernel, stmt: &Stmt) -> Option<Self> {
+impl<'a> Turn<'a> {
+    pub fn of(kernel: &Kernel, stmt: &'a Stmt) -> Option<Self> {
         let (body, count) = match stmt {
             Stmt::Loop(_, body) => (body, None),
             Stmt::For(ForLoop { walk: Walk::Up, body, end, .. }) if may_leave(body) => (body, Some((None, *end))),
             _ => return None,
         };
-        let size = Some(count_statements(body)).filter(|size| (1..=MAX_SIZE).contains(size))?;
-        let mut turn = Self { steps: Vec::new(), size, loads: false, count };
-        turn.follow(kernel, body, &mut FxHashMap::default())?;
-        turn.loads = turn.steps.iter().any(|step| matches!(step, Step::Guarded(_)));
-        turn.count = turn.count.or_else(|| turn.take_count());
-        may_leave(body).then_some(turn)
-    }
-
-    fn follow<'a>(
-        &mut self,
-        kernel: &Kernel,
-        block: &'a Block,
-        defined: &mut FxHashMap<Value, &'a Expr>,
-    ) -> Option<()> {
-        for statement in block {
-            let alone = slice::from_ref(statement);
-            match &statement.kind {
-                Stmt::Check(holds, ..) if !statement.kind.is_jump() => self.require(*holds, true, defined),
-                Stmt::If(condition, then, otherwise) if always_leaves(then) != always_leaves(otherwise) => {
-                    self.require(*condition, always_leaves(otherwise), defined);
-                    self.follow(kernel, if always_leaves(then) { otherwise } else { then }, defined)?;
-                }
-                _ if !contains(alone, &mut |stmt| !is_harmless(kernel, stmt)) => {
-                    if let Stmt::Let(value, expr) = &statement.kind {
-                        defined.insert(*value, expr);
-                    }
-                    self.steps.push(Step::Run(statement.clone()));
-                }
-                Stmt::Let(_, expr) if kernel.is_pure(expr) => self.steps.push(Step::Guarded(statement.clone())),
-                _ => return None,
+        let size = Some(count_statements(body)).filter(|size| (1..=MAX_STATEMENTS).contains(size))?;
+        let mut actions = Vec::new();
+        follow(kernel, body, &mut actions).filter(|()| may_leave(body))?;
+        let body = Body::new(actions.iter().filter_map(Action::statement).collect());
+        let split = |action| match action {
+            Action::Require(condition, truth) => {
+                body.conjuncts(condition, truth).into_iter().map(|(part, truth)| Action::Require(part, truth)).collect()
             }
-        }
-        Some(())
-    }
-
-    fn require(&mut self, condition: Operand, wanted: bool, defined: &FxHashMap<Value, &Expr>) {
-        match (condition.as_value().and_then(|value| defined.get(&value)), wanted) {
-            (Some(Expr::Not(opposite)), _) => self.require(*opposite, !wanted, defined),
-            // The size bounds what a condition that is used twice at each level could grow to.
-            (Some(Expr::Binary(BinaryOp::And, a, b)), true) | (Some(Expr::Binary(BinaryOp::Or, a, b)), false)
-                if self.steps.len() < 2 * self.size =>
-            {
-                self.require(*a, wanted, defined);
-                self.require(*b, wanted, defined);
-            }
-            _ => self.steps.push(Step::Require(condition, wanted)),
-        }
-    }
-
-    /// Takes out a condition `count < limit`, where each turn then adds one to `count`: one test serves many turns.
-    fn take_count(&mut self) -> Option<(Option<Var>, Operand)> {
-        let (mut defined, mut sets) = (FxHashMap::default(), FxHashMap::<Var, Vec<_>>::default());
-        for step in &self.steps {
-            let (Step::Run(statement) | Step::Guarded(statement)) = step else { continue };
-            walk(slice::from_ref(statement), &mut |inner| match &inner.kind {
-                // After the write, a read no longer gives what the turn began with.
-                Stmt::Let(value, expr) => {
-                    let late = matches!(expr, Expr::Get(var) if sets.contains_key(var));
-                    defined.insert(Operand::from(*value), (!late).then_some(expr));
-                }
-                Stmt::Set(var, to) => sets.entry(*var).or_default().push(std::ptr::eq(inner, statement).then_some(*to)),
-                _ => {}
-            });
-        }
-        let expr = |operand: Operand| *defined.get(&operand)?;
-        let count = |step: &Step| {
-            let Step::Require(condition, wanted) = *step else { return None };
-            let Expr::Compare(op, a, b) = *expr(condition)? else { return None };
-            let (count, limit) = match if wanted { op } else { op.negated() } {
-                CompareOp::Lt => (a, b),
-                CompareOp::Gt => (b, a),
-                _ => return None,
-            };
-            let Expr::Get(var) = *expr(count)? else { return None };
-            let [Some(next)] = sets.get(&var)?[..] else { return None };
-            let Expr::Binary(BinaryOp::Add, from, Operand::Const(step)) = *expr(next)? else { return None };
-            let by_one = step.scalar.is_integer() && step.bits == 1 && expr(from) == Some(&Expr::Get(var));
-            (by_one && !defined.contains_key(&limit)).then_some((Some(var), limit))
+            other => vec![other],
         };
-        let (position, found) = (0..).zip(&self.steps).find_map(|(position, step)| Some((position, count(step)?)))?;
-        self.steps.remove(position);
-        Some(found)
+        let mut actions: Vec<Action> = actions.into_iter().flat_map(split).collect();
+        let loads = actions.iter().any(|action| matches!(action, Action::Guarded(_)));
+        let count = count.or_else(|| take_count(&body, &mut actions));
+        Some(Self { actions, size, loads, count })
     }
 
-    /// Writes the loop that runs ahead, and makes `original` start where that gives up.
-    fn emit(&self, out: &mut Builder, original: &mut Stmt, turns: u32, votes: &mut Votes) {
+    /// Writes the loop that runs ahead, and gives the variable that says where a counted `original` must then start.
+    fn emit(&self, out: &mut Builder, original: &Stmt, turns: u32, votes: &mut Votes) -> Option<Var> {
         let counted = if let Stmt::For(counted) = original { Some(counted) } else { None };
-        let resume = counted.as_ref().map(|counted| {
+        let resume = counted.map(|counted| {
             let resume = out.kernel.variable(out.kernel.type_of(counted.start), "resume");
             out.push(Stmt::Set(resume, counted.start));
             (resume, counted.counter)
         });
         let label = out.label();
         let body = out.nested(|out| {
-            let saved = self.assigned().into_iter().map(|var| Stmt::Set(var, out.get(var)));
+            let statements = self.actions.iter().filter_map(Action::statement);
+            let assigned: BTreeSet<Var> =
+                statements.flat_map(|statement| assigned_vars(slice::from_ref(statement))).collect();
+            let saved = assigned.into_iter().map(|var| Stmt::Set(var, out.get(var)));
             let give_up: Vec<Stmt> = saved.chain([Stmt::Break(label)]).collect();
             let mut settle = |out: &mut Builder, conditions: &mut Vec<Operand>| {
                 if !conditions.is_empty() {
@@ -194,14 +144,14 @@ impl Turn {
                 if let Some(((_, counter), first)) = resume.zip(first) {
                     renamer.values.insert(counter, out.with_number(BinaryOp::Add, first, turn));
                 }
-                for step in &self.steps {
-                    match step {
-                        Step::Require(condition, true) => conditions.push(renamer.operand(*condition)),
-                        Step::Require(condition, false) => {
+                for action in &self.actions {
+                    match action {
+                        Action::Require(condition, true) => conditions.push(renamer.operand(*condition)),
+                        Action::Require(condition, false) => {
                             conditions.push(out.value(Scalar::Bool, Expr::Not(renamer.operand(*condition))));
                         }
-                        Step::Run(statement) | Step::Guarded(statement) => {
-                            if matches!(step, Step::Guarded(_)) {
+                        Action::Run(statement) | Action::Guarded(statement) => {
+                            if matches!(action, Action::Guarded(_)) {
                                 settle(out, &mut conditions);
                             }
                             out.block.push(renamer.statement(out.kernel, statement));
@@ -219,21 +169,47 @@ impl Turn {
         let [start, end] = [0, u32::MAX].map(|bound| Const::int(Scalar::U32, bound.into()).into());
         let counter = out.kernel.temporary(Scalar::U32);
         out.push(Stmt::For(ForLoop { label, counter, start, end, walk: Walk::Up, unroll: Some(1), body }));
-        if let Some((counted, (resume, _))) = counted.zip(resume) {
-            counted.start = out.get(resume);
-        }
-    }
-
-    fn assigned(&self) -> BTreeSet<Var> {
-        let run =
-            self.steps.iter().filter_map(|step| if let Step::Run(statement) = step { Some(statement) } else { None });
-        run.flat_map(|statement| assigned_vars(slice::from_ref(statement))).collect()
+        resume.unzip().0
     }
 }
 
-fn is_harmless(kernel: &Kernel, stmt: &Stmt) -> bool {
-    match stmt {
-        Stmt::Let(_, expr) => kernel.can_speculate(expr),
-        _ => matches!(stmt, Stmt::Set(..) | Stmt::If(..)),
+/// Lists what an iteration does if it goes on, unless some of that could not be undone.
+fn follow<'a>(kernel: &Kernel, block: &'a Block, actions: &mut Vec<Action<'a>>) -> Option<()> {
+    let mut is_risky = |stmt: &Stmt| match stmt {
+        Stmt::Let(_, expr) => !kernel.can_speculate(expr),
+        _ => !matches!(stmt, Stmt::Set(..) | Stmt::If(..)),
+    };
+    for statement in block {
+        match &statement.kind {
+            Stmt::Check(holds, ..) if !statement.kind.is_jump() => actions.push(Action::Require(*holds, true)),
+            Stmt::If(condition, then, otherwise) if always_leaves(then) != always_leaves(otherwise) => {
+                actions.push(Action::Require(*condition, always_leaves(otherwise)));
+                follow(kernel, if always_leaves(then) { otherwise } else { then }, actions)?;
+            }
+            _ if !contains(slice::from_ref(statement), &mut is_risky) => actions.push(Action::Run(statement)),
+            Stmt::Let(_, expr) if kernel.is_pure(expr) => actions.push(Action::Guarded(statement)),
+            _ => return None,
+        }
     }
+    Some(())
+}
+
+/// Takes out a condition `count < limit`, where each iteration then adds one to `count`: one test serves many.
+fn take_count(body: &Body, actions: &mut Vec<Action>) -> Option<(Option<Var>, Operand)> {
+    let count = |action: &Action| {
+        let Action::Require(condition, truth) = *action else { return None };
+        let Expr::Compare(op, a, b) = *body.expr(condition)? else { return None };
+        let (count, limit) = match if truth { op } else { op.negated() } {
+            CompareOp::Lt => (a, b),
+            CompareOp::Gt => (b, a),
+            _ => return None,
+        };
+        let (read, &Expr::Get(var)) = body.definition(count)? else { return None };
+        let induction = body.inductions().find(|induction| induction.var == var && read < induction.place)?;
+        let by_one = induction.op == BinaryOp::Add && induction.constant_step()?.bits == 1;
+        (by_one && body.definition(limit).is_none()).then_some((Some(var), limit))
+    };
+    let (position, found) = (0..).zip(&*actions).find_map(|(position, action)| Some((position, count(action)?)))?;
+    actions.remove(position);
+    Some(found)
 }

@@ -1,8 +1,12 @@
-//! Unrolls innermost counted loops so that several turns issue their loads together.
+//! Unrolls innermost counted loops so that several iterations issue their loads together.
 //!
-//! The loads of all turns, and the checks that guard them, come first; each turn's own work follows in order. Nothing
-//! has happened yet when one of those checks fails, so the loop that does the leftover turns takes over from there, and
-//! panics exactly where Rust would.
+//! ```text
+//! for k in 0..n { s = s + a[k] }   →   for k in 0..n & !1 step 2 { p = a[k]  q = a[k + 1]  s = s + p  s = s + q }
+//!                                      for k in resume..n { s = s + a[k] }
+//! ```
+//!
+//! The loads of all iterations, and the checks that guard them, come first; each iteration's own work follows in order. Nothing
+//! has happened yet when one of those checks fails, so the remainder loop takes over from there, and panics where Rust would.
 
 use std::{fmt, slice};
 
@@ -13,7 +17,7 @@ use crate::ir::*;
 use crate::schedule::draft::Draft;
 
 /// The most statements that the body of a loop may grow to.
-const MAX_SIZE: usize = 3072;
+const MAX_STATEMENTS: usize = 3072;
 
 /// Unrolls each suitable loop by this power of two, or by less if it is large.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -69,7 +73,7 @@ impl Split {
         if counted.walk != Walk::Up || contains(&counted.body, &mut irregular) || always_leaves(&counted.body) {
             return None;
         }
-        let room = (MAX_SIZE / count_statements(&counted.body).max(1)).checked_ilog2()?;
+        let room = (MAX_STATEMENTS / count_statements(&counted.body).max(1)).checked_ilog2()?;
         let turns = turns.min(1 << room).min(64);
         let mut body = counted.body.clone();
         enclose(kernel, &mut body, &Stmt::Continue(counted.label), None);

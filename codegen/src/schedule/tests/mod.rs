@@ -1,6 +1,7 @@
 //! Every schedule against the interpreter's run of the kernel as it was written.
 
 mod gains;
+mod gpus;
 mod random;
 
 use super::steps::tile::obstacle::obstacle;
@@ -37,24 +38,11 @@ impl Numbers for Launch {
     }
 }
 
-/// The variant for a launch, and what it does there with `padding` threads too many along x and y.
-fn run_variant(
-    kernel: &Kernel,
-    schedule: Schedule,
-    launch: &Launch,
-    padding: u64,
-) -> (Kernel, Launch, Option<Failure>) {
-    let device = DeviceSpec::GENERIC;
-    let prepared = compile::prepare(kernel, &device).kernel;
-    let recipe = Recipe::new(&prepared, &schedule, launch, &device);
-    let (variant, geometry) = apply(&prepared, &recipe, &Assumptions::new(Some(launch)), &device).unwrap();
-    let mut threads = geometry.steps.threads(launch.extent(), schedule.group).map(|count| count as u64);
-    for count in threads.iter_mut().take(usize::from(kernel.rank.min(2))) {
-        *count = if schedule.steps.grouping() == Grouping::Blocks { 1 + padding } else { *count + padding };
-    }
-    let mut after = Launch { threads: Some(threads), ..launch.clone() };
-    let failure = after.run(&variant).err();
-    (variant, after, failure)
+/// The variant of a kernel for a launch. Every step must apply.
+fn scheduled(kernel: &Kernel, schedule: Schedule, launch: &Launch, device: &DeviceSpec) -> (Kernel, Geometry) {
+    let prepared = compile::prepare(kernel, device).kernel;
+    let recipe = Recipe::new(&prepared, &schedule, launch, device);
+    apply(&prepared, &recipe, &Assumptions::new(Some(launch)), device).unwrap()
 }
 
 /// What the work-items of a box do with no help from this module.
@@ -67,11 +55,22 @@ fn run_plainly(kernel: &Kernel, launch: &Launch, [start, end]: [[u64; 3]; 2]) ->
     (after, failure)
 }
 
-/// The variant must leave the same bytes, or report a panic exactly as that work-item alone would. Returns it, and
-/// whether it panicked.
+/// Checks the variant for a launch, with `padding` threads too many along x and y. Returns it, and whether it panicked.
 fn check(kernel: &Kernel, schedule: Schedule, launch: &Launch, padding: u64) -> (Kernel, bool) {
+    let (variant, geometry) = scheduled(kernel, schedule, launch, &DeviceSpec::GENERIC);
+    let mut threads = geometry.steps.threads(launch.extent(), schedule.group).map(|count| count as u64);
+    for count in threads.iter_mut().take(usize::from(kernel.rank.min(2))) {
+        *count = if schedule.steps.grouping() == Grouping::Blocks { 1 + padding } else { *count + padding };
+    }
+    let panicked = assert_agrees(kernel, &variant, schedule, launch, threads);
+    (variant, panicked)
+}
+
+/// The variant must leave the same bytes, or report a panic exactly as that work-item alone would. Says whether it panicked.
+fn assert_agrees(kernel: &Kernel, variant: &Kernel, schedule: Schedule, launch: &Launch, threads: [u64; 3]) -> bool {
     let (expected, expected_failure) = run_plainly(kernel, launch, launch.part.unwrap_or([[0; 3], launch.grid]));
-    let (variant, found, failure) = run_variant(kernel, schedule, launch, padding);
+    let mut found = Launch { threads: Some(threads), ..launch.clone() };
+    let failure = found.run(variant).err();
     let agrees = match (&expected_failure, &failure) {
         (None, None) => found.arguments == expected.arguments,
         (Some(Failure::Panic { .. }), Some(Failure::Panic { work_item, .. })) => {
@@ -81,5 +80,5 @@ fn check(kernel: &Kernel, schedule: Schedule, launch: &Launch, padding: u64) -> 
     };
     let (grid, part) = (launch.grid, launch.part);
     assert!(agrees, "{schedule} on {grid:?} {part:?}: {failure:?}, not {expected_failure:?}\n{kernel}\n{variant}");
-    (variant, failure.is_some())
+    failure.is_some()
 }

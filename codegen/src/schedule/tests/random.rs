@@ -6,7 +6,7 @@ use super::*;
 use crate::ir::interpret::Argument;
 
 /// Longer than any unchecked index can be.
-const ROOMY: usize = 4096;
+const AMPLE_LEN: usize = 4096;
 
 /// Writes race-free kernels as text. `x`, `y`, `i`, `n`, `w` and counters have the type `index`; data is `u32`.
 struct Writer {
@@ -35,7 +35,7 @@ impl Writer {
         }
     }
 
-    /// An index below [`ROOMY`].
+    /// An index below [`AMPLE_LEN`].
     fn place(&mut self) -> String {
         let (small, index) = (self.small(), self.index);
         let signed = self.pick(["i32", "i64"]);
@@ -218,15 +218,32 @@ fn schedule(rng: &mut Rng, rank: u8) -> Schedule {
     schedule.unrolled(1 << rng.u32(..3)).with_if(rng.u8(..5) > 0, Widen).with_if(rng.u8(..4) == 0, Specialise)
 }
 
-fn launch(rng: &mut Rng, rank: u8, schedule: Schedule, index: Scalar) -> Launch {
-    let span = u64::from(schedule.steps.tile().map_or(1, Tile::span));
+/// A kernel, and the type of its indices.
+pub(super) fn random_kernel(rng: &mut Rng) -> (Kernel, Scalar) {
+    let rank = [1, 2, 2, 2, 3][rng.usize(..5)];
+    let (index, scalar) =
+        [("u32", Scalar::U32), ("u32", Scalar::U32), ("u64", Scalar::U64), ("i32", Scalar::I32)][rng.usize(..4)];
+    (Writer { rng: rng.fork(), index, counters: vec![], labels: vec![], names: 0 }.kernel(rank), scalar)
+}
+
+/// A launch whose grid is about as wide as the `span` of a tile.
+pub(super) fn random_launch(rng: &mut Rng, rank: u8, span: u32, index: Scalar) -> Launch {
+    let span = u64::from(span);
     let width = if rng.bool() { span.max(8) * rng.u64(1..3) } else { rng.u64(1..span + 9) };
-    let grid = [width, if rank > 1 { rng.u64(1..5) } else { 1 }, if rank > 2 { 2 } else { 1 }];
+    let grid =
+        [width, if rank > 1 { rng.u64(1..if span < 16 { 11 } else { 5 }) } else { 1 }, if rank > 2 { 2 } else { 1 }];
     let items = grid.iter().product::<u64>() as usize;
-    let tight = if rng.bool() { ROOMY } else { rng.usize(..items + 8) };
+    let tight = if rng.bool() { AMPLE_LEN } else { rng.usize(..items + 8) };
     let (u32, u16, u8) = (Scalar::U32, Scalar::U16, Scalar::U8);
-    let arrays =
-        [(u32, ROOMY), (u8, ROOMY), (u16, ROOMY), (u32, tight), (u16, items * 4), (u32, items * 4), (u8, items)];
+    let arrays = [
+        (u32, AMPLE_LEN),
+        (u8, AMPLE_LEN),
+        (u16, AMPLE_LEN),
+        (u32, tight),
+        (u16, items * 4),
+        (u32, items * 4),
+        (u8, items),
+    ];
     let random = |(scalar, len): (Scalar, usize)| {
         let mut bytes = vec![0; len * scalar.bytes()];
         rng.fill(&mut bytes);
@@ -244,17 +261,14 @@ fn random_kernels_keep_their_results_and_their_panics() {
     let (mut panicked, mut widened) = (0, 0);
     for seed in 0..cases {
         let mut rng = Rng::with_seed(seed);
-        let (rank, (index, scalar)) = (
-            [1, 2, 2, 2, 3][rng.usize(..5)],
-            [("u32", Scalar::U32), ("u32", Scalar::U32), ("u64", Scalar::U64), ("i32", Scalar::I32)][rng.usize(..4)],
-        );
-        let kernel = Writer { rng: rng.fork(), index, counters: vec![], labels: vec![], names: 0 }.kernel(rank);
-        let mut schedule = schedule(&mut rng, rank);
+        let (kernel, index) = random_kernel(&mut rng);
+        let mut schedule = schedule(&mut rng, kernel.rank);
         if let Some(obstacle) = obstacle(&kernel) {
             assert!(obstacle.contains("atomics"), "{obstacle}");
             schedule.steps = schedule.steps.filtered(|step| !step.binds());
         }
-        let (variant, panics) = check(&kernel, schedule, &launch(&mut rng, rank, schedule, scalar), rng.u64(..3));
+        let launch = random_launch(&mut rng, kernel.rank, schedule.steps.tile().map_or(1, Tile::span), index);
+        let (variant, panics) = check(&kernel, schedule, &launch, rng.u64(..3));
         panicked += u64::from(panics);
         widened += u64::from(variant.values.iter().any(|(_, value)| value.ty.lanes > 1));
     }

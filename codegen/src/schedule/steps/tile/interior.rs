@@ -1,5 +1,9 @@
 //! A simpler body for tiles away from the edges of the grid.
 //!
+//! ```text
+//! s = a[min(x + 1, n - 1)]   →   if x + 1 <= n - 1 in every copy { s = a[x + 1] } else { as before }
+//! ```
+//!
 //! Clamps, wrap-arounds and guards that depend only on a work-item's position usually go the same way. A few sample
 //! work-items show which way that is. A test at the top of a tile asks whether all of them do in all its copies, and
 //! if so a body without them runs, whose neighbouring accesses can be shared and widened.
@@ -37,12 +41,13 @@ impl Interior {
             Constants::at(kernel, launch, &(0..kernel.rank).map(id).collect::<Vec<_>>())
         };
         let samples = std::array::from_fn(sample);
-        let mut guesses =
-            Guesses { samples, early: FxHashSet::default(), varying: FxHashSet::default(), conditions: Vec::new() };
-        let (mut body, mut inside) = (kernel.body.clone(), None);
-        let mut test = kernel.build(|test| {
-            body = guesses.block(test, std::mem::take(&mut body));
-            inside = (!guesses.conditions.is_empty()).then(|| test.combine(And, &guesses.conditions));
+        let (test, early, varying, conditions) = Default::default();
+        let (mut guesses, mut body) = (Guesses { samples, test, early, varying, conditions }, kernel.body.clone());
+        let mut inside = None;
+        let mut test = kernel.build(|out| {
+            body = out.rewritten(&mut guesses, std::mem::take(&mut body));
+            out.block.append(&mut guesses.test);
+            inside = (!guesses.conditions.is_empty()).then(|| out.combine(And, &guesses.conditions));
         });
         let inside = inside?;
         let mut needed = FxHashSet::from_iter([inside]);
@@ -61,37 +66,39 @@ impl Interior {
 
 struct Guesses {
     samples: [Constants; SAMPLES.len()],
-    /// The values that the test has too, and those of them that depend on the work-item.
+    test: Block,
+    /// The values that the test has too, and those of them that still depend on the work-item once guesses are made.
     early: FxHashSet<Value>,
     varying: FxHashSet<Value>,
     conditions: Vec<Operand>,
 }
 
-impl Guesses {
-    fn block(&mut self, test: &mut Builder, block: Block) -> Block {
-        let mut result = Block::with_capacity(block.len());
-        for mut statement in block {
-            test.at = statement.at;
-            match &mut statement.kind {
-                Stmt::Let(value, expr) => self.define(test, *value, expr),
-                Stmt::Check(holds, ..) if self.usual(*holds) == Some(true) => {
-                    self.conditions.push(*holds);
-                    continue;
-                }
-                Stmt::If(condition, then, otherwise) if let Some(holds) = self.assume(test, *condition) => {
-                    result.extend(self.block(test, std::mem::take(if holds { then } else { otherwise })));
-                    if always_leaves(&result) {
-                        break;
-                    }
-                    continue;
-                }
-                other => other.blocks_mut().for_each(|inner| *inner = self.block(test, std::mem::take(inner))),
-            }
-            result.push(statement);
-            if always_leaves(&result) {
-                break;
-            }
+impl Rewriter for Guesses {
+    fn statement(&mut self, out: &mut Builder, mut statement: Statement) {
+        if always_leaves(out.block) {
+            return;
         }
+        match &mut statement.kind {
+            Stmt::Let(value, expr) => self.in_test(out, |this, test| this.define(test, *value, expr)),
+            Stmt::Check(holds, ..) if self.usual(*holds) == Some(true) => return self.conditions.push(*holds),
+            Stmt::If(condition, then, otherwise)
+                if let Some(holds) = self.in_test(out, |this, test| this.assume(test, *condition)) =>
+            {
+                let taken = out.rewritten(self, std::mem::take(if holds { then } else { otherwise }));
+                return out.block.extend(taken);
+            }
+            _ => out.descend(self, &mut statement),
+        }
+        out.keep(statement);
+    }
+}
+
+impl Guesses {
+    /// Lets `write` append to the test.
+    fn in_test<R>(&mut self, out: &mut Builder, write: impl FnOnce(&mut Self, &mut Builder) -> R) -> R {
+        let mut block = std::mem::take(&mut self.test);
+        let result = write(self, &mut Builder { kernel: out.kernel, block: &mut block, at: out.at });
+        self.test = block;
         result
     }
 

@@ -1,4 +1,12 @@
-//! The choices that make one variant of a kernel.
+//! Thread coarsening: one thread runs a *tile* of work-items in step, with a *copy* of the code for each.
+//!
+//! ```text
+//! for k in 0..n { s = s + a[k] * b[k * w + x] }   →   for k in 0..n { t = a[k]
+//!                                                         s0 = s0 + t * b[k * w + x]
+//!                                                         s1 = s1 + t * b[k * w + x + 1] }
+//! ```
+//!
+//! `jam` merges the copies, `frame` finds the tile and looks after the edges, and `interior` simplifies tiles away from them.
 
 mod frame;
 pub(crate) mod interior;

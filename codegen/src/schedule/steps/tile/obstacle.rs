@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use crate::ir::*;
 
 /// The most statements that are worth copying.
-const MAX_SIZE: usize = 4096;
+const MAX_STATEMENTS: usize = 4096;
 
 const GROUPS: &str = "it has a group size, so each of its work-items is a thread of that group";
 
@@ -25,8 +25,8 @@ pub fn obstacle(kernel: &Kernel) -> Option<String> {
             _ => (kind.is_collective() || kind.address().is_some_and(is_local)).then(|| GROUPS.to_owned()),
         });
     });
-    let too_large = count_statements(&kernel.body) > MAX_SIZE;
-    found.or(too_large.then(|| format!("it has more than {MAX_SIZE} operations, too many to copy")))
+    let too_large = count_statements(&kernel.body) > MAX_STATEMENTS;
+    found.or(too_large.then(|| format!("it has more than {MAX_STATEMENTS} operations, too many to copy")))
 }
 
 /// The size of the private arrays that a work-item uses.

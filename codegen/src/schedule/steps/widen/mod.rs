@@ -1,5 +1,9 @@
 //! Makes accesses to neighbouring elements of global memory cheap: as one aligned vector where they can be, and
 //! otherwise at a constant distance from one address.
+//!
+//! ```text
+//! p = a[4 * i]  ..  s = a[4 * i + 3]   →   v: f32x4 = a[4 * i]  p = v.0  ..  s = v.3      assuming `a` is aligned
+//! ```
 
 mod runs;
 
