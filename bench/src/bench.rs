@@ -16,6 +16,9 @@ pub struct Options {
     /// Use sizes that suit a CPU driver
     #[arg(long, global = true)]
     pub quick: bool,
+    /// Time nothing, but check the first N schedules that an H100 and a small GPU would get for each kernel
+    #[arg(long, global = true, value_name = "N", requires = "quick")]
+    pub as_gpus: Option<usize>,
     /// Print one JSON object per line, with `name`, `device`, `ours_s` and `peer_s`
     #[arg(long, global = true)]
     pub json: bool,

@@ -6,6 +6,7 @@ mod request;
 mod algorithms;
 mod bench;
 mod expert;
+mod gpus;
 mod kernels;
 mod peer;
 mod runtime;

@@ -41,10 +41,17 @@ pub struct Request<'a> {
     pub math: Math,
     pub device: &'a Device,
     pub explains: bool,
+    /// Is shown the launch, which then does not run.
+    pub inspect: Option<Inspect<'a>>,
 }
+
+pub type Inspect<'a> = &'a dyn Fn(&Launch<'_>, Grid) -> Result<()>;
 
 impl Request<'_> {
     pub fn launch(&self, launch: Launch<'_>, grid: impl Into<Grid>) -> Result<Option<Explanation>> {
+        if let Some(inspect) = self.inspect {
+            return inspect(&launch, grid.into()).map(|()| None);
+        }
         if self.explains {
             return Ok(Some(launch.explain(self.device, grid)?));
         }

@@ -82,11 +82,14 @@ impl<'a> Contest<'a> {
         ours: impl Fn(&Request, &mut Buffer<T>) -> Result<Option<Explanation>>,
     ) -> Result<()> {
         let device = &self.device.clone();
+        if let Some(most) = self.options.as_gpus {
+            return crate::gpus::check(device, self.name, most, &problem.output, ours);
+        }
         let run = |mode, math, output: &mut Buffer<T>| {
-            force(mode, || ours(&Request { math, device, explains: false }, output)).map(drop)
+            force(mode, || ours(&Request { math, device, explains: false, inspect: None }, output)).map(drop)
         };
         let explain = |mode, math, output: &mut Buffer<T>| -> Result<String> {
-            let plan = force(mode, || ours(&Request { math, device, explains: true }, output))?;
+            let plan = force(mode, || ours(&Request { math, device, explains: true, inspect: None }, output))?;
             Ok(plan.ok_or("the launch was not explained")?.schedule)
         };
         let plain = every_variant(1)[0];

@@ -47,10 +47,13 @@ impl Contest<'_> {
         theirs: impl Fn(&Peer, &mut Buffer<T>) -> Result<()>,
     ) -> Result<()> {
         let device = &self.bench.device.clone();
+        if let Some(most) = self.options.as_gpus {
+            return crate::gpus::check(device, self.name, most, &problem.output, ours);
+        }
         let (mut output, mut expected) = (problem.output.try_clone()?, problem.output.try_clone()?);
         for (math, suffix) in [(Math::Exact, ""), (Math::Fast, "/fast_math")] {
             let ours = |mode, explains, output: &mut Buffer<T>| {
-                force(mode, || ours(&Request { math, device, explains }, output))
+                force(mode, || ours(&Request { math, device, explains, inspect: None }, output))
             };
             let peer = Peer::fastest(device, problem.peer, math, problem.grid, |peer| theirs(peer, &mut output))?;
             while ours(Force::TuneNow, true, &mut output)?.is_some_and(|plan| plan.tuning == Tuning::Pending) {
