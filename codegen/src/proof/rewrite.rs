@@ -58,6 +58,11 @@ pub fn rewrite(old: &Kernel, findings: &Findings, narrow: bool) -> (Kernel, Vec<
     (rewriter.new, rewriter.needs)
 }
 
+fn subtract_if_possible(code: &mut Builder, rest: Operand, divisor: Operand) -> Operand {
+    let (is_less, reduced) = (code.less(rest, divisor), code.binary(BinaryOp::Sub, rest, divisor));
+    code.select(is_less, rest, reduced)
+}
+
 fn is_wide(ty: Type) -> bool {
     ty == Scalar::U64.into() || ty == Scalar::I64.into()
 }
@@ -220,6 +225,14 @@ impl<'a> Rewriter<'a> {
                 *operand = self.define(wanted, Expr::Cast(*operand), at, out);
             }
         });
+        if let Stmt::Let(_, expr) = &mut kind
+            && let Expr::Binary(BinaryOp::Rem, dividend, divisor) = *expr
+            && let Some(&(subtractions, needs)) = self.findings.short_remainders.get(&statement.id)
+        {
+            self.needs.push(needs);
+            let code = &mut Builder { kernel: &mut self.new, block: out, at };
+            *expr = Expr::Copy((0..subtractions).fold(dividend, |rest, _| subtract_if_possible(code, rest, divisor)));
+        }
         match &mut kind {
             Stmt::Let(value, expr) if is_wide(self.old.values[*value].ty) => self.retype(statement, *value, expr, out),
             Stmt::For(counted) => {

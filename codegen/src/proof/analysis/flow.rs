@@ -41,6 +41,7 @@ impl Analysis<'_> {
             self.measure(statement);
             self.note_access(statement);
             self.refuel();
+            self.bound_remainder(statement);
         }
         match &statement.kind {
             Stmt::Let(value, expr) => {

@@ -8,6 +8,7 @@ mod conditions;
 mod coverage;
 mod flow;
 mod loops;
+mod remainders;
 mod state;
 mod strips;
 mod symbolic;
@@ -58,6 +59,8 @@ pub struct Findings {
     /// The arguments whose old contents cannot matter.
     pub overwritten: Vec<usize>,
     pub widths: Widths,
+    /// The remainders that this many conditional subtractions give. Only for [`Launches::Like`].
+    pub short_remainders: FxHashMap<StmtId, (u8, Needs)>,
     /// Only for [`Launches::Part`].
     pub touches: Vec<Touch>,
 }

@@ -86,7 +86,8 @@ impl Generator<'_> {
         let depths = [self.rng.u32(..depth), self.rng.u32(..depth)];
         let [a, b] = depths.map(|depth| self.expr(ty, depth));
         match self.rng.u8(..24) {
-            0..12 => format!("({a} {} {b})", self.pick(&["+", "+", "+", "-", "-", "*", "*", "/", "%", "&", "|", "^"])),
+            0 => format!("((({a} + {b}) {} {}) % {b})", self.pick(&["+", "-"]), self.leaf(ty)),
+            1..12 => format!("({a} {} {b})", self.pick(&["+", "+", "+", "-", "-", "*", "*", "/", "%", "&", "|", "^"])),
             12..15 => format!("({a} {} {})", self.pick(&["/", "%", "&", "<<", ">>", "-"]), self.constant(ty)),
             15 => format!("({a} {} {b})", self.pick(&["<<", ">>"])),
             16..19 => format!(

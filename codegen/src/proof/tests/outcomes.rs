@@ -26,10 +26,10 @@ fn some_checks_need_no_precondition() {
 #[test]
 fn a_check_that_may_fail_costs_no_other() {
     let prover = Prover::new(kernel(1, "if a[x] == 7 { out[x + n] = 1 } out[x] = a[x] / (n as u32)"), NARROW);
-    let [tight, headroom, larger] = [[10, 10, 5], [10, 15, 5], [99, 99, 7]].map(|numbers| sized([10, 1, 1], &numbers));
+    let [tight, ample, larger] = [[10, 10, 5], [10, 15, 5], [99, 99, 7]].map(|numbers| sized([10, 1, 1], &numbers));
     assert_eq!(reasons(prover.select(&inputs(&tight))), [Reason::MayFail]);
-    assert_eq!(reasons(prover.select(&inputs(&headroom))), []);
-    assert!(std::ptr::eq(prover.select(&inputs(&headroom)), prover.select(&inputs(&larger))));
+    assert_eq!(reasons(prover.select(&inputs(&ample))), []);
+    assert!(std::ptr::eq(prover.select(&inputs(&ample)), prover.select(&inputs(&larger))));
 }
 
 #[test]
@@ -163,4 +163,28 @@ fn the_work_grows_in_step_with_the_kernel() {
         solver.steps
     };
     assert!(steps(400) < 5 * steps(100));
+}
+
+#[test]
+fn a_periodic_boundary_needs_no_division_in_launches_that_bound_it() {
+    let divisions =
+        |kernel: &Kernel| count(kernel, |stmt| matches!(stmt, Stmt::Let(_, Expr::Binary(BinaryOp::Rem, ..))));
+    for remainder in [
+        "(x + 1) % n",
+        "((x + n) - 1) % n",
+        "((x + n) + 1) % n",
+        "(((x as u32) + 1) % (n as u32))",
+        "(((x as i32) - 1) % (n as i32))",
+        "(((x as i64) - 1) % (n as i64))",
+    ] {
+        let kernel = kernel(1, &format!("out[x] = ({remainder}) as u32"));
+        let prover = Prover::new(kernel.clone(), NARROW);
+        for (width, n) in [(9, 9), (2, 2), (1, 1), (9, 8), (9, 5), (9, 4), (9, 3), (9, 2), (9, 1), (9, 0), (2, 9)] {
+            let out = Argument::ints(Scalar::U32, [77; 9]);
+            let launch = Launch::new([width, 1, 1], vec![out.clone(), out, Argument::ints(Scalar::U64, [n])]);
+            let variant = &prover.select(&inputs(&launch)).kernel;
+            assert_eq!(run(variant, &launch), run(&kernel, &launch), "{remainder} with {width} and {n}\n{variant}");
+            assert!(n != 9 || divisions(variant) == 0, "{variant}");
+        }
+    }
 }
