@@ -33,6 +33,7 @@
 //! |---|---|
 //! | `glam` | the common vectors of glam 0.30 to 0.34, in kernels and buffers |
 //! | `glam-030` to `glam-034` | the same for one release, which saves building the others |
+//! | `graphics` | buffers and images that are shared with Vulkan or OpenGL |
 //! | `half` | `half::f16` as storage |
 //! | `image` | conversions between [`Image`] and the `image` crate's types |
 //! | `mpi` | groups of devices across the ranks of an MPI job |
@@ -52,6 +53,8 @@ pub use builtins::api::*;
 pub use launch::api::*;
 pub use oxcl_macro::{compute, device, device_fn, include_opencl, kernel};
 pub use oxcl_runtime::api::*;
+#[cfg(feature = "graphics")]
+pub use oxcl_runtime::graphics;
 pub use oxcl_types::DeviceType;
 pub use oxcl_types::vector::types::*;
 pub use split::api::*;

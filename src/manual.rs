@@ -25,6 +25,7 @@ pages! {
     debugging "docs/debugging.md"
     drivers "docs/drivers.md"
     existing_c "docs/existing-c.md"
+    graphics "docs/graphics.md"
     language "docs/language.md"
     memory "docs/memory.md"
     performance "docs/performance.md"

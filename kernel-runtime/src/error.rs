@@ -188,6 +188,15 @@ pub enum Error {
         error: Arc<std::io::Error>,
     },
 
+    /// A call into Vulkan or OpenGL failed.
+    #[error("{call} failed: {reason}")]
+    Graphics {
+        /// The C function.
+        call: &'static str,
+        /// What it reported.
+        reason: String,
+    },
+
     /// A call into the OpenCL driver failed.
     #[error("{call} failed with {} ({code})", opencl3::error_codes::error_text(*code))]
     Driver {

@@ -2,13 +2,16 @@
 //!
 //! From the bottom up: `driver` wraps the C calls; `device` finds and opens devices; `memory` owns bytes and moves
 //! them; `order` keeps commands in call order and carries deferred panics; `buffer`, `image` and `queue` give those
-//! types; [`launch`] runs a built kernel; `program` is for the user's own OpenCL C.
+//! types; [`launch`] runs a built kernel; `program` is for the user's own OpenCL C; `graphics` shares memory with Vulkan
+//! and OpenGL.
 
 mod buffer;
 mod cache;
 mod device;
 mod driver;
 mod error;
+#[cfg(feature = "graphics")]
+pub mod graphics;
 mod image;
 mod interop;
 pub mod launch;

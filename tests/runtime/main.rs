@@ -9,6 +9,8 @@ mod calls;
 mod devices;
 mod events;
 mod faults;
+#[cfg(all(feature = "graphics", target_os = "linux"))]
+mod graphics;
 mod images;
 mod interop;
 #[cfg(target_os = "linux")]

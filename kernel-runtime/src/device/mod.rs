@@ -97,6 +97,12 @@ impl Device {
         self.0.id
     }
 
+    /// `None` for the host. This opens nothing.
+    #[cfg(feature = "graphics")]
+    pub(crate) fn ids(&self) -> Option<Ids> {
+        self.0.ids
+    }
+
     pub(crate) fn is_host(&self) -> bool {
         self.0.ids.is_none()
     }

@@ -13,7 +13,8 @@ Object clCreateBuffer(Object context, uint64_t flags, size_t bytes, void *host, 
 
 const char *added_extensions(void) {
     if (setting("host_buffers")) return " cl_nv_create_buffer";
-    return "";
+    if (setting("external_memory")) return " cl_khr_external_memory_opaque_fd cl_khr_external_semaphore_opaque_fd";
+    return setting("gl_sharing") ? " cl_khr_gl_sharing" : "";
 }
 
 static Object host_buffer;
@@ -37,5 +38,6 @@ int clEnqueueUnmapMemObject(Object queue, Object memory, void *mapped, unsigned 
 
 void *clGetExtensionFunctionAddressForPlatform(Object platform, const char *name) {
     if (!strcmp(name, "clCreateBufferNV")) return create_host_buffer;
+    if (sharing_function(name)) return sharing_function(name);
     return REAL(clGetExtensionFunctionAddressForPlatform)(platform, name);
 }

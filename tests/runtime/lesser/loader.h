@@ -15,5 +15,8 @@ size_t setting(const char *name);
 // Answers a query as OpenCL does.
 int answer(const void *bytes, size_t count, size_t room, void *value, size_t *size);
 
-// The extensions that the settings add, and their functions.
+// The extensions that the settings add.
 const char *added_extensions(void);
+
+// The function of this name in the extensions that share memory, or null.
+void *sharing_function(const char *name);

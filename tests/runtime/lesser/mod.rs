@@ -19,7 +19,7 @@ fn build_loader() -> PathBuf {
     let (draft, loader) = (tempfile::NamedTempFile::new_in(folder).unwrap(), folder.join("lesser.so"));
     let mut compiler = Command::new("cc");
     compiler.args(["-shared", "-fPIC", "-Wall", "-Werror", "-Wl,-Bsymbolic", "-o"]).arg(draft.path());
-    compiler.args(["limits.c", "extensions.c"].map(|name| sources.join(name)));
+    compiler.args(["limits.c", "extensions.c", "sharing.c"].map(|name| sources.join(name)));
     assert!(compiler.args(["-Wl,--no-as-needed", "-l:libOpenCL.so.1", "-ldl"]).status().unwrap().success());
     draft.persist(&loader).unwrap();
     loader
