@@ -14,6 +14,7 @@ mod legalise;
 pub mod lower;
 pub mod opencl;
 pub mod proof;
+pub mod race;
 pub mod schedule;
 mod simplify;
 mod sort;

@@ -24,6 +24,16 @@ pub enum Error {
         reason: String,
     },
 
+    /// A launch of a `#[kernel(race_free)]` was not proved free of races, and did not run.
+    #[error("kernel `{kernel}` is not proved free of races: {reason}")]
+    #[non_exhaustive]
+    Race {
+        /// The kernel's name.
+        kernel: String,
+        /// The two accesses, with their positions, and what to do.
+        reason: String,
+    },
+
     /// The device lacks something, such as `f64` or an image format.
     #[error("`{device}` does not support {feature}")]
     Unsupported {
@@ -208,6 +218,12 @@ pub enum Error {
 }
 
 impl Error {
+    /// [`Error::Race`], which other crates cannot write out.
+    #[doc(hidden)]
+    pub fn race(kernel: &str, reason: String) -> Self {
+        Self::Race { kernel: kernel.to_owned(), reason }
+    }
+
     /// The kernel's panic, if that is what this is, also where one device or rank of a group reported it.
     pub fn as_panic(&self) -> Option<&KernelPanic> {
         match self {

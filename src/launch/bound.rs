@@ -8,7 +8,7 @@ use super::definition::Definition;
 use super::grid::Grid;
 use super::job::Job;
 use super::target::{OneDevice, Target};
-use super::{opencl, verify};
+use super::{opencl, race, verify};
 
 /// A kernel with its arguments, ready to run. Calling a `#[kernel]` makes one, and so does `compute!`.
 ///
@@ -59,11 +59,14 @@ impl<'a> Launch<'a> {
     ///
     /// # Errors
     ///
-    /// If the compiler or verification refuses the kernel, the grid or an argument does not fit it, or the driver fails. If a
-    /// work-item panics, the error has Rust's message and position; inputs are then untouched, each output element
-    /// holds its old value or one that this launch wrote, and the device stays usable.
+    /// If the compiler or verification refuses the kernel, the grid or an argument does not fit it, a `race_free` kernel
+    /// is not proved so, or the driver fails. If a work-item panics, the error has Rust's message and position; inputs
+    /// are then untouched, each output element holds its old value or one that this launch wrote, and the device stays
+    /// usable.
     pub fn run(self, target: &impl Target, grid: impl Into<Grid>) -> Result<()> {
-        target.run(&Job::new(&self, grid.into())?)
+        let job = Job::new(&self, grid.into())?;
+        race::check(&job)?;
+        target.run(&job)
     }
 
     /// Starts the work-items of `grid` on a device or one of its queues, and returns at once.
@@ -78,6 +81,7 @@ impl<'a> Launch<'a> {
         let (device, queue) = target.place();
         let job = Job::new(&self, grid.into())?;
         job.check_buffers_only()?;
+        race::check(&job)?;
         verify::enqueue(&job, device, queue)
     }
 

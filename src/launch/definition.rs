@@ -29,6 +29,7 @@ pub struct Declaration {
     pub rank: Option<u8>,
     pub group_size: Option<Grid>,
     pub fast_math: bool,
+    pub race_free: bool,
     pub overflow_checks: bool,
     pub cache: &'static Cache,
 }

@@ -7,6 +7,7 @@ use oxcl_runtime::api::{Device, Error, Result};
 
 use super::memo::Memo;
 use super::plan::Planner;
+use super::race::Races;
 use super::verify::Verdict;
 use oxcl_codegen::facts::Describe;
 
@@ -18,6 +19,7 @@ pub(crate) struct Lowered {
     /// Whether work-items wait for each other, so that every group must be full.
     pub cooperative: bool,
     pub verdict: Verdict,
+    pub races: Races,
     planners: Memo<usize, Planner>,
 }
 
@@ -31,6 +33,7 @@ impl Lowered {
             parameters: entry.parameters,
             cooperative,
             verdict: Verdict::new(),
+            races: Races::default(),
             planners: Memo::new(),
         })
     }

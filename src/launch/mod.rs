@@ -19,6 +19,7 @@ pub(crate) mod opencl;
 pub(crate) mod parameter;
 mod pixel;
 mod plan;
+pub(crate) mod race;
 pub(crate) mod target;
 mod variant;
 pub(crate) mod verify;

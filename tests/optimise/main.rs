@@ -4,5 +4,6 @@
 mod common;
 mod explain;
 mod proofs;
+mod races;
 mod tuning;
 mod variants;

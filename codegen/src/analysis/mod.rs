@@ -2,6 +2,7 @@
 
 pub mod access;
 pub(crate) mod algebra;
+pub(crate) mod exchange;
 pub mod index;
 pub(crate) mod interval;
 pub mod launch;

@@ -36,7 +36,7 @@ impl Writer<'_> {
                     let pointer = format!(
                         "{}{ty} *{}",
                         self.qualifiers(memory),
-                        if access == Access::Atomic { "" } else { "restrict " }
+                        if access == Access::Atomic || self.exchanged.contains(&memory) { "" } else { "restrict " }
                     );
                     signature.add(argument, pointer + &name, Parameter::Buffer { argument });
                     if self.options.offsets.contains(&argument) {

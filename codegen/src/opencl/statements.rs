@@ -94,7 +94,9 @@ impl<'a> Writer<'a> {
             Stmt::Check(_, site, ref words) if stmt.is_jump() => self.panic(site, words, true),
             Stmt::Print(site, ref words) if self.kernel.sites[site].kind.prints() => self.print(site, words),
             Stmt::Print(site, ref words) => self.panic(site, words, false),
-            Stmt::Barrier if self.global_atomics => "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);".to_owned(),
+            Stmt::Barrier if self.global_atomics || !self.exchanged.is_empty() => {
+                "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);".to_owned()
+            }
             Stmt::Barrier => "barrier(CLK_LOCAL_MEM_FENCE);".to_owned(),
             Stmt::WriteImage(image, at, pixel) => self.write_image(image, at, pixel),
             _ => return None,

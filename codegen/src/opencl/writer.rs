@@ -12,6 +12,7 @@ use super::folding::{self, Form};
 use super::names::Namer;
 use super::{Legalised, Options, Parameter, Source};
 use crate::CompileError;
+use crate::analysis::exchange::exchanged_memories;
 use crate::ir::*;
 use crate::sort::sort_by_key;
 
@@ -33,8 +34,10 @@ pub(super) struct Writer<'a> {
     pub images: BTreeMap<Image, String>,
     /// The values that are used as an index.
     pub indices: BTreeSet<Operand>,
-    /// Whether barriers must also order global memory.
+    /// Whether it has atomics in global memory.
     pub global_atomics: bool,
+    /// The arguments through which threads may hand each other values.
+    pub exchanged: BTreeSet<Memory>,
     /// The tables that the host passes as buffers.
     pub uploaded: FxHashSet<Memory>,
     /// The loads that must be volatile.
@@ -107,6 +110,7 @@ impl<'a> Writer<'a> {
             inputs,
             images,
             indices,
+            exchanged: exchanged_memories(kernel),
             global_atomics: contains(&kernel.body, &mut is_global_atomic),
             uploaded: FxHashSet::default(),
             pinned: if options.device.repeats_loads() { pinned::loads(kernel) } else { FxHashSet::default() },

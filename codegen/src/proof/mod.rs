@@ -32,3 +32,4 @@ pub use elements::Elements;
 pub use footprint::{Conflict, Footprint, Survey, conflict};
 pub use prover::{Options, Prover, Variant, without_needless_checks};
 pub use report::{Reason, Remaining};
+pub(crate) use solver::Interval;

@@ -82,6 +82,7 @@ fn generate(closure: ExprClosure) -> syn::Result<TokenStream> {
         rank: Some(closure.inputs.len() as u8).filter(|&rank| rank > 0),
         group_size: None,
         fast_math: false,
+        race_free: false,
         describe: crate::body::link_inferred(NAME, &typed, &body)?,
         body: quote!(#body),
     };

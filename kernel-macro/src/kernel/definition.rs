@@ -14,6 +14,7 @@ pub(crate) struct Definition<'a> {
     pub rank: Option<u8>,
     pub group_size: Option<&'a Expr>,
     pub fast_math: bool,
+    pub race_free: bool,
     /// What the compiler reads.
     pub describe: TokenStream,
     /// What the host device runs, once the bindings are in scope.
@@ -33,7 +34,7 @@ pub(crate) struct Binding<'a> {
 impl ToTokens for Definition<'_> {
     fn to_tokens(&self, tokens: &mut TokenStream) {
         let oxcl = crate::root::oxcl();
-        let Self { name, fast_math, describe, body, .. } = self;
+        let Self { name, fast_math, race_free, describe, body, .. } = self;
         let frame = Ident::new("frame", Span::mixed_site());
         let position = quote_spanned!(self.span=> (::core::file!(), ::core::line!(), ::core::column!()));
         let names = self.bindings.iter().enumerate().map(|(index, binding)| binding.name(index));
@@ -50,6 +51,7 @@ impl ToTokens for Definition<'_> {
                     rank: #rank,
                     group_size: #group_size,
                     fast_math: #fast_math,
+                    race_free: #race_free,
                     overflow_checks: ::core::cfg!(debug_assertions),
                     cache: {
                         static CACHE: #oxcl::__private::Cache = #oxcl::__private::Cache::new();

@@ -30,6 +30,7 @@ pub(super) fn kernel(
         rank: None,
         group_size: options.group_size.as_ref(),
         fast_math: options.fast_math.is_present(),
+        race_free: options.race_free.is_present(),
         describe,
         body,
     };

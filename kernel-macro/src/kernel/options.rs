@@ -10,6 +10,7 @@ use super::definition::parenthesise_fragments;
 #[derive(Default, FromMeta)]
 pub(super) struct Options {
     pub fast_math: Flag,
+    pub race_free: Flag,
     #[darling(default, with = parse_group_size)]
     pub group_size: Option<Expr>,
 }
@@ -21,7 +22,7 @@ impl Options {
             let advise = |error: darling::Error| {
                 let message = match error.to_string().strip_prefix("Unknown field: ") {
                     Some(rest) => format!(
-                        "unknown option {}; a kernel takes `fast_math` and `group_size = ..`",
+                        "unknown option {}; a kernel takes `fast_math`, `race_free` and `group_size = ..`",
                         rest.split('.').next().unwrap_or(rest)
                     ),
                     None => error.to_string().trim_end_matches(" at group_size").to_owned(),

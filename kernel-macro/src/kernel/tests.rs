@@ -31,7 +31,7 @@ fn assert_refused(options: &str, item: &str, advice: &str) {
 #[test]
 fn a_bad_option_gives_one_message() {
     for (options, advice) in [
-        ("fastmath", "unknown option `fastmath`; a kernel takes `fast_math` and `group_size = ..`"),
+        ("fastmath", "unknown option `fastmath`; a kernel takes `fast_math`, `race_free` and `group_size = ..`"),
         ("groupsize = 4", "unknown option `groupsize`"),
         ("fast_math, fast_math", "Duplicate"),
         ("group_size", "group_size = 256"),

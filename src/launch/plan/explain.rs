@@ -10,6 +10,7 @@ use super::{Planner, force};
 use crate::launch::bound::Launch;
 use crate::launch::grid::{Extent, Grid};
 use crate::launch::job::Job;
+use crate::launch::race;
 use crate::launch::target::OneDevice;
 
 /// What the compiler made of a launch, and why it did no more. [`Launch::explain`] gives one; print it to read it.
@@ -30,6 +31,8 @@ pub struct Explanation {
     pub checks: Vec<String>,
     /// The parameters whose every element is overwritten, so that host data for them is not uploaded.
     pub overwritten: Vec<&'static str>,
+    /// Two accesses that may race. `None` if the launch is proved free of races.
+    pub race: Option<String>,
     /// Whether later launches may run another schedule.
     pub tuning: Tuning,
 }
@@ -47,7 +50,8 @@ pub enum Tuning {
 }
 
 impl Launch<'_> {
-    /// Says which checks [`run`](Self::run) would make with these arguments and why, and how it would be tiled.
+    /// Says which checks [`run`](Self::run) would make with these arguments and why, how it would be tiled, and
+    /// whether it is proved free of races.
     ///
     /// ```
     /// # use oxcl::prelude::*;
@@ -75,6 +79,7 @@ impl Launch<'_> {
             not_applied: Vec::new(),
             checks: Vec::new(),
             overwritten: Vec::new(),
+            race: race::possible_race(&job).map(|race| race.to_string()),
             tuning: Tuning::Off,
         })
     }
@@ -113,6 +118,7 @@ impl Planner {
             not_applied: others.iter().map(ToString::to_string).collect(),
             checks,
             overwritten,
+            race: race::possible_race(job).map(|race| race.to_string()),
             tuning: tuner.state(),
         })
     }
@@ -127,6 +133,10 @@ impl fmt::Display for Explanation {
         self.not_applied.iter().try_for_each(|refusal| write!(f, "\n{refusal}"))?;
         self.checks.iter().try_for_each(|check| write!(f, "\n{check}"))?;
         self.overwritten.iter().try_for_each(|name| write!(f, "\n`{name}` is overwritten, and needs no upload"))?;
+        match &self.race {
+            None => f.write_str("\nit is proved free of races")?,
+            Some(race) => write!(f, "\nit is not proved free of races: {race}")?,
+        }
         match self.tuning {
             Tuning::Off => Ok(()),
             Tuning::Pending => f.write_str("\nit will be tuned if it runs often"),

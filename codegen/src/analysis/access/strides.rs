@@ -20,7 +20,8 @@ impl Summary {
         self.reaches(self.nodes(index).collect(), along)
     }
 
-    pub(super) fn atom_depends_on(&self, atom: Atom, along: Along) -> bool {
+    /// The same of one atom.
+    pub fn atom_depends_on(&self, atom: Atom, along: Along) -> bool {
         self.reaches(vec![Node::Atom(atom)], along)
     }
 
