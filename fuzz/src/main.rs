@@ -3,6 +3,7 @@
 mod batch;
 mod generate;
 mod report;
+mod resolution;
 mod rustc;
 
 use std::fs;
@@ -41,6 +42,8 @@ enum Command {
         #[arg(long)]
         keep: Option<PathBuf>,
     },
+    /// Run programs about methods, impls, coercions and names, which may be refused but never wrong
+    Resolution(resolution::Options),
     /// Run executables that were kept. This needs no Rust toolchain
     Replay {
         #[arg(required = true)]
@@ -85,6 +88,7 @@ fn perform(command: Command) -> Result<ExitCode> {
                 Ok(())
             })?;
         }
+        Command::Resolution(options) => return resolution::run(&options),
         Command::Replay { executables, variants } => {
             executables.iter().par_bridge().try_for_each(|path| -> Result<()> {
                 let (verdicts, crash) = batch::execute(&std::path::absolute(path)?, variants)?;

@@ -13,6 +13,8 @@ const LIBRARIES: [&str; 2] = ["oxcl", "oxcl_fuzz"];
 pub struct Rustc {
     /// The arguments that name the libraries.
     libraries: Vec<String>,
+    /// `short` gives each error a line.
+    pub error_format: &'static str,
 }
 
 /// What cargo says about something that it has built.
@@ -51,19 +53,29 @@ impl Rustc {
                 format!("-Ldependency={}", folder.display()),
             ]);
         }
-        Ok(Self { libraries })
+        Ok(Self { libraries, error_format: "short" })
     }
 
-    /// Builds `main.rs` in a folder, without optimisation. Gives rustc's errors if there are any, a line each.
+    /// Builds `main.rs` in a folder, without optimisation. Gives rustc's errors if there are any.
     pub fn build(&self, folder: &Path, overflow_checks: bool, executable: &Path) -> Result<Option<String>> {
-        let output = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()))
-            .args(["main.rs", "--edition=2024", "--cap-lints=allow", "--error-format=short", "-Cstrip=symbols"])
-            .arg(format!("-Cdebug-assertions={overflow_checks}"))
-            .args(&self.libraries)
-            .arg("-o")
-            .arg(executable)
-            .current_dir(folder)
-            .output()?;
-        Ok((!output.status.success()).then(|| String::from_utf8_lossy(&output.stderr).into_owned()))
+        let assertions = format!("-Cdebug-assertions={overflow_checks}");
+        errors_of(self.command(folder).args(["-Cstrip=symbols", &assertions, "-o"]).arg(executable))
     }
+
+    /// As [`build`](Self::build), but it only checks.
+    pub fn check(&self, folder: &Path) -> Result<Option<String>> {
+        errors_of(self.command(folder).arg("--emit=metadata"))
+    }
+
+    fn command(&self, folder: &Path) -> Command {
+        let mut command = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
+        command.args(["main.rs", "--edition=2024", "--cap-lints=allow", "--error-format", self.error_format]);
+        command.args(&self.libraries).current_dir(folder);
+        command
+    }
+}
+
+fn errors_of(command: &mut Command) -> Result<Option<String>> {
+    let output = command.output()?;
+    Ok((!output.status.success()).then(|| String::from_utf8_lossy(&output.stderr).into_owned()))
 }

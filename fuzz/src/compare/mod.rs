@@ -2,6 +2,7 @@
 
 pub mod buffers;
 mod panic;
+pub mod resolution;
 pub mod values;
 
 use std::ops::AddAssign;
