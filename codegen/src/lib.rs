@@ -8,7 +8,6 @@ pub mod analysis;
 pub mod compile;
 pub mod device;
 mod error;
-pub mod facts;
 pub mod ir;
 mod legalise;
 pub mod lower;

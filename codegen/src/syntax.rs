@@ -1,13 +1,13 @@
 //! A function's syntax, as the macros write it into a `static`.
 //!
 //! The macro has resolved every local and label to a number. What only rustc knows (types, constants, callees) is an
-//! index into the [`Facts`](crate::facts::Facts) of the function at its generic arguments. The library has no facts:
+//! index into the [`Facts`](crate::lower::facts::Facts) of the function at its generic arguments. The library has no facts:
 //! its calls are found by name, from the value that they are made on.
 
 use oxcl_types::layout::{Definition, Primitive};
 
-use crate::facts::Shown;
 use crate::ir::{BinaryOp, CompareOp};
+use crate::lower::facts::Shown;
 
 /// The number of a fact.
 pub type FactId = u32;
@@ -15,6 +15,9 @@ pub type FactId = u32;
 pub type LocalId = u32;
 /// The number of a loop or labelled block in its function.
 pub type LabelId = u32;
+
+/// The fact with the types of an operator's operands. The library has none, nor has an operator on plain numbers.
+pub type OperandsFact = Option<FactId>;
 
 type Child = &'static Expr;
 type List<T> = &'static [T];
@@ -27,6 +30,8 @@ pub struct Function {
     pub name: Name,
     /// Its file.
     pub file: Name,
+    /// The path of its module, which decides the fields that it can name.
+    pub module: Name,
     /// Whether it is `#[track_caller]`.
     pub tracks_caller: bool,
     /// The name of each local, its closures' included.
@@ -50,6 +55,10 @@ pub enum ExprKind {
     Text(Name),
     /// A local variable.
     Local(LocalId),
+    /// A name that means this variable, unless the fact says that it is an item.
+    LocalOrItem(LocalId, FactId),
+    /// An expression where Rust may coerce a reference, with the adjustment that it makes.
+    Coerce(Child, FactId),
     /// A constant, static or unit variant.
     Constant(FactId),
     /// A function, by the last segment of its path.
@@ -60,24 +69,24 @@ pub enum ExprKind {
     Array(List<Expr>),
     /// `[a; N]`
     Repeat(Child, FactId),
-    /// A struct literal, a call of a constructor or a range: the variant's name, its fields, and `..rest`.
-    Construct(Constructor, Name, List<(Name, Expr)>, Option<Child>),
+    /// A struct literal, a call of a constructor or a range: its variant, its fields, and `..rest`.
+    Construct(Constructor, VariantName, List<(Name, Expr)>, Option<Child>),
     /// `a.name`
     Field(Child, Name),
     /// `a[i]`, and a `()` at its bracket, where the panics of an `Index` impl point.
-    Index(Child, Child, Child),
-    /// `*a`, with the type of `a`.
-    Deref(Child, Option<FactId>),
+    Index(Child, Child, Child, OperandsFact),
+    /// `*a`
+    Deref(Child),
     /// `&a`, or `&mut a` if true.
     Borrow(bool, Child),
     /// `-a`
-    Neg(Child),
+    Neg(Child, OperandsFact),
     /// `!a`
-    Not(Child),
+    Not(Child, OperandsFact),
     /// `a + b` and the like.
-    Binary(BinaryOp, Child, Child),
+    Binary(BinaryOp, Child, Child, OperandsFact),
     /// `a < b` and the like.
-    Compare(CompareOp, Child, Child),
+    Compare(CompareOp, Child, Child, OperandsFact),
     /// `a && b`
     And(Child, Child),
     /// `a || b`
@@ -85,13 +94,13 @@ pub enum ExprKind {
     /// `a = b`, where `a` may destructure.
     Assign(&'static Pat, Child),
     /// `a += b` and the like, with whether rustc sees two primitives, where the macro does not.
-    Compound(BinaryOp, Child, Child, Option<FactId>),
+    Compound(BinaryOp, Child, Child, OperandsFact, Option<FactId>),
     /// `a as T`
     Cast(Child, CastType),
     /// `f(a, b)`
     Call(Child, List<Expr>),
-    /// `a.name(b)`, with the receiver as the first argument.
-    Method(Name, Option<FactId>, List<Expr>),
+    /// `a.name(b)`, with the receiver as the first argument. The facts are the call and the receiver's adjustment.
+    Method(Name, Option<[FactId; 2]>, List<Expr>),
     /// `|a| b`
     Closure(&'static Closure),
     /// Statements and a tail.
@@ -108,16 +117,16 @@ pub enum ExprKind {
     Match(Child, List<Arm>),
     /// `loop { .. }`, or `while` with a condition.
     Loop(LabelId, Option<Child>, Child),
-    /// `for pattern in a { b }`
-    For(LabelId, &'static Pat, Child, Child),
+    /// `for pattern in a { b }`, with the type of `a` unless it is written as a range.
+    For(LabelId, &'static Pat, Child, Child, Option<FactId>),
     /// `break`
     Break(LabelId, Option<Child>),
     /// `continue`
     Continue(LabelId),
     /// `return`
     Return(Option<Child>),
-    /// `a?`, with the error type that it converts to.
-    Try(Child, Option<FactId>),
+    /// `a?`, with the error types that it converts to and from.
+    Try(Child, OperandsFact),
     /// A panic or a print.
     Report(Channel, &'static Format),
 }
@@ -155,7 +164,7 @@ pub enum LiteralType {
 /// A primitive type.
 #[derive(Clone, Copy, Debug)]
 pub enum CastType {
-    /// Written by its own name.
+    /// A literal's suffix, or a type in the library.
     Named(Primitive),
     /// Known to rustc.
     Fact(FactId),
@@ -170,6 +179,15 @@ pub enum Constructor {
     Known(&'static Definition),
 }
 
+/// How to find the variant that a path names.
+#[derive(Clone, Copy, Debug)]
+pub struct VariantName {
+    /// The path's last segment.
+    pub written: Name,
+    /// rustc's answer. An import can rename a variant, so this goes first.
+    pub fact: Option<FactId>,
+}
+
 /// A closure expression.
 #[derive(Debug)]
 pub struct Closure {
@@ -177,6 +195,8 @@ pub struct Closure {
     pub moves: bool,
     /// The outer locals that it mentions.
     pub captures: List<LocalId>,
+    /// Those of which it mentions only fields, and so may hold only a part.
+    pub partial: List<LocalId>,
     /// Its parameters.
     pub parameters: List<Pat>,
     /// Its body.
@@ -194,24 +214,26 @@ pub enum Pat {
     Any,
     /// `name @ pattern`
     Bind(LocalId, BindMode, &'static Pat),
-    /// A literal or a constant.
+    /// A bare name, which binds unless the fact says that it is a constant.
+    Name(LocalId, FactId),
+    /// A literal.
     Equals(Expr),
+    /// A constant or unit variant.
+    Constant(FactId),
     /// `a..b`, or `a..=b` if true.
     Between(Option<Expr>, Option<Expr>, bool),
     /// `&pattern`
     Deref(&'static Pat),
     /// A tuple, or with a name a tuple variant: the parts before and after `..`.
-    Positional(Option<Name>, List<Pat>, List<Pat>),
-    /// A struct or variant with named fields, or a unit variant.
-    Named(Name, List<(Name, Pat)>),
+    Positional(Option<VariantName>, List<Pat>, List<Pat>),
+    /// A struct or variant with named fields.
+    Named(VariantName, List<(Name, Pat)>),
     /// The elements before `..`, the pattern for `..` if there is one, and the elements after.
     Slice(List<Pat>, Option<&'static Pat>, List<Pat>),
     /// `a | b`
     Either(List<Pat>),
     /// A place on the left of `=`.
     Place(Expr),
-    /// `pattern: Type`, where the type may be a reference.
-    Typed(&'static Pat, FactId),
 }
 
 /// How a pattern binds a name.

@@ -6,10 +6,10 @@
 use std::collections::HashMap;
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
-use quote::{ToTokens, quote};
+use quote::quote;
 use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Attribute, Expr, Stmt};
+use syn::{Attribute, Expr, Meta, Stmt};
 
 use crate::root;
 
@@ -46,6 +46,20 @@ pub(crate) fn configure(
     })
 }
 
+/// The predicate under which an attribute keeps what it is on, if it is a `cfg` or a `cfg_attr` that has one.
+pub(crate) fn condition(attribute: &Meta) -> Option<TokenStream> {
+    let list = attribute.require_list().ok()?;
+    if list.path.is_ident("cfg") {
+        return Some(list.tokens.clone());
+    }
+    let tokens = Vec::from_iter(list.tokens.clone().into_iter().filter(|_| list.path.is_ident("cfg_attr")));
+    let mut parts = tokens.split(|token| matches!(token, TokenTree::Punct(comma) if comma.as_char() == ','));
+    let applies = parts.next()?;
+    let inner: Vec<_> =
+        parts.filter_map(|part| condition(&syn::parse2(part.iter().cloned().collect()).ok()?)).collect();
+    (!inner.is_empty()).then(|| quote!(any(not(#(#applies)*), all(#(#inner),*))))
+}
+
 /// A predicate's tokens, whatever the spacing between them.
 fn key(predicate: &TokenStream) -> String {
     let spell = |token| match token {
@@ -56,15 +70,17 @@ fn key(predicate: &TokenStream) -> String {
 }
 
 impl Configure {
+    /// Whether a predicate holds. One that is undecided does not.
+    fn holds(&mut self, predicate: &TokenStream) -> bool {
+        let verdict = self.verdicts.get(&key(predicate)).copied();
+        if verdict.is_none() {
+            self.undecided.get_or_insert_with(|| predicate.clone());
+        }
+        verdict == Some(true)
+    }
+
     fn keeps(&mut self, attributes: &[Attribute]) -> bool {
-        let predicates = attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"));
-        predicates.filter_map(|attribute| attribute.meta.require_list().ok()).all(|predicate| {
-            let verdict = self.verdicts.get(&key(&predicate.tokens)).copied();
-            if verdict.is_none() {
-                self.undecided.get_or_insert_with(|| predicate.tokens.to_token_stream());
-            }
-            verdict == Some(true)
-        })
+        attributes.iter().filter_map(|attribute| condition(&attribute.meta)).all(|predicate| self.holds(&predicate))
     }
 
     fn retain<T: Clone, P: Default>(&mut self, parts: &mut Punctuated<T, P>, attributes: fn(&T) -> &[Attribute]) {
@@ -76,9 +92,15 @@ impl Configure {
 
 impl VisitMut for Configure {
     fn visit_attributes_mut(&mut self, attributes: &mut Vec<Attribute>) {
-        let holds = |predicate: &syn::MetaList| self.verdicts.get(&key(&predicate.tokens)) == Some(&true);
-        attributes
-            .retain(|attribute| !(attribute.path().is_ident("cfg") && attribute.meta.require_list().is_ok_and(holds)));
+        let holds = |predicate: TokenStream| self.verdicts.get(&key(&predicate)) == Some(&true);
+        attributes.retain(|attribute| !condition(&attribute.meta).is_some_and(holds));
+    }
+
+    fn visit_signature_mut(&mut self, signature: &mut syn::Signature) {
+        self.retain(&mut signature.inputs, |input| match input {
+            syn::FnArg::Receiver(syn::Receiver { attrs, .. }) | syn::FnArg::Typed(syn::PatType { attrs, .. }) => attrs,
+        });
+        visit_mut::visit_signature_mut(self, signature);
     }
 
     fn visit_block_mut(&mut self, block: &mut syn::Block) {
@@ -127,7 +149,7 @@ pub(crate) fn leading_attributes(expr: &Expr) -> Vec<Attribute> {
         ($($kind:ident)*) => { match expr { $(Expr::$kind(expr) => expr.attrs.clone(),)* _ => Vec::new() } };
     }
     let mut attributes = of!(Array Assign Binary Block Break Call Cast Continue Field ForLoop Group If Index Loop Macro Match
-        MethodCall Paren Path Return Try Tuple Unary While Lit Struct Reference Closure Range Repeat);
+        MethodCall Paren Path Return Try Tuple Unary While Lit Struct Reference Closure Range Repeat Const Let Unsafe);
     if let Expr::Assign(syn::ExprAssign { left, .. }) | Expr::Binary(syn::ExprBinary { left, .. }) = expr {
         attributes.extend(leading_attributes(left));
     }

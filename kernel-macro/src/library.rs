@@ -6,7 +6,8 @@ use quote::{ToTokens, format_ident, quote};
 use syn::parse::{Parse, ParseStream};
 use syn::{Attribute, Block, FnArg, GenericParam, Generics, ReceiverKind, Signature, Token, Type, Visibility};
 
-use crate::body::{self, allow_lints, free_function_key, spelling, twin_name, types};
+use crate::body::{self, allow_lints, argument_name, name_key, spelling, twin_name, types};
+use crate::device::function::real_function;
 
 /// `impl<G> Section for Type { .. }`, `impl Section { .. }` for one without twins, or a free function.
 struct Section {
@@ -105,22 +106,46 @@ impl Function {
         Ok(quote!(LibraryFunction { name: #name, receiver: Receiver::#receiver, code: #code }))
     }
 
-    /// The twin, where `wrap` makes the first argument of `Twin` from the result.
-    fn twin(&self, name: &Ident, section: &Ident, wrap: impl Fn(TokenStream) -> TokenStream) -> TokenStream {
-        let parameters = self.signature.inputs.iter().map(|input| match input {
-            FnArg::Receiver(receiver) => syn::Receiver { mutability: None, ..receiver.clone() }.into_token_stream(),
-            FnArg::Typed(syn::PatType { ty, .. }) => quote!(_: #ty),
-        });
-        let result = wrap(types::output_type(&self.signature.output, &quote!(crate::probe)));
+    fn link(&self, section: &Ident) -> (TokenStream, TokenStream) {
         let given = option(&self.attributes, "given").unwrap_or(quote!(crate::probe::TypeOf<()>));
         let needs =
             option(&self.attributes, "needs").map_or(quote!(()), |need| quote!((crate::probe::Need<#need>, ())));
-        let (generics, where_clause) = (&self.signature.generics, &self.signature.generics.where_clause);
-        quote! {
-            fn #name #generics(#(#parameters),*) -> crate::probe::Twin<#result, crate::probe::Std<#section, Self, #given, #needs>> #where_clause {
-                crate::probe::never()
+        (quote!(crate::probe::Std<#section, Self, #given, #needs>), needs)
+    }
+
+    /// The signature of the twin, which returns a `Twin` of these arguments.
+    fn header(&self, name: &Ident, twin: &TokenStream) -> TokenStream {
+        let parameters = self.signature.inputs.iter().enumerate().map(|(position, input)| match input {
+            FnArg::Receiver(receiver) => syn::Receiver { mutability: None, ..receiver.clone() }.into_token_stream(),
+            FnArg::Typed(syn::PatType { ty, .. }) => {
+                let name = argument_name(position);
+                quote!(#name: #ty)
             }
-        }
+        });
+        let (generics, where_clause) = (&self.signature.generics, &self.signature.generics.where_clause);
+        quote!(fn #name #generics(#(#parameters),*) -> crate::probe::Twin<#twin> #where_clause)
+    }
+
+    fn result(&self) -> TokenStream {
+        types::output_type(&self.signature.output, &quote!(crate::probe))
+    }
+
+    fn method_twin(&self, section: &Ident) -> TokenStream {
+        let receiver = self.signature.receiver().map_or(quote!(()), |own| body::receiver_type(own).into_token_stream());
+        let (result, (link, _)) = (self.result(), self.link(section));
+        let header = self
+            .header(&twin_name(&self.signature.ident), &quote!(#result, #link, crate::probe::Method<Self, #receiver>));
+        quote!(#header { crate::probe::never() })
+    }
+
+    fn free_twin(&self, section: &Ident) -> TokenStream {
+        let (name, allow, (link, needs), result) =
+            (&self.signature.ident, allow_lints(), self.link(section), self.result());
+        let listed = || real_function(&quote!(crate::twins::real::#name), &self.signature);
+        let (key, real) = (name_key(&spelling(name)), option(&self.attributes, "real").unwrap_or_else(listed));
+        let twin = quote!(crate::probe::SameResult<#result>, impl crate::probe::Link<Needs = #needs>);
+        let header = self.header(&format_ident!("__twin"), &twin);
+        quote!(#allow impl crate::probe::Free<#key> { pub #header { crate::probe::library_twin::<_, #link>().of(#real) } })
     }
 }
 
@@ -138,7 +163,7 @@ impl Section {
         let marker = format_ident!("__section_{}_{}", self.name, first.signature.ident);
         let twins = match &self.ty {
             Some(ty) => self.method_twins(ty, &public, &marker),
-            None => public.iter().map(|function| free_twin(function, &marker)).collect(),
+            None => public.iter().map(|function| function.free_twin(&marker)).collect(),
         };
         quote! {
             #allow #[doc(hidden)]
@@ -151,7 +176,7 @@ impl Section {
     }
 
     fn method_twins(&self, ty: &Type, public: &[&Function], marker: &Ident) -> TokenStream {
-        let twin = |function: &&Function| function.twin(&twin_name(&function.signature.ident), marker, |result| result);
+        let twin = |function: &&Function| function.method_twin(marker);
         let name = option(&self.attributes, "twins")
             .unwrap_or_else(|| format_ident!("{}Twins", self.name).into_token_stream());
         // In a blanket impl, the bounds of the type become supertraits.
@@ -178,12 +203,16 @@ impl Section {
         let ((generics, _, where_clause), (_, arguments, _), allow) =
             (self.generics.split_for_impl(), own.split_for_impl(), allow_lints());
         let (declared, twins) = (&own.params, public.iter().map(twin));
-        let inherent = option(&self.attributes, "inherent").map(|layer| {
+        let inherent = option(&self.attributes, "inherent").map(|_| {
             let by_value = public.iter().filter(|function| {
                 function.signature.receiver().is_some_and(|own| matches!(own.kind, ReceiverKind::Value))
             });
+            let keys = by_value.clone().map(|function| name_key(&spelling(&function.signature.ident)));
             let twins = by_value.map(|function| replace_self(twin(function), ty));
-            quote!(#allow impl #generics crate::probe::Receiver<#ty, #layer> { #(pub #twins)* })
+            quote! {
+                #(impl #generics crate::probe::HasInherent<#keys, #marker> for #ty #where_clause {})*
+                #allow impl #generics crate::probe::Inherent<#ty, #marker> #where_clause { #(pub #twins)* }
+            }
         });
         quote! {
             #allow #[doc(hidden)]
@@ -191,27 +220,5 @@ impl Section {
             impl #generics #name #arguments for #ty #where_clause {}
             #inherent
         }
-    }
-}
-
-fn free_twin(function: &Function, section: &Ident) -> TokenStream {
-    let name = spelling(&function.signature.ident);
-    let (companion, key, allow) = (format_ident!("__free_{name}"), free_function_key(&name), allow_lints());
-    let twin =
-        function.twin(&format_ident!("__twin"), section, |result| quote!((Self, crate::probe::SameResult<#result>)));
-    quote! {
-        #allow #[doc(hidden)]
-        pub struct #companion;
-        #[diagnostic::do_not_recommend]
-        impl crate::probe::Marked<#key> for crate::probe::unmarked::__Companion {
-            type Twin = #companion;
-        }
-        impl crate::probe::Home for #companion {
-            fn is_home_of(function: &str) -> bool {
-                crate::probe::is_from_library(function, #name)
-            }
-        }
-        #allow
-        impl #companion { pub #twin }
     }
 }

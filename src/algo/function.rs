@@ -3,11 +3,11 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use oxcl_codegen::facts::{Book, Callee};
+use oxcl_codegen::lower::facts::{Callee, Registry};
 use oxcl_types::layout::{Form, Layout};
 
 use crate::prelude::*;
-use crate::probe::{Link, Slot, Twin, twin};
+use crate::probe::{Link, Method, Slot, Twin, twin};
 
 /// A closure that a device can run, from the tuple of arguments `A` to `R`. [`device_fn!`](crate::device_fn) makes one.
 ///
@@ -93,15 +93,15 @@ impl<F: Copy + Send + Sync + 'static> Dataless for F {}
 impl<C, A, R, Run, Describe> Body<C, A, R> for Code<Run, Describe>
 where
     Run: Fn(C, A) -> R + Dataless,
-    Describe: Fn(Slot<C>, Slot<A>, Slot<R>, &mut Book) -> Callee + Dataless,
+    Describe: Fn(Slot<C>, Slot<A>, Slot<R>, &mut Registry) -> Callee + Dataless,
 {
     fn run(captures: C, arguments: A) -> R {
         Self::get().0(captures, arguments)
     }
 
-    fn run_must_be_marked_device(_: C, _: A) -> Twin<R, impl Link<Needs = ()>> {
+    fn run_on_device(_: C, _: A) -> Twin<R, impl Link<Needs = ()>, Method<Self, ()>> {
         use crate::probe::slot;
-        twin::<_, _, ()>(|book: &mut Book| Self::get().1(slot(), slot(), slot(), book))
+        twin::<_, _, (), _>(|registry: &mut Registry| Self::get().1(slot(), slot(), slot(), registry))
     }
 }
 
@@ -115,7 +115,7 @@ pub fn closure<C: DeviceType + Copy, A, R, Run, Describe>(
 ) -> DeviceFn<A, R, Closure<C, Code<Run, Describe>>>
 where
     Run: Fn(C, A) -> R + Dataless,
-    Describe: Fn(Slot<C>, Slot<A>, Slot<R>, &mut Book) -> Callee + Dataless,
+    Describe: Fn(Slot<C>, Slot<A>, Slot<R>, &mut Registry) -> Callee + Dataless,
 {
     DeviceFn { code: Closure { captures, body: Code(run, describe) }, signature }
 }

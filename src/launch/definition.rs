@@ -13,7 +13,7 @@ use super::host::Frame;
 use super::lowered::Lowered;
 use super::memo::Memo;
 use super::plan::{self, SourceOptions};
-use oxcl_codegen::facts::Describe;
+use oxcl_codegen::lower::facts::Describe;
 
 /// The most work-items in a group. No device is known to allow more.
 const MAX_GROUP: usize = 1 << 16;

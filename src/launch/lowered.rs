@@ -9,7 +9,7 @@ use super::memo::Memo;
 use super::plan::Planner;
 use super::race::Races;
 use super::verify::Verdict;
-use oxcl_codegen::facts::Describe;
+use oxcl_codegen::lower::facts::Describe;
 
 /// A kernel that the compiler accepted, for one rank and group size. It lives as long as the process.
 pub(crate) struct Lowered {

@@ -1,47 +1,52 @@
 //! Constants, statics, unit variants and constructors: evaluated on the host, and taken apart by their layout.
 
 use std::any::type_name;
+use std::marker::PhantomData;
 use std::ops::Deref;
 
-use oxcl_codegen::facts::{AdtType, Book, Datum, Fact, TypeFact};
-use oxcl_types::adt::{OPTION, RESULT};
-use oxcl_types::layout::{Definition, Field, Form, Layout, Tag};
+use oxcl_codegen::lower::facts::{AdtType, Datum, Fact, Registry, TypeFact};
+use oxcl_types::layout::{Field, Form, Layout, Tag};
 use oxcl_types::{Adt, DeviceType};
 
-use super::slot::{Slot, adt_type, conjure, never, type_fact};
+use super::free::Signature;
+use super::pattern::function_call;
+use super::slot::{Slot, adt_type, conjure, never};
+
+/// A closure that shows the value behind a name to its argument. It only borrows, so it holds data if and only if the
+/// name is a variable's.
+pub trait Reading<V>: Fn(&mut dyn FnMut(&V)) + Copy {}
+
+impl<F: Fn(&mut dyn FnMut(&V)) + Copy, V> Reading<V> for F {}
 
 impl<F> Slot<F> {
     /// Keeps a constant in a closure, where it has its own scope and inference.
-    pub fn item<V>(self, _: F) -> V
+    pub fn item<'a, V>(self, _: F) -> &'a V
     where
-        F: Fn() -> V,
+        F: Reading<V>,
     {
         never()
     }
 
     /// The constant, ready to be read in the best way that its type allows.
-    pub fn constant<V>(self) -> Reader<V, 0>
+    pub fn constant<V, Arguments>(self) -> Reader<V, Arguments, 0>
     where
-        F: Fn() -> V + Copy,
+        F: Reading<V>,
     {
-        Reader(|| conjure::<F>()())
-    }
-
-    /// The fact of calling `F`, which looks like a constructor and gives `result`.
-    #[inline(never)]
-    pub fn constructor_of(self, result: Result<AdtType, String>, book: &Book) -> Fact {
-        constructor_call(type_fact::<F>(), result, book)
+        Reader(if const { size_of::<F>() == 0 } { Some(|read| conjure::<F>()(read)) } else { None }, PhantomData)
     }
 }
 
-/// Makes a constant. Each `WAY` to read it derefs to the next.
+/// Shows a constant, or is empty for a variable. Each `WAY` to read it derefs to the next. `Arguments` are those of a
+/// constructor, and otherwise `()`.
 #[repr(transparent)]
-pub struct Reader<V, const WAY: u8>(fn() -> V);
+pub struct Reader<V, Arguments, const WAY: u8>(Option<Show<V>>, PhantomData<Arguments>);
+
+type Show<V> = fn(&mut dyn FnMut(&V));
 
 macro_rules! next_way {
     ($($way:literal => $next:literal),*) => {$(
-        impl<V> Deref for Reader<V, $way> {
-            type Target = Reader<V, $next>;
+        impl<V, Arguments> Deref for Reader<V, Arguments, $way> {
+            type Target = Reader<V, Arguments, $next>;
 
             fn deref(&self) -> &Self::Target {
                 // SAFETY: both are transparent wrappers of one type.
@@ -51,56 +56,79 @@ macro_rules! next_way {
     )*};
 }
 
-next_way!(0 => 1, 1 => 2, 2 => 3, 3 => 4);
+next_way!(0 => 1, 1 => 2, 2 => 3, 3 => 4, 4 => 5);
+
+impl<V, Arguments, const WAY: u8> Reader<V, Arguments, WAY> {
+    fn read(&self, read: &mut dyn FnMut(&V) -> Fact) -> Fact {
+        let mut fact = Fact::Variable;
+        if let Some(show) = self.0 {
+            show(&mut |value| fact = read(value));
+        }
+        fact
+    }
+}
 
 fn named(name: &'static str, datum: Result<Datum, String>) -> Fact {
     datum.map_or_else(Fact::Refused, |datum| Fact::Constant(Datum::Named(name, Box::new(datum))))
 }
 
-impl<V: Adt + DeviceType> Reader<V, 0> {
+pub(super) fn plain_constant<V: DeviceType>(value: &V) -> Fact {
+    named("table", datum_of(value))
+}
+
+impl<V: Adt + DeviceType> Reader<V, (), 0> {
     /// A unit variant needs no layout, so it works even where the tag cannot be measured.
     #[inline(never)]
-    pub fn value(&self, name: &'static str, _: &mut Book) -> Fact {
-        let value = self.0();
-        named(name, unit_variant(&value).unwrap_or_else(|| datum_of(&value)))
+    pub fn value(&self, name: &'static str, _: &mut Registry) -> Fact {
+        self.read(&mut |value| named(name, unit_variant(value).unwrap_or_else(|| datum_of(value))))
     }
 }
 
-impl<V: DeviceType> Reader<V, 1> {
+impl<V: DeviceType> Reader<V, (), 1> {
     /// Plain data.
     #[inline(never)]
-    pub fn value(&self, name: &'static str, _: &mut Book) -> Fact {
-        named(name, datum_of(&self.0()))
+    pub fn value(&self, name: &'static str, _: &mut Registry) -> Fact {
+        self.read(&mut |value| named(name, datum_of(value)))
     }
 }
 
-impl<V: Borrowed> Reader<V, 2> {
+impl<V: Borrowed> Reader<V, (), 2> {
     /// References to plain data.
     #[inline(never)]
-    pub fn value(&self, name: &'static str, _: &mut Book) -> Fact {
-        named(name, self.0().datum(name))
+    pub fn value(&self, name: &'static str, _: &mut Registry) -> Fact {
+        self.read(&mut |value| named(name, value.datum(name)))
     }
 }
 
-impl<V: Adt> Reader<V, 3> {
+impl<V: Adt> Reader<V, (), 3> {
     /// A struct or enum that is generic here, or holds references.
     #[inline(never)]
-    pub fn value(&self, name: &'static str, book: &mut Book) -> Fact {
-        let value = self.0();
-        named(name, unit_variant(&value).unwrap_or_else(|| datum_in_book(&value, book)))
+    pub fn value(&self, name: &'static str, registry: &mut Registry) -> Fact {
+        self.read(&mut |value| named(name, unit_variant(value).unwrap_or_else(|| datum_in_registry(value, registry))))
     }
 }
 
-impl<V> Reader<V, 4> {
-    /// A value whose type is generic here, or a constructor.
+impl<V: Signature<Arguments, Output: Adt>, Arguments> Reader<V, Arguments, 4> {
+    /// A constructor, as in `.map(Some)`, or a function that gives a struct or enum.
     #[inline(never)]
-    pub fn value(&self, name: &'static str, book: &mut Book) -> Fact {
-        let datum = datum_in_book(&self.0(), book);
-        // A tuple struct has the `type_name` of its constructor, but only the constructor never has bytes.
-        named(
-            name,
-            datum.or_else(|refusal| constructor(type_name::<V>(), book).filter(|_| size_of::<V>() == 0).ok_or(refusal)),
-        )
+    pub fn value(&self, _: &'static str, registry: &mut Registry) -> Fact {
+        let variant = V::Output::constructors().iter().position(|known| *known == Some(typeid::of::<V>()));
+        self.read(&mut |_| match (variant, adt_type::<V::Output>()) {
+            (Some(variant), Ok(ty)) => Fact::Constant(Datum::Constructor(ty, variant)),
+            (Some(_), Err(reason)) => Fact::Refused(reason),
+            (None, _) => function_call::<V>(registry),
+        })
+    }
+}
+
+impl<V> Reader<V, (), 5> {
+    /// A value whose type is generic here, or any other function.
+    #[inline(never)]
+    pub fn value(&self, name: &'static str, registry: &mut Registry) -> Fact {
+        self.read(&mut |value| match registry.functions.get(&typeid::of::<V>()) {
+            Some(call) => call.clone(),
+            None => named(name, datum_in_registry(value, registry)),
+        })
     }
 }
 
@@ -152,16 +180,16 @@ fn datum_of<V: DeviceType>(value: &V) -> Result<Datum, String> {
     unsafe { read(std::ptr::from_ref(value).cast(), &V::layout()) }
 }
 
-/// The value of a type that the book may know, though the code that has it does not.
-pub(super) fn datum_in_book<V>(value: &V, book: &Book) -> Result<Datum, String> {
-    let Some(layout) = book.layouts.get(&typeid::of::<V>()) else {
+/// The value of a type that the registry may know, though the code that has it does not.
+pub(super) fn datum_in_registry<V>(value: &V, registry: &Registry) -> Result<Datum, String> {
+    let Some(layout) = registry.layouts.get(&typeid::of::<V>()) else {
         return Err(format!(
-            "a device has no constants of type `{}`; use numbers, arrays, tuples and `#[device]` types of these, and where \
-             the type is generic, bound it by `DeviceType`",
+            "a device has no constants or statics of type `{}`; use numbers, arrays, tuples and `#[device]` types of \
+             these, pass what can change as a parameter, and where the type is generic, bound it by `DeviceType`",
             type_name::<V>()
         ));
     };
-    // SAFETY: the book has each layout under the id of its own type.
+    // SAFETY: the registry has each layout under the id of its own type.
     unsafe { read(std::ptr::from_ref(value).cast(), layout) }
 }
 
@@ -200,48 +228,8 @@ unsafe fn read(at: *const u8, layout: &Layout) -> Result<Datum, String> {
             let advice = "give the enum a `#[repr(u32)]`";
             let variant =
                 variant.ok_or_else(|| format!("where `{}` keeps its tag cannot be measured; {advice}", layout.name))?;
-            let ty = AdtType { definition: adt.definition, ty: Some(TypeFact { id: layout.id, name: layout.name }) };
+            let ty = AdtType { definition: adt.definition, ty: Some(TypeFact::of(layout)) };
             Datum::Adt(ty, variant, all(&adt.variants[variant])?)
         }
     })
-}
-
-/// The variant whose constructor has the `type_name` of `function`, in the type of that name.
-fn variant_built_by(function: &str, ty: &str, definition: &Definition) -> Option<usize> {
-    match function.strip_prefix(ty)?.trim_end_matches("::{{constructor}}") {
-        "" if !definition.is_enum => Some(0),
-        rest => definition.variants.iter().position(|variant| rest.strip_prefix("::") == Some(variant.name)),
-    }
-}
-
-fn constructor_call(function: TypeFact, result: Result<AdtType, String>, book: &Book) -> Fact {
-    if let Some(call) = book.capitalised.get(&function.id) {
-        return call.clone();
-    }
-    let found = result.and_then(|ty| {
-        let variant = ty.ty.and_then(|own| variant_built_by(function.name, own.name, ty.definition));
-        let variant = variant.ok_or_else(|| format!("`{}` must be marked `#[device]`", function.name))?;
-        Ok(Fact::Adt(ty, Some(ty.definition.variants[variant].name)))
-    });
-    found.unwrap_or_else(Fact::Refused)
-}
-
-/// The constructor that is passed by this `type_name`, as in `.map(Some)`.
-fn constructor(function: &str, book: &Book) -> Option<Datum> {
-    for (path, definition) in [("core::option::Option<", OPTION), ("core::result::Result<", RESULT)] {
-        if function.starts_with(path) {
-            let ty = &function[..=function.rfind('>')?];
-            let variant = variant_built_by(function, ty, definition)?;
-            return Some(Datum::Constructor(AdtType { definition, ty: None }, variant));
-        }
-    }
-    let mut found = book.layouts.values().filter_map(|layout| match &layout.form {
-        Form::Adt(adt) => {
-            let ty = AdtType { definition: adt.definition, ty: Some(TypeFact { id: layout.id, name: layout.name }) };
-            Some(Datum::Constructor(ty, variant_built_by(function, layout.name, adt.definition)?))
-        }
-        _ => None,
-    });
-    // Two types can have one name.
-    found.next().filter(|_| found.next().is_none())
 }

@@ -1,14 +1,16 @@
 //! Twins, and the links from a call to what it calls.
 
+use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 use std::rc::Rc;
 
-use oxcl_codegen::facts::{AdtType, Book, Callee, Datum, Describe, Fact, Facts, Given, LibraryCall, TypeFact};
+use oxcl_codegen::lower::facts::{Callee, Describe, Fact, Facts, LibraryCall, Registry, UnmarkedMethod};
 use oxcl_codegen::syntax::Function;
-use oxcl_types::Shareable;
-use oxcl_types::adt::OPTION;
+use oxcl_types::Nominal;
+use oxcl_types::adt::type_of;
 
-use super::constant::datum_in_book;
+use super::given::Gives;
+use super::impls::Needs;
 use super::slot::{Slot, conjure, never, slot, type_fact};
 
 /// A type that stands for one callee at its generic arguments.
@@ -16,15 +18,26 @@ pub trait Link {
     /// The impls of std's traits that the callee asks its caller for, as a list of [`Need`](super::Need)s.
     type Needs;
 
+    /// Whether the callee is the library's.
+    const IS_LIBRARY: bool = false;
+
     /// What is called.
-    fn describe(book: &mut Book) -> Callee;
+    fn describe(registry: &mut Registry) -> Callee;
+
+    /// The type of the real function, if it is a free one.
+    fn function() -> Option<TypeId> {
+        None
+    }
 }
 
-/// What a twin returns: the result `R` of the real function, and the link `L` to it.
-pub struct Twin<R, L>(PhantomData<(R, L)>);
+/// What a twin returns: the result `R` of the real function, the link `L` to it, and its [`Method`] if it has an owner.
+pub struct Twin<R, L, M = ()>(PhantomData<(R, L, M)>);
 
-impl<R, L> Twin<R, L> {
-    /// Leaves both in a slot, and goes on with the result.
+/// A function of the type `This`, whose `self` has the type `Receiver`, or `()` if it has none.
+pub struct Method<This: ?Sized, Receiver>(Slot<This>, PhantomData<Receiver>);
+
+impl<R, L, M> Twin<R, L, M> {
+    /// Leaves all three in a slot, and goes on with the result.
     pub fn via(self, _: Slot<Self>) -> R {
         never()
     }
@@ -35,11 +48,35 @@ impl<R, L> Twin<R, L> {
     }
 }
 
-impl<R, L: Link> Slot<Twin<R, L>> {
+/// The `Self` of a callee, where the caller sees what it is.
+#[derive(Clone, Copy)]
+pub struct NominalSelf {
+    id: TypeId,
+    name: &'static str,
+    is_marked: bool,
+}
+
+impl<R, L, This: Nominal, Receiver> Slot<Twin<R, L, Method<This, Receiver>>> {
+    /// The callee's `Self`.
+    pub fn nominal_self(self) -> Option<NominalSelf> {
+        Some(NominalSelf { id: typeid::of::<This>(), name: type_name::<This>(), is_marked: This::IS_MARKED })
+    }
+}
+
+impl<R, L: Link, M> Slot<Twin<R, L, M>> {
     /// The call, as a fact.
     #[inline(never)]
     pub fn call(self) -> Fact {
         Fact::Call(typeid::of::<L>(), L::describe)
+    }
+
+    /// The call of the method `name`, unless rustc picks an inherent one that has no twin. `owner` is what the call's
+    /// path has before the name, if it has a path.
+    #[inline(never)]
+    pub fn call_on(self, this: Option<NominalSelf>, owner: &str, name: &str, registry: &Registry) -> Fact {
+        // The library has the inherent methods of types that are not the user's.
+        let this = this.filter(|this| this.is_marked || !L::IS_LIBRARY);
+        this.and_then(|this| hidden(this, owner, name, registry)).unwrap_or_else(|| self.call())
     }
 
     /// What the callee asks for.
@@ -53,46 +90,65 @@ impl<R, L: Link> Slot<Twin<R, L>> {
     }
 }
 
+fn hidden(this: NominalSelf, owner: &str, name: &str, registry: &Registry) -> Option<Fact> {
+    let namesakes = || registry.unmarked.iter().filter(|method| method.owner == this.id && method.name == name);
+    let UnmarkedMethod { hidden_trait, .. } = namesakes().next()?;
+    if namesakes().any(|method| method.hidden_trait == owner) {
+        return None;
+    }
+    let advice = match this.is_marked {
+        true => "mark its impl `#[device]`".to_owned(),
+        false => format!("a device does not have it, so call `{hidden_trait}::{name}` or rename that"),
+    };
+    Some(Fact::Refused(format!("`{}::{name}` hides the method of `{hidden_trait}` here; {advice}", this.name)))
+}
+
 /// The link to a `#[device]` function: the closure that gathers its facts, which inherits all its generics.
-pub struct Described<F, Needs>(PhantomData<(F, Needs)>);
+pub struct Described<F, List>(PhantomData<(F, List)>);
 
-impl<F: Fn(&mut Book) -> Callee + Copy, Needs> Link for Described<F, Needs> {
-    type Needs = Needs;
+impl<F: Fn(&mut Registry) -> Callee + Copy, List> Link for Described<F, List> {
+    type Needs = List;
 
-    fn describe(book: &mut Book) -> Callee {
-        conjure::<F>()(book)
+    fn describe(registry: &mut Registry) -> Callee {
+        conjure::<F>()(registry)
     }
 }
 
 /// The body of a `#[device]` function's twin.
-pub fn twin<R, F: Fn(&mut Book) -> Callee + Copy, Needs>(_: F) -> Twin<R, Described<F, Needs>> {
+pub fn twin<R, F: Fn(&mut Registry) -> Callee + Copy, List, M>(_: F) -> Twin<R, Described<F, List>, M> {
     never()
 }
 
 /// The closure as a plain function.
-pub fn describer<F: Fn(&mut Book) -> Callee + Copy>(_: F) -> Describe {
+pub fn describer<F: Fn(&mut Registry) -> Callee + Copy>(_: F) -> Describe {
     Described::<F, ()>::describe
 }
 
 /// The fact of a call of the function that this closure describes.
-pub fn call_of<F: Fn(&mut Book) -> Callee + Copy>(describe: F) -> Fact {
+pub fn call_of<F: Fn(&mut Registry) -> Callee + Copy>(describe: F) -> Fact {
     Fact::Call(typeid::of::<F>(), describer(describe))
 }
 
 /// Enters a function whose name looks like a constructor's.
-pub fn enter_capitalised<Item, F: Fn(&mut Book) -> Callee + Copy>(book: &mut Book, _: Item, describe: F) {
-    book.capitalised.insert(typeid::of::<Item>(), call_of(describe));
+pub fn enter_capitalised<Item, F: Fn(&mut Registry) -> Callee + Copy>(registry: &mut Registry, _: Item, describe: F) {
+    registry.functions.insert(typeid::of::<Item>(), call_of(describe));
 }
 
 /// Whether a path found a method, and not the `()` that stands in for a missing one.
-pub fn is_inherent<Item>(_: &Item) -> bool {
-    typeid::of::<Item>() != typeid::of::<()>()
+pub fn is_inherent<Item>(item: &Item) -> bool {
+    type_of(item) != typeid::of::<()>()
 }
 
-/// Enters an inherent method of `T` that has no twin.
-pub fn enter_if_unmarked<T>(book: &mut Book, name: &'static str, exists: bool, has_twin: bool) {
+/// Enters an inherent method of `T` that has the name of a trait's, unless it has a twin.
+pub fn enter_if_unmarked<T>(
+    registry: &mut Registry,
+    hidden_trait: &'static str,
+    name: &'static str,
+    exists: bool,
+    has_twin: bool,
+) {
     if exists && !has_twin {
-        book.unmarked.push((typeid::of::<T>(), name));
+        registry.unmarked.push(UnmarkedMethod { owner: typeid::of::<T>(), name, hidden_trait });
     }
 }
 
@@ -103,7 +159,7 @@ pub fn refused(reason: impl Into<String>) -> Callee {
 
 /// Why a method of this trait cannot be called on a `T`.
 pub fn unmarked_impl<T: ?Sized>(name: &str) -> String {
-    format!("the impl of `{name}` for `{}` must be marked `#[device]`", std::any::type_name::<T>())
+    format!("the impl of `{name}` for `{}` must be marked `#[device]`", type_name::<T>())
 }
 
 /// A function's facts, being gathered.
@@ -112,12 +168,7 @@ pub struct Answers(Facts);
 impl Answers {
     /// Those of this function.
     pub fn new(function: &'static Function) -> Self {
-        Self(Facts { function, receiver: None, answers: Vec::new() })
-    }
-
-    /// With the type of `self`.
-    pub fn on(self, receiver: TypeFact) -> Self {
-        Self(Facts { receiver: Some(receiver), ..self.0 })
+        Self(Facts { function, answers: Vec::new() })
     }
 
     /// Answers the next question in the tree.
@@ -139,82 +190,20 @@ pub trait SectionName {
 }
 
 /// The link to a function of the library.
-pub struct Std<Section, This: ?Sized, Told, Needs>(PhantomData<(Section, Told, Needs)>, Slot<This>);
+pub struct Std<Section, This: ?Sized, Told, List>(PhantomData<(Section, Told, List)>, Slot<This>);
 
-impl<Section: SectionName, This: ?Sized, Told: Gives, Needs> Link for Std<Section, This, Told, Needs> {
-    type Needs = Needs;
+impl<Section: SectionName, This: ?Sized, Told: Gives, List: Needs> Link for Std<Section, This, Told, List> {
+    type Needs = List;
 
-    fn describe(book: &mut Book) -> Callee {
-        library_call(Section::NAME, type_fact::<This>(), Told::given(book))
+    const IS_LIBRARY: bool = true;
+
+    fn describe(registry: &mut Registry) -> Callee {
+        let (section, this, given, need) = (Section::NAME, type_fact::<This>(), Told::given(registry), List::first());
+        Callee::Library(Rc::new(LibraryCall { section, this, given, need }))
     }
 }
 
-fn library_call(section: &'static str, this: TypeFact, given: Given) -> Callee {
-    Callee::Library(Rc::new(LibraryCall { section, this, given }))
-}
-
-/// What a library function cannot learn from its arguments.
-pub trait Gives {
-    /// That knowledge.
-    fn given(book: &Book) -> Given;
-}
-
-/// Gives a type.
-pub struct TypeOf<T: ?Sized>(Slot<T>);
-
-impl<T: ?Sized> Gives for TypeOf<T> {
-    fn given(_: &Book) -> Given {
-        Given::Type(type_fact::<T>())
-    }
-}
-
-/// Gives a type's default value.
-pub struct DefaultOf<T>(Slot<T>);
-
-impl<T: Default> Gives for DefaultOf<T> {
-    fn given(book: &Book) -> Given {
-        let ty = type_fact::<T>();
-        let value = if ty.name.starts_with("core::option::Option<") {
-            Ok(Datum::Adt(AdtType { definition: OPTION, ty: Some(ty) }, 0, Vec::new()))
-        } else if book.impls.iter().any(|known| known.name == "Default" && known.this.0.id == ty.id) {
-            // Lowering runs the impl itself, which may do what only a kernel can.
-            Err(String::new())
-        } else {
-            datum_in_book(&T::default(), book)
-        };
-        Given::Default(ty, value)
-    }
-}
-
-/// Gives a number.
-pub struct Count<const N: usize>;
-
-impl<const N: usize> Gives for Count<N> {
-    fn given(_: &Book) -> Given {
-        Given::Count(N)
-    }
-}
-
-/// Gives a type's size, or with `ALIGNMENT` its alignment.
-pub struct SizeOf<T, const ALIGNMENT: bool>(Slot<T>);
-
-impl<T, const ALIGNMENT: bool> Gives for SizeOf<T, ALIGNMENT> {
-    fn given(_: &Book) -> Given {
-        Given::Count(if ALIGNMENT { align_of::<T>() } else { size_of::<T>() })
-    }
-}
-
-/// Gives the elements of a `Local`.
-pub struct Elements<T, const N: usize>(Slot<T>);
-
-impl<T: Shareable, const N: usize> Gives for Elements<T, N> {
-    fn given(_: &Book) -> Given {
-        let refusal = || {
-            Given::Refused(format!(
-                "`Local` cannot hold `{}`, which zeroing or a race could make invalid; use numbers, or structs of them",
-                std::any::type_name::<T>()
-            ))
-        };
-        T::shared_layout().map_or_else(refusal, |layout| Given::Elements(layout, N))
-    }
+/// The body of the twin of one of the library's free functions.
+pub fn library_twin<R, L>() -> Twin<R, L> {
+    never()
 }

@@ -9,40 +9,56 @@
 //! | the type of a literal or cast | a slot (`slot`) |
 //! | the value of a constant | a closure in a slot, run on the host (`constant`) |
 //! | which function a call means | its *twin*: the same signature, returning a link to its facts (`link`, `free`) |
-//! | which impl an operator means | the [`Book`], which impls enter (`impls`) |
+//! | which impl an operator means | the ids of its operands' types, in the [`Registry`] that impls enter (`impls`) |
+//! | what a name in a pattern means | a second match, and the type of the constructor (`pattern`) |
+//! | which `*` and `&` Rust adds | rustc's own autoderef, over a type that counts the steps (`adjust`) |
 //!
 //! What reads a fact out is `#[inline(never)]`. It runs once, and inlining it only slows the user's release build.
 //!
 //! Several questions have a fallback, for types that lack a trait. An inherent method whose bounds fail is passed over by
 //! method resolution, so the fallback is a method of the same name on [`NoOffer`] or behind a `Deref`.
 
+mod adjust;
 mod constant;
 mod free;
+mod given;
 mod impls;
 mod link;
+mod pattern;
 mod question;
 mod receiver;
 mod slot;
 
 use std::sync::LazyLock;
 
+pub use adjust::*;
+pub use constant::Reading;
 pub use free::*;
+pub use given::*;
 pub use impls::*;
 pub use inventory::submit;
 pub use link::*;
 use oxcl_codegen::CompileError;
-use oxcl_codegen::facts::Callee;
-pub use oxcl_codegen::facts::{Book, Describe, Fact, TraitImpl};
 use oxcl_codegen::ir::{Kernel, Location};
+use oxcl_codegen::lower::facts::Callee;
+pub use oxcl_codegen::lower::facts::{Describe, Fact, Registry};
 use oxcl_codegen::lower::{Entry, Library};
 use oxcl_types::layout::Primitive;
 pub use oxcl_types::layout::{Field, Layout};
 pub use oxcl_types::{Adt, DeviceType, measure_enum};
+pub use pattern::*;
 pub use question::*;
 pub use receiver::*;
 pub use slot::*;
 
+pub use crate::__unmarked_trait as unmarked_trait;
 pub use crate::twins::{by_path, in_scope as twins};
+
+/// The traits that hold the fallbacks.
+pub mod fallbacks {
+    pub use super::{ByValue as _, FreeTwin as _, IndexedAfterCoercion as _, NoConstructor as _, NoImpl as _};
+    pub use super::{NoOffer as _, PlainReceiver as _};
+}
 
 /// Everything that a function's tree names.
 pub mod syntax {
@@ -51,11 +67,11 @@ pub mod syntax {
     pub use oxcl_codegen::ir::{BinaryOp, CompareOp};
     pub use oxcl_codegen::syntax::*;
     pub use oxcl_types::adt::{MEMORY_ORDERING, OPTION, ORDERING, RESULT};
-    pub use oxcl_types::layout::{Definition, Origin, Primitive, Variant};
+    pub use oxcl_types::layout::{Definition, Marked, Origin, Primitive, Variant, Visibility};
 }
 
-/// Enters a type or an impl without generics in every book.
-pub struct Registration(pub fn(&mut Book));
+/// Enters a type, a function or an impl without generics in every registry.
+pub struct Registration(pub fn(&mut Registry));
 
 inventory::collect!(Registration);
 
@@ -66,12 +82,12 @@ const LOWERING_STACK_BYTES: usize = 256 << 20;
 pub(crate) fn lower(describe: Describe, entry: &Entry) -> Result<Kernel, CompileError> {
     static LIBRARY: LazyLock<Library> = LazyLock::new(|| Library::new(crate::twins::sections()));
     let lower = || {
-        let mut book = Book::default();
-        Primitive::ALL.iter().for_each(|primitive| book.learn(&primitive.layout()));
-        inventory::iter::<Registration>().for_each(|Registration(enter)| enter(&mut book));
-        oxcl_codegen::lower::learn_parameters(entry, &mut book);
-        match describe(&mut book) {
-            Callee::Function(facts) => oxcl_codegen::lower::lower(entry, &facts, &mut book, &LIBRARY),
+        let mut registry = Registry::default();
+        Primitive::ALL.iter().for_each(|primitive| registry.learn(&primitive.layout()));
+        inventory::iter::<Registration>().for_each(|Registration(enter)| enter(&mut registry));
+        oxcl_codegen::lower::learn_parameters(entry, &mut registry);
+        match describe(&mut registry) {
+            Callee::Function(facts) => oxcl_codegen::lower::lower(entry, &facts, &mut registry, &LIBRARY),
             _ => Err(CompileError::Unsupported { at: Location::default(), reason: "it does not compile".to_owned() }),
         }
     };

@@ -2,13 +2,13 @@
 
 use std::marker::PhantomData;
 
-use oxcl_codegen::facts::Fact;
-
-use super::impls::{OneNeed, key};
+use super::impls::Operands;
 use super::slot::{Slot, never, slot};
 
 /// What `?` applies to.
 pub trait Try: Sized {
+    /// Whether it is an `Option`, and not a `Result`.
+    const IS_OPTION: bool;
     /// What it gives.
     type Output;
     /// What it returns early with.
@@ -24,11 +24,13 @@ pub trait Try: Sized {
 pub struct Residual<E, const IS_RESULT: bool>(PhantomData<E>);
 
 impl<T> Try for Option<T> {
+    const IS_OPTION: bool = true;
     type Output = T;
     type Residual = Residual<(), false>;
 }
 
 impl<T, E> Try for Result<T, E> {
+    const IS_OPTION: bool = false;
     type Output = T;
     type Residual = Residual<E, true>;
 }
@@ -57,13 +59,8 @@ impl<R, Returned: FromResidual<R>> Slot<(R, Returned)> {
         never()
     }
 
-    /// The impl that converts the error.
-    pub fn conversion(self) -> OneNeed<Returned::Error, key::From, Returned::Source> {
+    /// The types of the `From` that converts the error.
+    pub fn conversion(self) -> Slot<Operands<Returned::Error, Returned::Source, Returned::Source>> {
         slot()
-    }
-
-    /// The error type that is returned, as a fact.
-    pub fn error_type(self) -> Fact {
-        slot::<Returned::Error>().ty()
     }
 }

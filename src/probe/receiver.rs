@@ -1,36 +1,41 @@
-//! Lets the twins of numbers' inherent methods outrank a user's trait, as the methods themselves do.
+//! Lets the twins of std's inherent methods outrank a user's trait, as the methods themselves do.
 //!
-//! Only std can give `f32` inherent methods. So a probe wraps each receiver in a type that has those twins, and that
-//! derefs to the receiver for every other method.
+//! Only std can give `f32` inherent methods. So where the library has an inherent method of the name that is called, and
+//! only there, a probe puts a type of ours in the receiver's place.
 
-use std::ops::{Deref, DerefMut};
+use std::marker::PhantomData;
 
 use super::slot::{Slot, never};
 
-/// A method's receiver. Layers 0, 1 and 2 have the twins of integers, floats and vectors, since they share names.
-pub struct Receiver<T: ?Sized, const LAYER: u8>(Slot<T>);
+/// `Section` has an inherent method of `Self` whose name has the number `KEY`, and which takes `self` by value.
+pub trait HasInherent<const KEY: u64, Section> {}
 
-/// Wraps a receiver.
-pub fn receiver<T: ?Sized>(_: &T) -> Receiver<T, 0> {
-    never()
+/// Has the twins of the inherent methods that `Section` gives a `T`.
+pub struct Inherent<T, Section>(PhantomData<(T, Section)>);
+
+/// The receiver of a method whose name has the number `KEY`.
+pub struct Receiver<T: ?Sized, const KEY: u64, Section>(Slot<T>, PhantomData<Section>);
+
+impl<T: ?Sized> Slot<T> {
+    /// Takes the type of a receiver.
+    pub fn receiver<const KEY: u64, Section>(self, _: &T) -> Receiver<T, KEY, Section> {
+        never()
+    }
 }
 
-macro_rules! layers {
-    ($($layer:literal => $next:ty),*) => {$(
-        impl<T: ?Sized> Deref for Receiver<T, $layer> {
-            type Target = $next;
-
-            fn deref(&self) -> &$next {
-                never()
-            }
-        }
-
-        impl<T: ?Sized> DerefMut for Receiver<T, $layer> {
-            fn deref_mut(&mut self) -> &mut $next {
-                never()
-            }
-        }
-    )*};
+impl<T: HasInherent<KEY, Section>, const KEY: u64, Section> Receiver<T, KEY, Section> {
+    /// What the twin is looked up on.
+    pub fn owner<'a>(self) -> &'a Inherent<T, Section> {
+        never()
+    }
 }
 
-layers!(0 => Receiver<T, 1>, 1 => Receiver<T, 2>, 2 => T);
+/// A receiver that has no such inherent method stands for itself.
+pub trait PlainReceiver<T: ?Sized>: Sized {
+    /// What the twin is looked up on.
+    fn owner<'a>(self) -> &'a T {
+        never()
+    }
+}
+
+impl<T: ?Sized, const KEY: u64> PlainReceiver<T> for Receiver<T, KEY, ()> {}

@@ -2,8 +2,10 @@
 
 use std::marker::PhantomData;
 
-use oxcl_codegen::facts::{AdtType, Book, Fact, TypeFact};
+use oxcl_codegen::lower::facts::{AdtType, Fact, Iterable, Registry, TypeFact};
 use oxcl_types::{Adt, DeviceType};
+
+use super::adjust::Unchanged;
 
 /// Holds nothing but a type.
 pub struct Slot<T: ?Sized>(PhantomData<fn(&T) -> &T>);
@@ -54,7 +56,7 @@ pub fn never() -> ! {
 
 /// The one value of a closure that the macros wrote.
 pub(super) fn conjure<F: Copy>() -> F {
-    const { assert!(size_of::<F>() == 0, "a constant in a kernel cannot use a variable") };
+    assert!(size_of::<F>() == 0, "a constant in a kernel cannot use a variable");
     // SAFETY: it has no bytes. It is a closure that captures nothing but slots, and so has no invariant.
     unsafe { std::mem::zeroed() }
 }
@@ -86,6 +88,11 @@ impl<T: ?Sized> Slot<T> {
         place
     }
 
+    /// A place of the type.
+    pub fn place<'a>(self) -> &'a T {
+        never()
+    }
+
     /// The type, as a fact.
     #[inline(never)]
     pub fn ty(self) -> Fact {
@@ -105,6 +112,18 @@ impl<T> Slot<T> {
     }
 }
 
+impl<T: IntoIterator> Slot<T> {
+    /// The type that a `for` iterates over, as a fact.
+    #[inline(never)]
+    pub fn iterable(self) -> Fact {
+        Fact::Iterable(iterable::<T>())
+    }
+}
+
+pub(super) fn iterable<T: IntoIterator>() -> Iterable {
+    Iterable { ty: type_fact::<T>(), is_iterator: typeid::of::<T>() == typeid::of::<T::IntoIter>() }
+}
+
 impl<T, const N: usize> Slot<[T; N]> {
     /// The array's length, as a fact.
     pub fn count(self) -> Fact {
@@ -115,9 +134,9 @@ impl<T, const N: usize> Slot<[T; N]> {
 impl<T: DeviceType> Slot<T> {
     /// Enters the layout, for generic code that has a constant or a default of this type.
     #[inline(never)]
-    pub fn learn(self, book: &mut Book) {
-        if !book.layouts.contains_key(&typeid::of::<T>()) {
-            book.learn(&T::layout());
+    pub fn learn(self, registry: &mut Registry) {
+        if !registry.layouts.contains_key(&typeid::of::<T>()) {
+            registry.learn(&T::layout());
         }
     }
 }
@@ -128,30 +147,40 @@ impl<T: Drop> Slot<T> {
     pub const IMPLEMENTS_DROP: bool = true;
 }
 
-impl<T: Adt> Slot<T> {
-    /// The struct or enum.
-    pub fn maybe_adt(self) -> Result<AdtType, String> {
-        adt_type::<T>()
-    }
-}
-
 /// What a slot does when its type lacks the trait that the method of the same name asks for.
 pub trait NoOffer: Sized {
-    /// The type in the slot.
-    type Held: ?Sized;
-
     /// It has no impl of `Drop`.
     const IMPLEMENTS_DROP: bool = false;
 
     /// No impl is known.
-    fn offer(self, _: &mut Book) {}
+    fn offer(self, _: &mut Registry) {}
 
     /// No layout is known.
-    fn learn(self, _: &mut Book) {}
+    fn learn(self, _: &mut Registry) {}
 
-    /// It is no `#[device]` type.
-    fn maybe_adt(self) -> Result<AdtType, String> {
-        Err(unmarked_type(std::any::type_name::<Self::Held>()))
+    /// It is no reference, so no coercion changes it.
+    fn coerced<To: ?Sized>(self, _: Slot<To>) -> Unchanged {
+        Unchanged
+    }
+
+    /// It is no reference.
+    fn pointee(self) -> Option<std::any::TypeId> {
+        None
+    }
+
+    /// The callee's `Self` is a type parameter here, so only a bound can have given the method.
+    fn nominal_self(self) -> Option<super::NominalSelf> {
+        None
+    }
+
+    /// There is no value of each variant to try.
+    fn variant(self) -> Fact {
+        Fact::Flag(false)
+    }
+
+    /// The callee needs no impl.
+    fn first_need(self) -> Slot<()> {
+        slot()
     }
 
     /// rustc does not see two primitives.
@@ -160,10 +189,4 @@ pub trait NoOffer: Sized {
     }
 }
 
-impl<T: ?Sized> NoOffer for Slot<T> {
-    type Held = T;
-}
-
-fn unmarked_type(name: &str) -> String {
-    format!("`{name}` cannot be used in a kernel; mark its declaration with `#[device]`")
-}
+impl<T: ?Sized> NoOffer for Slot<T> {}

@@ -7,6 +7,8 @@ use oxcl_types::layout::{Form, Layout, Primitive};
 use super::kinds::{Atomic, AtomicInteger};
 
 impl oxcl_types::Shareable for crate::AtomicF32 {
+    const IS_ATOMIC: bool = true;
+
     fn shared_layout() -> Option<Layout> {
         Some(Layout::of::<Self>(Form::Primitive(Primitive::F32)))
     }

@@ -9,11 +9,13 @@ mod ascii {
 }
 
 oxcl_macro::library! {
+    #[inherent]
     impl bool for bool {
         pub fn then<T, F: FnOnce() -> T>(self, f: F) -> Option<T> { if self { Some(f()) } else { None } }
         pub fn then_some<T>(self, t: T) -> Option<T> { if self { Some(t) } else { None } }
     }
 
+    #[inherent]
     impl<T: ascii::Ascii> Ascii for T {
         pub fn is_ascii(&self) -> bool { is_among(*self, 0, 0x7f) }
         pub fn is_ascii_digit(&self) -> bool { is_among(*self, '0', '9') }
@@ -34,6 +36,7 @@ oxcl_macro::library! {
         }
     }
 
+    #[inherent]
     impl char for char {
         pub fn is_digit(self, radix: u32) -> bool { self.to_digit(radix).is_some() }
         pub fn from_u32(code: u32) -> Option<char> { try_char(code, ' ').ok() }

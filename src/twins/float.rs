@@ -2,23 +2,23 @@
 
 use std::cmp::Ordering;
 
-use oxcl_codegen::facts::Given;
+use oxcl_codegen::lower::facts::Given;
 
 use super::kinds::Float;
-use crate::probe::{Book, Gives, TypeOf};
+use crate::probe::{Gives, Registry, TypeOf};
 
 /// Gives 1 if this release of std has its own formulas for the inverse hyperbolic functions. They overflow early, and
 /// lose digits near their poles, where the C library's and OpenCL's do not.
 pub struct HasOwnInverses;
 
 impl Gives for HasOwnInverses {
-    fn given(_: &Book) -> Given {
+    fn given(_: &Registry) -> Given {
         Given::Count(f32::MAX.acosh().is_infinite().into())
     }
 }
 
 oxcl_macro::library! {
-    #[inherent(1)]
+    #[inherent]
     impl<T: Float> Float for T {
         pub fn abs(self) -> Self;
         pub fn min(self, other: Self) -> Self;

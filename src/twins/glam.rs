@@ -2,17 +2,17 @@
 
 use std::ops::Neg;
 
-use oxcl_codegen::facts::Given;
+use oxcl_codegen::lower::facts::Given;
 use oxcl_types::glam::{Dialect, Glam};
 
 use super::kinds::{Float, Integer};
-use crate::probe::{Book, Gives, Slot, TypeOf};
+use crate::probe::{Gives, Registry, Slot, TypeOf};
 
 /// Gives the vector's [`Dialect`] as one number, which `dialect` below takes apart.
 pub struct DialectOf<V>(Slot<V>);
 
 impl<V: Glam> Gives for DialectOf<V> {
-    fn given(_: &Book) -> Given {
+    fn given(_: &Registry) -> Given {
         let Some(dialect) = V::dialect() else {
             let name = std::any::type_name::<V>();
             return Given::Refused(format!("this build of glam computes with `{name}` in a way that a device cannot"));
@@ -39,6 +39,7 @@ fn packed(dialect: Dialect) -> usize {
 }
 
 oxcl_macro::library! {
+    #[inherent]
     impl<V: Glam> Glam for V {
         #[given(DialectOf<Self>)]
         pub fn min(self, other: Self) -> Self { dialect(given_count()).min(self, other) }
@@ -68,6 +69,7 @@ oxcl_macro::library! {
     }
 
     #[twins(SignedGlamTwins)]
+    #[inherent]
     impl<V: Glam + Neg> Glam for V {
         pub fn abs(self) -> Self { self.abs() }
         pub fn signum(self) -> Self { self.signum() }
@@ -78,6 +80,7 @@ oxcl_macro::library! {
     }
 
     #[twins(IntegerGlamTwins)]
+    #[inherent]
     impl<V: Glam<Lane: Integer>> Glam for V {
         pub fn saturating_add(self, other: Self) -> Self;
         pub fn saturating_sub(self, other: Self) -> Self;
@@ -87,6 +90,7 @@ oxcl_macro::library! {
     }
 
     #[twins(FloatGlamTwins)]
+    #[inherent]
     impl<V: Glam<Lane: Float>> Glam for V {
         #[given(DialectOf<Self>)]
         pub fn floor(self) -> Self { dialect(given_count()).whole(self.floor()) }
@@ -149,6 +153,7 @@ oxcl_macro::library! {
         }
     }
 
+    #[inherent]
     impl<V: Glam<Lane = L, Array = [L; 2]>, L> TwoGlamLanes for V {
         pub fn new(x: L, y: L) -> Self { vector(x, y) }
         pub fn extend(self, z: L) -> Self::Longer { vector(self.x, self.y, z) }
@@ -161,6 +166,7 @@ oxcl_macro::library! {
         pub fn as_uvec2(self) -> Self::OfU32 { like(self, 0u32) }
     }
 
+    #[inherent]
     impl<V: Glam<Lane = L, Array = [L; 3]>, L> ThreeGlamLanes for V {
         pub fn new(x: L, y: L, z: L) -> Self { vector(x, y, z) }
         pub fn extend(self, w: L) -> Self::Longer { vector(self.x, self.y, self.z, w) }
@@ -182,6 +188,7 @@ oxcl_macro::library! {
         }
     }
 
+    #[inherent]
     impl<V: Glam<Lane = L, Array = [L; 4]>, L> FourGlamLanes for V {
         pub fn new(x: L, y: L, z: L, w: L) -> Self { vector(x, y, z, w) }
         pub fn truncate(self) -> Self::Shorter { vector(self.x, self.y, self.z) }
@@ -249,13 +256,21 @@ oxcl_macro::library! {
             if (steps >> 2 & 3) == at { combine(before(at), before(steps & 3)) } else { before(at) }
         }
 
+        #[real(V::constructor)]
         pub fn vec2<V: Glam<Array = [f32; 2]>>(x: f32, y: f32) -> V { vector(x, y) }
+        #[real(V::constructor)]
         pub fn vec3<V: Glam<Array = [f32; 3]>>(x: f32, y: f32, z: f32) -> V { vector(x, y, z) }
+        #[real(V::constructor)]
         pub fn vec3a<V: Glam<Array = [f32; 3]>>(x: f32, y: f32, z: f32) -> V { vector(x, y, z) }
+        #[real(V::constructor)]
         pub fn vec4<V: Glam<Array = [f32; 4]>>(x: f32, y: f32, z: f32, w: f32) -> V { vector(x, y, z, w) }
+        #[real(V::constructor)]
         pub fn ivec2<V: Glam<Array = [i32; 2]>>(x: i32, y: i32) -> V { vector(x, y) }
+        #[real(V::constructor)]
         pub fn ivec3<V: Glam<Array = [i32; 3]>>(x: i32, y: i32, z: i32) -> V { vector(x, y, z) }
+        #[real(V::constructor)]
         pub fn uvec2<V: Glam<Array = [u32; 2]>>(x: u32, y: u32) -> V { vector(x, y) }
+        #[real(V::constructor)]
         pub fn uvec3<V: Glam<Array = [u32; 3]>>(x: u32, y: u32, z: u32) -> V { vector(x, y, z) }
     }
 }

@@ -4,6 +4,7 @@ use oxcl_types::half::f16;
 
 oxcl_macro::library! {
     #[twins(HalfTwins)]
+    #[inherent]
     impl f16 for f16 {
         pub fn from_bits(bits: u16) -> f16 { f16 { bits } }
         pub fn from_f32(value: f32) -> f16 { to_half(value) }

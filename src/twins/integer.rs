@@ -4,7 +4,7 @@ use super::kinds::{Integer, Signed, Unsigned};
 use crate::probe::TypeOf;
 
 oxcl_macro::library! {
-    #[inherent(0)]
+    #[inherent]
     impl<T: Integer> Integer for T {
         pub fn count_ones(self) -> u32;
         pub fn leading_zeros(self) -> u32;
@@ -91,7 +91,7 @@ oxcl_macro::library! {
         }
     }
 
-    #[inherent(0)]
+    #[inherent]
     impl<T: Signed> Signed for T {
         pub fn abs(self) -> Self {
             assert!(!overflow_checks() || self != least(self), "attempt to negate with overflow");
@@ -106,7 +106,7 @@ oxcl_macro::library! {
         pub fn checked_isqrt(self) -> Option<Self> { (self >= 0).then(|| self.isqrt()) }
     }
 
-    #[inherent(0)]
+    #[inherent]
     impl<T: Unsigned> Unsigned for T {
         pub fn cast_signed(self) -> Self::Signed { signed(self) }
         pub fn is_power_of_two(self) -> bool { self.count_ones() == 1 }

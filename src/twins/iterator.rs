@@ -3,10 +3,11 @@
 use std::cmp::Ordering;
 use std::iter::{self, Product, Sum};
 
-use crate::probe::{TypeOf, key};
+use crate::probe::{IterableOf, TypeOf, WrapperOf, key};
 
 oxcl_macro::library! {
     impl<I: IntoIterator> IntoIterator for I {
+        #[given(IterableOf<Self>)]
         #[needs(Self, key::IntoIterator, ())]
         pub fn into_iter(self) -> Self::IntoIter;
     }
@@ -22,11 +23,14 @@ oxcl_macro::library! {
         pub fn fuse(self) -> iter::Fuse<Self> { Fuse { iter: self, is_done: false } }
         pub fn peekable(self) -> iter::Peekable<Self> { Peekable { iter: self, peeked: None } }
         pub fn cycle(self) -> iter::Cycle<Self> where Self: Clone { Cycle { first: clone(&self), iter: self } }
-        pub fn flatten(self) -> iter::Flatten<Self> where Self::Item: IntoIterator { Flatten { iter: self.fuse(), front: None, back: None } }
         #[needs(Self, key::DoubleEndedIterator, ())]
         pub fn rev(self) -> iter::Rev<Self> where Self: DoubleEndedIterator { Rev { iter: self } }
+        #[given(IterableOf<U>)]
+        #[needs(U, key::IntoIterator, ())]
         pub fn zip<U: IntoIterator>(self, other: U) -> iter::Zip<Self, U::IntoIter> { Zip { a: self, b: into_iter(other) } }
 
+        #[given(IterableOf<U>)]
+        #[needs(U, key::IntoIterator, ())]
         pub fn chain<U: IntoIterator<Item = Self::Item>>(self, other: U) -> iter::Chain<Self, U::IntoIter> {
             Chain { a: self, b: into_iter(other), a_is_done: false, b_is_done: false }
         }
@@ -49,6 +53,10 @@ oxcl_macro::library! {
             Map { iter: self, f, kind: Inspecting {} }
         }
 
+        #[given(IterableOf<Self::Item>)]
+        #[needs(Self::Item, key::IntoIterator, ())]
+        pub fn flatten(self) -> iter::Flatten<Self> where Self::Item: IntoIterator { flattened(self, |items| into_iter(items)) }
+
         pub fn step_by(self, step: usize) -> iter::StepBy<Self> {
             assert!(step != 0, "assertion failed: step != 0");
             StepBy { iter: self, step, has_started: false }
@@ -58,8 +66,10 @@ oxcl_macro::library! {
             FilterMap { iter: self, f }
         }
 
+        #[given(IterableOf<U>)]
+        #[needs(U, key::IntoIterator, ())]
         pub fn flat_map<U: IntoIterator, F: FnMut(Self::Item) -> U>(self, f: F) -> iter::FlatMap<Self, U, F> {
-            self.map(f).flatten()
+            flattened(self.map(f), |items| into_iter(items))
         }
 
         pub fn map_while<B, F: FnMut(Self::Item) -> Option<B>>(self, f: F) -> iter::MapWhile<Self, F> {
@@ -109,13 +119,11 @@ oxcl_macro::library! {
             }
         }
 
-        #[given(TypeOf<S>)]
         #[needs(S, key::Sum, Self::Item)]
         pub fn sum<S: Sum<Self::Item>>(self) -> S {
             if given_has_number() { add_up(self, given_zero(), given_is_number(), given_is_option()) } else { given_sum(self) }
         }
 
-        #[given(TypeOf<P>)]
         #[needs(P, key::Product, Self::Item)]
         pub fn product<P: Product<Self::Item>>(self) -> P {
             if given_has_number() { multiply_up(self, given_zero(), given_is_number(), given_is_option()) } else { given_product(self) }
@@ -202,7 +210,7 @@ oxcl_macro::library! {
         }
 
         #[drains]
-        #[given(TypeOf<R>)]
+        #[given(WrapperOf<R>)]
         pub fn try_fold<B, F: FnMut(B, Self::Item) -> R, R: crate::probe::Try<Output = B>>(&mut self, mut total: B, f: F) -> R {
             for item in self.driven(by_try_fold()) {
                 total = f(total, item)?;
@@ -211,7 +219,7 @@ oxcl_macro::library! {
         }
 
         #[drains]
-        #[given(TypeOf<R>)]
+        #[given(WrapperOf<R>)]
         pub fn try_for_each<F: FnMut(Self::Item) -> R, R: crate::probe::Try<Output = ()>>(&mut self, f: F) -> R {
             for item in self.driven(by_try_fold()) {
                 f(item)?;
@@ -219,6 +227,8 @@ oxcl_macro::library! {
             if given_is_option() { Some(()) } else { Ok(()) }
         }
 
+        #[given(IterableOf<U>)]
+        #[needs(U, key::IntoIterator, ())]
         pub fn eq<U: IntoIterator>(self, other: U) -> bool where Self::Item: PartialEq<U::Item> {
             let mut other = into_iter(other);
             if self.has_trusted_size() && other.has_trusted_size() && self.size() != other.size() {
@@ -259,7 +269,6 @@ oxcl_macro::library! {
     }
 
     impl<S: Sum<A>, A> Sum for S {
-        #[given(TypeOf<Self>)]
         #[needs(Self, key::Sum, A)]
         pub fn sum<I: Iterator<Item = A>>(items: I) -> Self {
             if given_has_number() { add_up(items, given_zero(), given_is_number(), given_is_option()) } else { given_sum(items) }
@@ -267,7 +276,6 @@ oxcl_macro::library! {
     }
 
     impl<P: Product<A>, A> Product for P {
-        #[given(TypeOf<Self>)]
         #[needs(Self, key::Product, A)]
         pub fn product<I: Iterator<Item = A>>(items: I) -> Self {
             if given_has_number() { multiply_up(items, given_zero(), given_is_number(), given_is_option()) } else { given_product(items) }

@@ -6,10 +6,11 @@
 //!
 //! ```text
 //! #[twins(Name)]              the trait of the twins, where a section has several blocks
-//! #[inherent(layer)]          the twins outrank users' traits: see `probe::Receiver`
+//! #[inherent]                 the twins outrank users' traits: see `probe::Inherent`
 //! impl<T> Section for Type {  or `impl Section` for code without twins; free functions are in `impl free`
 //!     #[given(G)]             what the code cannot learn from its arguments: a `probe::Gives`
 //!     #[needs(S, key::K, R)]  a generic impl of the user's that the code may call
+//!     #[real(F)]              for a free function that is not in `real.rs`, a `fn() -> TypeId` of the real one
 //!     #[drains]               `&mut self`, but a temporary comes by value
 //!     pub fn name(..) { .. }  `pub` gives it a twin; without a body it is the intrinsic of its name
 //! }
@@ -63,6 +64,7 @@ mod option;
 mod overflow;
 mod protocol;
 mod range;
+pub(crate) mod real;
 mod result;
 mod search;
 mod sequence;

@@ -5,6 +5,7 @@ use std::option;
 use crate::probe::{DefaultOf, key};
 
 oxcl_macro::library! {
+    #[inherent]
     impl<T> Option for Option<T> {
         pub fn is_some(&self) -> bool { matches!(*self, Some(_)) }
         pub fn is_none(&self) -> bool { !self.is_some() }
@@ -77,23 +78,27 @@ oxcl_macro::library! {
     }
 
     #[twins(OptionOfRefTwins)]
-    impl<T> Option for Option<&T> {
+    #[inherent]
+    impl<'a, T> Option for Option<&'a T> {
         pub fn copied(self) -> Option<T> where T: Copy { self.map(|x| *x) }
         #[needs(T, key::Clone, ())]
         pub fn cloned(self) -> Option<T> where T: Clone { self.map(|x| clone(x)) }
     }
 
     #[twins(OptionOfOptionTwins)]
+    #[inherent]
     impl<T> Option for Option<Option<T>> {
         pub fn flatten(self) -> Option<T> { self.unwrap_or(None) }
     }
 
     #[twins(OptionOfResultTwins)]
+    #[inherent]
     impl<T, E> Option for Option<Result<T, E>> {
         pub fn transpose(self) -> Result<Option<T>, E> { self.map_or(Ok(None), |inner| inner.map(|x| Some(x))) }
     }
 
     #[twins(OptionOfPairTwins)]
+    #[inherent]
     impl<T, U> Option for Option<(T, U)> {
         pub fn unzip(self) -> (Option<T>, Option<U>) { (self.map(|pair| pair.0), self.map(|pair| pair.1)) }
     }

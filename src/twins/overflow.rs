@@ -4,7 +4,7 @@ use super::kinds::{Integer, Signed, Unsigned};
 
 oxcl_macro::library! {
     #[twins(OverflowTwins)]
-    #[inherent(0)]
+    #[inherent]
     impl<T: Integer> Integer for T {
         pub fn wrapping_add(self, rhs: Self) -> Self { self + rhs }
         pub fn wrapping_sub(self, rhs: Self) -> Self { self - rhs }
@@ -79,7 +79,7 @@ oxcl_macro::library! {
     }
 
     #[twins(SignedOverflowTwins)]
-    #[inherent(0)]
+    #[inherent]
     impl<T: Signed> Signed for T {
         pub fn wrapping_abs(self) -> Self { native_abs(self) }
         pub fn overflowing_abs(self) -> (Self, bool) { (native_abs(self), self == least(self)) }
@@ -98,7 +98,7 @@ oxcl_macro::library! {
     }
 
     #[twins(UnsignedOverflowTwins)]
-    #[inherent(0)]
+    #[inherent]
     impl<T: Unsigned> Unsigned for T {
         pub fn wrapping_add_signed(self, rhs: Self::Signed) -> Self { self + unsigned(rhs) }
         pub fn wrapping_sub_signed(self, rhs: Self::Signed) -> Self { self - unsigned(rhs) }

@@ -5,6 +5,7 @@ use std::result;
 use crate::probe::{DefaultOf, key};
 
 oxcl_macro::library! {
+    #[inherent]
     impl<T, E> Result for Result<T, E> {
         pub fn is_ok(&self) -> bool { matches!(*self, Ok(_)) }
         pub fn is_err(&self) -> bool { !self.is_ok() }
@@ -70,16 +71,19 @@ oxcl_macro::library! {
     }
 
     #[twins(ResultOfRefTwins)]
-    impl<T, E> Result for Result<&T, E> {
+    #[inherent]
+    impl<'a, T, E> Result for Result<&'a T, E> {
         pub fn copied(self) -> Result<T, E> where T: Copy { self.map(|x| *x) }
     }
 
     #[twins(ResultOfOptionTwins)]
+    #[inherent]
     impl<T, E> Result for Result<Option<T>, E> {
         pub fn transpose(self) -> Option<Result<T, E>> { self.map_or_else(|e| Some(Err(e)), |inner| inner.map(|x| Ok(x))) }
     }
 
     #[twins(ResultOfResultTwins)]
+    #[inherent]
     impl<T, E> Result for Result<Result<T, E>, E> {
         pub fn flatten(self) -> Result<T, E> { self.and_then(|inner| inner) }
     }

@@ -2,7 +2,7 @@
 
 use std::iter;
 
-use crate::probe::{TypeOf, key};
+use crate::probe::{IterableOf, TypeOf, key};
 
 oxcl_macro::library! {
     // The kinds of `Cursor`, which std treats differently in a `zip`.
@@ -102,10 +102,15 @@ oxcl_macro::library! {
         pub fn repeat<T: Clone>(item: T) -> iter::Repeat<T> { Repeat { item } }
         pub fn repeat_with<T, F: FnMut() -> T>(f: F) -> iter::RepeatWith<F> { RepeatWith { f } }
         pub fn iter_from_fn<T, F: FnMut() -> Option<T>>(f: F) -> iter::FromFn<F> { Generated { generate: f } }
-        pub fn zip<A: IntoIterator, B: IntoIterator>(a: A, b: B) -> iter::Zip<A::IntoIter, B::IntoIter> { into_iter(a).zip(b) }
 
+        #[given(IterableOf<A, B>)]
+        pub fn zip<A: IntoIterator, B: IntoIterator>(a: A, b: B) -> iter::Zip<A::IntoIter, B::IntoIter> {
+            first_into_iter(a).zip(into_iter(b))
+        }
+
+        #[given(IterableOf<A, B>)]
         pub fn chain<A: IntoIterator, B: IntoIterator<Item = A::Item>>(a: A, b: B) -> iter::Chain<A::IntoIter, B::IntoIter> {
-            into_iter(a).chain(b)
+            first_into_iter(a).chain(into_iter(b))
         }
 
         #[given(TypeOf<T>)]

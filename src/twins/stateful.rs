@@ -139,11 +139,11 @@ oxcl_macro::library! {
     // `front` and `back` are the inner iterators that have been begun from each end.
     impl Flatten {
         fn pull(&mut self, folds: bool) -> Option<_> {
-            flat_next(&mut self.front, &mut self.iter, &mut self.back, |items| items.pull(folds))
+            flat_next(&mut self.front, &mut self.iter, &mut self.back, &self.open, |items| items.pull(folds))
         }
 
         fn pull_back(&mut self, folds: bool) -> Option<_> {
-            flat_next(&mut self.back, &mut self.iter, &mut self.front, |items| items.pull_back(folds))
+            flat_next(&mut self.back, &mut self.iter, &mut self.front, &self.open, |items| items.pull_back(folds))
         }
 
         fn count_items(self) -> usize {
@@ -162,30 +162,33 @@ oxcl_macro::library! {
 
         fn each_inner(self, driver: _, f: _) {
             self.front.map(&f);
-            self.iter.walk(driver, |items| f(into_iter(items)));
+            self.iter.walk(driver, |items| f((self.open)(items)));
             self.back.map(&f);
         }
 
         fn walk_back(self, driver: _, f: _) {
             self.back.map(|items| items.walk_back(driver, &f));
-            self.iter.walk_back(driver, |items| into_iter(items).walk_back(driver, &f));
+            self.iter.walk_back(driver, |items| (self.open)(items).walk_back(driver, &f));
             self.front.map(|items| items.walk_back(driver, &f));
         }
     }
 
     impl free {
+        // `open` is the `into_iter` of an item.
+        fn flattened(outer: _, open: _) -> _ { Flatten { iter: outer.fuse(), open, front: None, back: None } }
+
         fn unless_done(is_done: &mut bool, pull: _) -> Option<_> {
             let item = if *is_done { return None } else { pull() };
             *is_done = item.is_none();
             item
         }
 
-        fn flat_next(near: &mut Option<_>, outer: &mut _, far: &mut Option<_>, next: _) -> Option<_> {
+        fn flat_next(near: &mut Option<_>, outer: &mut _, far: &mut Option<_>, open: _, next: _) -> Option<_> {
             loop {
                 if let Some(item) = near.as_mut().and_then(&next) {
                     return Some(item);
                 }
-                *near = next(outer).map(|items| into_iter(items));
+                *near = next(outer).map(open);
                 if near.is_none() {
                     let item = far.as_mut().and_then(&next);
                     if item.is_none() {

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use crate::probe::{DefaultOf, SizeOf, TypeOf, key};
+use crate::probe::{DefaultOf, SizeOf, key};
 
 oxcl_macro::library! {
     impl<T: Clone> Clone for T {
@@ -22,25 +22,21 @@ oxcl_macro::library! {
     }
 
     impl<T: From<S>, S> From for T {
-        #[given(TypeOf<Self>)]
         #[needs(Self, key::From, S)]
         pub fn from(value: S) -> Self;
     }
 
     impl<T: Into<U>, U> Into for T {
-        #[given(TypeOf<U>)]
         #[needs(U, key::From, Self)]
         pub fn into(self) -> U;
     }
 
     impl<T: TryFrom<S>, S> TryFrom for T {
-        #[given(TypeOf<Self>)]
         #[needs(Self, key::TryFrom, S)]
         pub fn try_from(value: S) -> Result<Self, Self::Error>;
     }
 
     impl<T: TryInto<U>, U> TryInto for T {
-        #[given(TypeOf<U>)]
         #[needs(U, key::TryFrom, Self)]
         pub fn try_into(self) -> Result<U, Self::Error>;
     }
@@ -84,6 +80,7 @@ oxcl_macro::library! {
         }
     }
 
+    #[inherent]
     impl Ordering for Ordering {
         pub fn is_eq(self) -> bool { matches!(self, Equal) }
         pub fn is_lt(self) -> bool { matches!(self, Less) }

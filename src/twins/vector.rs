@@ -8,7 +8,7 @@ use super::kinds::{Float, Integer};
 use crate::probe::TypeOf;
 
 oxcl_macro::library! {
-    #[inherent(2)]
+    #[inherent]
     impl<V: Vector> Vector for V {
         pub fn min(self, other: Self) -> Self;
         pub fn max(self, other: Self) -> Self;
@@ -37,14 +37,14 @@ oxcl_macro::library! {
     }
 
     #[twins(SignedVectorTwins)]
-    #[inherent(2)]
+    #[inherent]
     impl<V: Vector + Neg> Vector for V {
         pub fn abs(self) -> Self { if is_float(self) { native_abs(self) } else { self.map(|lane| lane.abs()) } }
         pub fn signum(self) -> Self { self.map(|lane| lane.signum()) }
     }
 
     #[twins(IntegerVectorTwins)]
-    #[inherent(2)]
+    #[inherent]
     impl<V: Vector<Lane: Integer>> Vector for V {
         pub fn saturating_add(self, other: Self) -> Self;
         pub fn saturating_sub(self, other: Self) -> Self;
@@ -54,7 +54,7 @@ oxcl_macro::library! {
     }
 
     #[twins(FloatVectorTwins)]
-    #[inherent(2)]
+    #[inherent]
     impl<V: Vector<Lane: Float>> Vector for V {
         pub fn floor(self) -> Self;
         pub fn ceil(self) -> Self;
@@ -91,7 +91,7 @@ oxcl_macro::library! {
     }
 
     #[twins(CrossTwins)]
-    #[inherent(2)]
+    #[inherent]
     impl<V: Spatial> Vector for V {
         pub fn cross(self, other: Self) -> Self {
             let x = self.y * other.z - self.z * other.y;
@@ -101,17 +101,20 @@ oxcl_macro::library! {
         }
     }
 
+    #[inherent]
     impl<V: Vector<Lane = L, Array = [L; 2]>, L: Lane> TwoLanes for V {
         pub fn new(x: L, y: L) -> Self { vector(x, y) }
         pub fn extend(self, z: L) -> L::Three { vector(self.x, self.y, z) }
     }
 
+    #[inherent]
     impl<V: Vector<Lane = L, Array = [L; 3]>, L: Lane> ThreeLanes for V {
         pub fn new(x: L, y: L, z: L) -> Self { vector(x, y, z) }
         pub fn extend(self, w: L) -> L::Four { vector(self.x, self.y, self.z, w) }
         pub fn truncate(self) -> L::Two { vector(self.x, self.y) }
     }
 
+    #[inherent]
     impl<V: Vector<Lane = L, Array = [L; 4]>, L: Lane> FourLanes for V {
         pub fn new(x: L, y: L, z: L, w: L) -> Self { vector(x, y, z, w) }
         pub fn truncate(self) -> L::Three { vector(self.x, self.y, self.z) }

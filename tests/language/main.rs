@@ -24,6 +24,7 @@ mod patterns;
 mod programs;
 mod references;
 mod refusals;
+mod resolution;
 mod scalars;
 mod slices;
 mod snapshots;

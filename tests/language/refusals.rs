@@ -37,9 +37,9 @@ impl Shape for Corner {
 #[test]
 fn an_unmarked_method_that_hides_a_traits() {
     let mut out = [0];
-    assert_refused(compute!(|i| out[i] = Corner(1, 5).max(Corner(2, 0)).1), "`Corner::max` hides");
-    assert_refused(compute!(|i| out[i] = Corner::max(Corner(1, 5), Corner(2, 0)).1), "`Corner::max` hides");
-    assert_refused(compute!(|i| out[i] = Corner(1, 5).area()), "`Corner::area` hides");
+    assert_refused(compute!(|i| out[i] = Corner(1, 5).max(Corner(2, 0)).1), "Corner::max` hides");
+    assert_refused(compute!(|i| out[i] = Corner::max(Corner(1, 5), Corner(2, 0)).1), "Corner::max` hides");
+    assert_refused(compute!(|i| out[i] = Corner(1, 5).area()), "Corner::area` hides");
     compute!(|i| out[i] = Corner(1, 5).min(Corner(2, 0)).1).run(&Device::host(), 1).unwrap();
     assert_eq!((out[0], Shape::area(&Corner(1, 1))), (5, 0));
 }
@@ -64,40 +64,4 @@ fn recursion_names_its_cycle() {
 fn the_order_of_strings() {
     let mut out = [false];
     assert_refused(compute!(|i| out[i] = "b" < "a"), "cannot order strings");
-}
-
-mod private {
-    use super::*;
-
-    #[device]
-    pub struct Inner {
-        pub level: u32,
-    }
-
-    #[device]
-    pub struct Outer {
-        #[allow(dead_code)]
-        level: u32,
-        inner: Inner,
-    }
-
-    #[device]
-    impl std::ops::Deref for Outer {
-        type Target = Inner;
-
-        fn deref(&self) -> &Inner {
-            &self.inner
-        }
-    }
-
-    #[device]
-    pub fn outer() -> Outer {
-        Outer { level: 1, inner: Inner { level: 2 } }
-    }
-}
-
-#[test]
-fn a_field_that_privacy_chooses() {
-    let mut out = [0];
-    assert_refused(compute!(|i| out[i] = private::outer().level), "have a field `level`");
 }

@@ -1,5 +1,6 @@
 //! Structs and enums, whatever they hold, and the few of std's that kernels use.
 
+use std::any::TypeId;
 use std::cmp::Ordering;
 use std::sync::atomic;
 
@@ -21,6 +22,26 @@ pub trait Adt: Sized {
 
     /// The position of this value's variant in the declaration.
     fn variant(&self) -> usize;
+
+    /// The type of each variant's constructor function, where it has one.
+    fn constructors() -> Vec<Option<TypeId>> {
+        Vec::new()
+    }
+}
+
+/// A primitive, struct or enum. No bound of the user's implies it, so a type parameter is never one.
+pub trait Nominal {
+    /// Whether it is a `#[device]` type.
+    const IS_MARKED: bool = false;
+}
+
+impl<T: Adt> Nominal for T {
+    const IS_MARKED: bool = matches!(T::DEFINITION.origin, Origin::User(_));
+}
+
+/// The id of a value's type. That of a function tells it from every other.
+pub fn type_of<T: ?Sized>(_: &T) -> TypeId {
+    typeid::of::<T>()
 }
 
 /// Declares one of std's enums, with the position of each variant as its discriminant unless one is given.
@@ -49,6 +70,10 @@ impl<T> Adt for Option<T> {
     fn variant(&self) -> usize {
         self.is_some().into()
     }
+
+    fn constructors() -> Vec<Option<TypeId>> {
+        vec![None, Some(type_of(&Self::Some))]
+    }
 }
 
 impl<T, E> Adt for Result<T, E> {
@@ -56,6 +81,10 @@ impl<T, E> Adt for Result<T, E> {
 
     fn variant(&self) -> usize {
         self.is_err().into()
+    }
+
+    fn constructors() -> Vec<Option<TypeId>> {
+        vec![Some(type_of(&Self::Ok)), Some(type_of(&Self::Err))]
     }
 }
 
@@ -109,6 +138,10 @@ macro_rules! std_wrappers {
 
             fn variant(&self) -> usize {
                 0
+            }
+
+            fn constructors() -> Vec<Option<TypeId>> {
+                vec![Some(type_of(&Self))]
             }
         }
 

@@ -8,6 +8,8 @@ use crate::layout::{Field, Form, Layout, Primitive};
 
 macro_rules! primitives {
     ($($ty:ident $primitive:ident)*) => {$(
+        impl crate::Nominal for $ty {}
+
         // SAFETY: the type is the one scalar that the layout names.
         unsafe impl DeviceType for $ty {
             const SURVIVES_RACES: bool = true;
@@ -71,6 +73,8 @@ tuples! {
 macro_rules! atomics {
     ($($atomic:ident $primitive:ident)*) => {$(
         impl crate::Shareable for std::sync::atomic::$atomic {
+            const IS_ATOMIC: bool = true;
+
             fn shared_layout() -> Option<Layout> {
                 Some(Layout::of::<Self>(Form::Primitive(Primitive::$primitive)))
             }

@@ -1,7 +1,7 @@
 //! Where rustc put the numbers of a type.
 
 use std::any::TypeId;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use crate::{Adt, DeviceType};
 
@@ -38,9 +38,10 @@ impl Primitive {
             [self as usize]
     }
 
-    /// The primitive of this name. Only a primitive's `type_name` is without a path.
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|primitive| primitive.name() == name)
+    /// The primitive that has this id.
+    pub fn with_id(id: TypeId) -> Option<Self> {
+        static IDS: LazyLock<[TypeId; 14]> = LazyLock::new(|| Primitive::ALL.map(|primitive| primitive.layout().id));
+        IDS.iter().position(|known| *known == id).map(|at| Self::ALL[at])
     }
 
     /// Its layout.
@@ -175,11 +176,53 @@ pub struct Definition {
     pub derives: &'static [&'static str],
 }
 
+impl Definition {
+    /// What `#[device]` saw, if the type is the user's.
+    pub fn marked(&self) -> Option<&'static Marked> {
+        if let Origin::User(marked) = self.origin { Some(marked) } else { None }
+    }
+}
+
+/// What only a `#[device]` declaration has.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Marked {
+    /// The path of its module.
+    pub module: &'static str,
+    /// Where each field of a struct can be named.
+    pub visibility: &'static [Visibility],
+    /// Whether the derived `Clone` is a plain copy, as it is beside a derived `Copy` on a type without type parameters.
+    pub clones_by_copy: bool,
+}
+
+impl Marked {
+    /// Whether code in the module `from` can name this field.
+    pub fn shows(&self, field: usize, from: &str) -> bool {
+        let own = self.module.split("::");
+        let depth = match self.visibility[field] {
+            Visibility::Public => 0,
+            Visibility::Above(levels) => own.clone().count().saturating_sub(levels),
+            Visibility::BelowCrate(levels) => levels + 1,
+        };
+        own.take(depth).eq(from.split("::").take(depth))
+    }
+}
+
+/// The module inside which a field can be named.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Visibility {
+    /// Any.
+    Public,
+    /// The one this many levels above the declaration's.
+    Above(usize),
+    /// The one this many levels below the crate's root, on the way to the declaration's.
+    BelowCrate(usize),
+}
+
 /// Who declared a type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
     /// A `#[device]` item.
-    User,
+    User(&'static Marked),
     /// std or a supported crate, whose methods oxcl's library has under the type's name.
     Library,
     /// A struct of lanes that is one of OpenCL's vectors on a device.

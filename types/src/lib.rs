@@ -10,7 +10,7 @@ pub mod layout;
 mod tag;
 pub mod vector;
 
-pub use adt::Adt;
+pub use adt::{Adt, Nominal};
 use layout::Layout;
 pub use tag::measure_enum;
 
@@ -21,6 +21,9 @@ pub use tag::measure_enum;
     note = "use numbers, atomics or `#[device]` types"
 )]
 pub trait Shareable {
+    /// Whether it is an atomic, which is only ever borrowed immutably.
+    const IS_ATOMIC: bool = false;
+
     /// Its layout, unless a race or zeroing could make it invalid.
     fn shared_layout() -> Option<Layout>;
 }
@@ -57,4 +60,10 @@ pub unsafe trait DeviceType: Sized + Send + Sync + 'static {
     /// Some valid value, from which to measure the enums that hold this type.
     #[doc(hidden)]
     fn sample() -> Self;
+
+    /// A value of each variant of a `#[device]` enum, in order.
+    #[doc(hidden)]
+    fn variant_samples() -> Vec<Self> {
+        Vec::new()
+    }
 }

@@ -4,9 +4,8 @@ use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
 
-use super::cell::Home;
-use super::place::{Place, Spot};
-use super::value::{Array, Number, Value, index, known};
+use super::model::{Array, Home, Number, Place, Spot, Value};
+use super::value::{index, known};
 use super::{Flow, Lowering};
 use crate::ir::{Operand, Walk};
 

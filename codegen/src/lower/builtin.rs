@@ -5,11 +5,11 @@ use std::sync::atomic::Ordering;
 
 use oxcl_types::layout::{Layout, Primitive};
 
-use super::memory::{Offset, Region, memory_for};
-use super::place::{Kind, Place, Sequence, Spot};
-use super::value::{Array, Number, Opaque, Value, index, known, truth};
+use super::facts::{Given, LibraryCall};
+use super::memory::memory_for;
+use super::model::{Array, Kind, Number, Offset, Opaque, Place, Region, Sequence, Spot, Value};
+use super::value::{index, known, truth};
 use super::{Flow, Lowering};
-use crate::facts::{Given, LibraryCall};
 use crate::ir::{
     AtomicOp, BinaryOp, Combine, CompareOp, Expr, GridQuery, GroupOp, Image, InputSource, Message, Operand, Scalar,
     SiteKind, Space, Stmt, Type,
@@ -57,8 +57,8 @@ impl Lowering<'_> {
                 self.along(name, axis).map(Value::usize)
             }
             ("barrier", []) => self.synchronise(name).map(|()| self.push(Stmt::Barrier)).map(|()| Value::unit()),
-            ("new", []) if let Some(Given::Elements(layout, len)) = call.map(|call| &call.given) => {
-                self.new_local(layout, *len)
+            ("new", []) if let Some(Given::Elements { layout, len, atomic }) = call.map(|call| &call.given) => {
+                self.new_local(layout, *len, *atomic)
             }
             (_, [value, from @ ..]) if let Some(op) = group_op(name) => self.collective(name, op, value, from),
             (_, [atomic, operands @ .., ordering]) if let Some(op) = atomic_op(name) => {
@@ -141,13 +141,13 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    fn new_local(&mut self, element: &Layout, len: usize) -> Flow<Value> {
+    fn new_local(&mut self, element: &Layout, len: usize, atomic: bool) -> Flow<Value> {
         self.synchronise("Local")?;
         let memory =
             self.kernel.memories.add(memory_for(UNNAMED, element, |each| Space::Local(each.saturating_mul(len))));
         self.push(Stmt::Clear(memory));
         // Atomics are only ever borrowed immutably, so a reference to one may live across a barrier.
-        let borrowed = (!element.name.contains("Atomic")).then_some(0);
+        let borrowed = (!atomic).then_some(0);
         let first = Spot::Memory(Region { memory, borrowed }, Rc::new(element.clone()), Offset::zero());
         Ok(Opaque::Local(Sequence { first, len: index(len) }).into())
     }

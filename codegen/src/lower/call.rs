@@ -1,33 +1,14 @@
 //! Inlines calls of functions and closures.
 
 use std::any::TypeId;
-use std::cell::RefCell;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
-
-use super::choice::Exit;
-use super::loops::Jumps;
-use super::place::{Kind, Place};
-use super::value::{ClosureCode, Opaque, Value};
+use super::facts::{Adjustment, Callee, Fact, Facts, Given, LibraryCall};
+use super::impls::own_impl;
+use super::model::{Callable, ClosureCode, Exit, Frame, Jumps, Kind, Opaque, Place, Value};
 use super::{Flow, Lowering, MAX_CALL_DEPTH};
 use crate::CompileError;
-use crate::facts::{AdtType, Callee, Fact, Facts, Given, LibraryCall};
-use crate::syntax::{Closure, Expr, ExprKind, FactId, Function, LabelId, LibraryFunction, LocalId, Pat, Receiver};
-
-/// One call of a function or closure.
-pub(super) struct Frame {
-    pub function: &'static Function,
-    /// `None` in the library.
-    pub facts: Option<Rc<Facts>>,
-    /// The types at the user's call, in a library function that the user called.
-    pub types: Option<Rc<LibraryCall>>,
-    pub exit: Rc<Exit>,
-    /// Whether positions inside it are those of its call.
-    pub tracks_caller: std::cell::Cell<bool>,
-    locals: RefCell<FxHashMap<LocalId, Place>>,
-    labels: RefCell<FxHashMap<LabelId, Jumps>>,
-}
+use crate::syntax::{Closure, Expr, ExprKind, FactId, Function, LabelId, LocalId, Pat, Receiver};
 
 /// A call that has not returned.
 pub(super) struct ActiveCall {
@@ -36,15 +17,6 @@ pub(super) struct ActiveCall {
     pub name: &'static str,
     /// Whether an argument points to memory that other work-items write.
     pub borrows_from_group: bool,
-}
-
-/// A function, ready to be called.
-#[derive(Clone)]
-pub(super) enum Callable {
-    Function(TypeId, Rc<Facts>),
-    Library(&'static LibraryFunction, Option<Rc<LibraryCall>>),
-    Intrinsic(&'static str),
-    Constructor(AdtType, usize),
 }
 
 impl Frame {
@@ -85,7 +57,12 @@ impl Lowering<'_> {
         let Some(place) = self.frame.locals.borrow().get(&local).cloned() else { return self.unreachable() };
         // The host renews the kernel's own `&mut [T]` parameters after a barrier, so each use is a new borrow.
         if self.frame.exit.label.is_none()
-            && self.frame.function.parameters.iter().any(|parameter| binds(parameter, local))
+            && self
+                .frame
+                .function
+                .parameters
+                .iter()
+                .any(|parameter| matches!(*parameter, Pat::Bind(bound, ..) if bound == local))
             && let Place::Value(value) = &place
             && let Value::Ref(Place::Sequence(elements)) = &**value
         {
@@ -102,26 +79,35 @@ impl Lowering<'_> {
         result
     }
 
-    pub(super) fn callable(&mut self, name: &'static str, fact: Option<FactId>) -> Flow<Callable> {
-        match fact {
-            Some(fact) => self.fact(fact).and_then(|fact| self.linked(name, &fact)),
-            None => Ok(self
-                .library
-                .find("free", name)
-                .map_or(Callable::Intrinsic(name), |found| Callable::Library(found, None))),
+    /// The function that a path names, or the constant if it turns out to be one.
+    pub(super) fn function(&mut self, name: &'static str, fact: Option<FactId>) -> Flow<Value> {
+        let Some(fact) = fact else {
+            let found = self.library.find("free", name).map(|found| Callable::Library(found, None));
+            return Ok(Opaque::Function(found.unwrap_or(Callable::Intrinsic(name))).into());
+        };
+        let fact = self.fact(fact)?;
+        match self.callee(&fact)? {
+            Callee::Constant(constant) => self.item(&constant),
+            _ => Ok(Opaque::Function(self.linked(name, &fact)?).into()),
         }
+    }
+
+    fn callee(&mut self, fact: &Fact) -> Flow<Callee> {
+        let &Fact::Call(id, describe) = fact else { return self.refuse_other_version() };
+        Ok(self.callees.entry(id).or_insert_with(|| describe(self.registry)).clone())
     }
 
     /// What the fact of a call stands for.
     pub(super) fn linked(&mut self, name: &'static str, fact: &Fact) -> Flow<Callable> {
-        let &Fact::Call(id, describe) = fact else { return self.unreachable() };
-        match self.callees.entry(id).or_insert_with(|| describe(self.book)).clone() {
+        let &Fact::Call(id, _) = fact else { return self.refuse_other_version() };
+        match self.callee(fact)? {
             Callee::Function(facts) => Ok(Callable::Function(id, facts)),
             Callee::Library(ref call) if let Given::Refused(reason) = &call.given => self.refuse(reason),
             Callee::Library(call) => match self.library.find(call.section, name) {
                 Some(function) => Ok(Callable::Library(function, Some(call))),
                 None => self.refuse(format!("`{name}` is not supported on a device")),
             },
+            Callee::Constant(_) => self.refuse_other_version(),
             Callee::Refused(reason) => self.refuse(reason),
         }
     }
@@ -134,36 +120,15 @@ impl Lowering<'_> {
             return result;
         }
         let (function, arguments) = (self.place(callee, false)?, self.eval_all(arguments)?);
-        let first = arguments.first().cloned();
-        let result = self.call_value(&function, arguments)?;
-        if let ExprKind::Callee(name, Some(_)) = callee.2 {
-            for value in first.into_iter().chain([result.clone()]) {
-                self.refuse_if_hidden(&Place::of(value), name)?;
-            }
-        }
-        Ok(result)
-    }
-
-    /// A twin of a trait's method also answers where rustc picks an unmarked inherent method of that name.
-    fn refuse_if_hidden(&mut self, receiver: &Place, name: &'static str) -> Flow<()> {
-        if !self.book.unmarked.iter().any(|(_, method)| *method == name) {
-            return Ok(());
-        }
-        let (inner, _) = self.innermost(receiver)?;
-        match self.kind(&inner) {
-            Kind::Adt(AdtType { ty: Some(ty), definition }) if self.book.unmarked.contains(&(ty.id, name)) => self
-                .refuse(format!(
-                    "`{}::{name}` hides a trait's method of that name, so its impl must be marked `#[device]`",
-                    definition.name
-                )),
-            _ => Ok(()),
-        }
+        self.call_value(&function, arguments)
     }
 
     /// Calls the function or closure there.
     pub(super) fn call_value(&mut self, callee: &Place, mut arguments: Vec<Value>) -> Flow<Value> {
         let (callee, _) = self.innermost(callee)?;
         match &self.kind(&callee) {
+            // No type of the user's can be called but through its `Deref`.
+            Kind::Adt(_) => self.deref(&callee, false).and_then(|target| self.call_value(&target, arguments)),
             Kind::Closure(code) => self.call_closure(code, callee, arguments),
             Kind::Opaque(opaque) if let Opaque::Function(function) = &**opaque => self.call(function, arguments),
             Kind::Opaque(opaque) if let (Opaque::Body(body), Some(item)) = (&**opaque, arguments.pop()) => {
@@ -181,8 +146,8 @@ impl Lowering<'_> {
                 self.inline(Some(*id), facts.function, Some(facts.clone()), None, arguments)
             }
             Callable::Library(function, types) => {
-                match (self.overriding(function, types.as_deref(), &arguments)?, &function.code) {
-                    (Some(own), _) => self.call(&own, arguments),
+                match (self.overridden(function, types.as_deref(), &arguments)?, &function.code) {
+                    (Some(result), _) => Ok(result),
                     (None, Some(code)) => self.inline(None, code, None, types.clone(), arguments),
                     (None, None) => self.intrinsic(function.name, types.clone(), arguments),
                 }
@@ -241,7 +206,9 @@ impl Lowering<'_> {
     pub(super) fn closure(&mut self, syntax: &'static Closure) -> Flow<Value> {
         let (mut captures, mut has_state) = (Vec::new(), false);
         for &local in syntax.captures {
-            let place = self.local(local)?;
+            // A name that turned out to be a constant's has no variable.
+            let is_bound = self.frame.locals.borrow().contains_key(&local);
+            let place = if is_bound { self.local(local)? } else { Place::of(Value::unit()) };
             has_state |= syntax.moves && !matches!(place, Place::Value(_));
             captures.push(if syntax.moves { self.read(&place, true)? } else { Value::Ref(place) });
         }
@@ -265,42 +232,24 @@ impl Lowering<'_> {
     pub(super) fn method_call(
         &mut self,
         name: &'static str,
-        fact: Option<FactId>,
+        facts: Option<[FactId; 2]>,
         arguments: &'static [Expr],
     ) -> Flow<Value> {
         let [receiver, rest @ ..] = arguments else { return self.unreachable() };
-        if fact.is_none() {
+        let Some([call, adjustment]) = facts else {
             let (place, rest) = (self.place(receiver, false)?, self.eval_all(rest)?);
             return self.call_by_name(name, place, rest);
-        }
-        let callee = self.callable(name, fact)?;
-        let (ty, added, mutable) = match &callee {
-            Callable::Function(_, facts) if let Some(ty) = facts.receiver => (ty, 0, ty.name.starts_with("&mut ")),
-            Callable::Library(function, Some(call)) => match function.receiver {
-                Receiver::Shared => (call.this, 1, false),
-                Receiver::Mutable => (call.this, 1, true),
-                Receiver::Drained if receiver.is_place() => (call.this, 1, true),
-                Receiver::Drained => {
-                    let all = self.eval_all(arguments)?;
-                    self.refuse_if_hidden(&Place::of(all[0].clone()), name)?;
-                    return self.call(&callee, all);
-                }
-                _ => (call.this, 0, call.this.name.starts_with("&mut ")),
-            },
-            _ => return self.unreachable(),
         };
-        let place = self.base(receiver, mutable)?;
-        self.refuse_if_hidden(&place, name)?;
-        let mut all = vec![self.adjust(&place, ty, added, mutable)?];
+        let callee = self.fact(call).and_then(|call| self.linked(name, &call))?;
+        let mut adjustment = self.adjustment(adjustment)?;
+        let drains = matches!(&callee, Callable::Library(function, Some(call)) if function.receiver == Receiver::Drained
+            && !self.registry.impls.contains_key(&own_impl(call.section, call.this.id)));
+        if drains && adjustment.derefs == 0 && !receiver.is_place() {
+            adjustment = Adjustment::default();
+        }
+        let place = self.base(receiver, adjustment.borrow == Some(true))?;
+        let mut all = vec![self.adjust(&place, adjustment)?];
         all.extend(self.eval_all(rest)?);
         self.call(&callee, all)
-    }
-}
-
-fn binds(parameter: &Pat, local: LocalId) -> bool {
-    match *parameter {
-        Pat::Bind(bound, ..) => bound == local,
-        Pat::Typed(inner, _) => binds(inner, local),
-        _ => false,
     }
 }

@@ -4,72 +4,15 @@
 //! a memory of its own. Its shape can grow (another variant, another thing that a reference points to). A loop that read
 //! the cell before it grew is lowered again.
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
-use oxcl_types::layout::Primitive;
-
-use super::memory::Offset;
-use super::place::{Kind, Place, Sequence, Spot};
-use super::value::{AdtValue, Array, ClosureCode, Number, Opaque, Value, index, known, tag};
-use super::{Flow, Lowering, Tick};
-use crate::facts::AdtType;
-use crate::ir::{
-    Address, BinaryOp, CompareOp, Const, Expr, Memory, MemoryInfo, Operand, Space, Stmt, Type, Var, VarInfo,
+use super::model::{
+    AdtValue, Array, Cell, CellData, Home, Kind, Leaf, Number, Offset, Opaque, Place, Sequence, Shape, Spot, Target,
+    Value,
 };
-
-pub(super) type Cell = Rc<CellData>;
-
-pub(super) struct CellData {
-    name: Option<String>,
-    pub home: Home,
-    /// How many values it holds, if it is inside an array.
-    count: Option<usize>,
-    pub born: Tick,
-    pub last_read: std::cell::Cell<Tick>,
-    shape: RefCell<Shape>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Home {
-    Mutable,
-    /// Written once.
-    Frozen,
-    /// Written while compiling.
-    Table,
-}
-
-#[derive(Clone)]
-enum Shape {
-    Empty,
-    Number(Primitive, u8, Leaf),
-    Tuple(Rc<[Cell]>),
-    Closure(ClosureCode, Rc<[Cell]>),
-    Adt(AdtType, Cell, Vec<Option<Rc<[Cell]>>>),
-    Array(Cell, usize),
-    /// Which target is meant, and the targets.
-    Ref(Cell, Vec<Target>),
-    Opaque(Rc<Opaque>),
-}
-
-#[derive(Clone, Copy)]
-enum Leaf {
-    Var(Var),
-    Memory(Memory),
-}
-
-/// One thing that a stored reference may point to.
-#[derive(Clone)]
-enum Target {
-    /// A value that is in scope wherever the cell is.
-    Fixed(Rc<Value>),
-    /// A copy of a value. Nothing can tell, since it is immutable.
-    Copy(Cell),
-    /// This lane of the vector that the cell refers to.
-    Lane(Cell, u8),
-    /// A position in the same storage as `like`, and for a slice its length, which may always be the same.
-    Stored { like: Spot, position: Cell, len: Option<(Cell, Option<usize>)> },
-}
+use super::value::{index, known, tag};
+use super::{Flow, Lowering};
+use crate::ir::{Address, BinaryOp, CompareOp, Const, Expr, Memory, MemoryInfo, Operand, Space, Stmt, Type, VarInfo};
 
 impl CellData {
     /// A cell that is older than any loop.
@@ -302,7 +245,7 @@ impl Lowering<'_> {
             {
                 all(self, &cells, captures)
             }
-            (Shape::Adt(ty, which, mut cells), Value::Adt(adt)) if ty.definition.name == adt.ty.definition.name => {
+            (Shape::Adt(ty, which, mut cells), Value::Adt(adt)) if ty.is_same_as(adt.ty) => {
                 if cells.len() > 1 {
                     self.write_cell(&which, at, &Value::u32(adt.tag), first)?;
                 }
@@ -354,13 +297,6 @@ impl Lowering<'_> {
             return self.branch(*condition, |this| write(this, 0), |this| write(this, 1)).map(drop);
         }
         let Shape::Ref(which, mut targets) = cell.shape.borrow().clone() else { return self.unreachable() };
-        // rustc drops a level of reference where the variable has fewer, and says nothing of it.
-        if let (Some(Target::Stored { like, len, .. }), Kind::Ref) = (targets.first(), self.kind(place))
-            && (len.is_some() || !matches!(like.kind(), Kind::Ref))
-        {
-            let inner = self.read(place, true)?;
-            return self.write_cell(cell, at, &inner, first);
-        }
         let (spot, len) = match place {
             Place::Spot(spot) => (Some(spot), None),
             Place::Sequence(sequence) => (Some(&sequence.first), Some(sequence.len)),

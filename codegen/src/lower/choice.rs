@@ -2,9 +2,8 @@
 
 use std::rc::Rc;
 
-use super::cell::Cell;
-use super::place::Kind;
-use super::value::{Value, truth};
+use super::model::{Exit, Value};
+use super::value::truth;
 use super::{Flow, Lowering, Stop};
 use crate::ir::{BinaryOp, Block, Expr, Label, LabelInfo, Location, Operand, Statement, Stmt};
 
@@ -19,14 +18,6 @@ pub(super) struct Case {
     body: Block,
     value: Option<Value>,
     at: Location,
-}
-
-/// Where a `break` or `return` goes, and where it leaves its value.
-pub(super) struct Exit {
-    /// `None` leaves the kernel.
-    pub label: Option<Label>,
-    pub result: Cell,
-    pub taken: std::cell::Cell<bool>,
 }
 
 /// Whether running these statements needlessly could not matter.
@@ -92,8 +83,6 @@ impl Lowering<'_> {
     }
 
     fn join(&mut self, mut cases: Vec<Case>, mut rest: Block, mut last_value: Option<Value>) -> Flow<Value> {
-        let arms = cases.iter_mut().map(|case| (&mut case.body, &mut case.value));
-        self.level_references(arms.chain([(&mut rest, &mut last_value)]).collect())?;
         let mut values: Vec<_> =
             cases.iter_mut().map(|case| &mut case.value).chain([&mut last_value]).flatten().collect();
         let firm = values.iter().find_map(|value| {
@@ -151,28 +140,6 @@ impl Lowering<'_> {
         match result {
             Some(result) => self.take(&result),
             None => only.ok_or(Stop::Diverged),
-        }
-    }
-
-    /// Where one arm gives a `&&T` and another a `&T`, rustc drops a level of reference and says nothing of it.
-    fn level_references(&mut self, mut arms: Vec<(&mut Block, &mut Option<Value>)>) -> Flow<()> {
-        loop {
-            let is_deep = |this: &Self, value: &Option<Value>| match value {
-                Some(Value::Ref(target)) => Some(matches!(this.kind(target), Kind::Ref)),
-                _ => None,
-            };
-            let depths: Vec<_> = arms.iter().map(|(_, value)| is_deep(self, value)).collect();
-            let is_empty =
-                |value: &Option<Value>| matches!(value, Some(Value::Ref(to)) if matches!(self.kind(to), Kind::Nothing));
-            if !depths.contains(&Some(true)) || !depths.contains(&Some(false)) || arms.iter().any(|arm| is_empty(arm.1))
-            {
-                return Ok(());
-            }
-            for ((block, value), _) in arms.iter_mut().zip(depths).filter(|(_, deep)| *deep == Some(true)) {
-                if let Some(Value::Ref(target)) = value.take() {
-                    **value = self.within(block, |this| this.read(&target, false))?;
-                }
-            }
         }
     }
 

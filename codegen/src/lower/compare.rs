@@ -1,12 +1,15 @@
 //! `==`, `<` and `clone` on values of any type, as std and the derives define them.
 
+use std::any::TypeId;
+
 use oxcl_types::adt::OPTION;
 use oxcl_types::layout::Origin;
 
-use super::place::{Kind, Place};
-use super::value::{Value, index, known, tag, truth};
+use super::facts::{AdtType, Impl, ImplKey};
+use super::impls::own_impl;
+use super::model::{Kind, Place, Value};
+use super::value::{index, known, tag, truth};
 use super::{Flow, Lowering};
-use crate::facts::AdtType;
 use crate::ir::{CompareOp, Operand, Scalar};
 
 /// An order is the tag of an `Ordering`, or this where `partial_cmp` gives `None`.
@@ -15,14 +18,51 @@ const LESS: usize = 0;
 const EQUAL: usize = 1;
 const GREATER: usize = 2;
 
+/// The types on each side of a comparison, where rustc gave them.
+type Types = Option<(TypeId, TypeId)>;
+
+/// Two things to compare, behind the references that std looks through.
+struct Compared {
+    a: Place,
+    b: Place,
+    /// The user's impl for them, if there is one.
+    own: Option<ImplKey>,
+}
+
 impl Lowering<'_> {
-    fn operands(&mut self, a: &Place, b: &Place) -> Flow<(Place, Place, Vec<Value>)> {
-        let (a, b) = (self.innermost(a)?.0, self.innermost(b)?.0);
-        let references = vec![self.borrow(&a)?, self.borrow(&b)?];
-        Ok((a, b, references))
+    fn compared_by(&mut self, name: &'static str, a: &Place, b: &Place, mut types: Types) -> Flow<Compared> {
+        let (mut a, mut b) = (a.clone(), b.clone());
+        loop {
+            let ids = types.or_else(|| self.type_at(&a).zip(self.type_at(&b)));
+            let key = ids.map(|(a, b)| if name == "Ord" { own_impl(name, a) } else { (name, a, b) });
+            types = match key.and_then(|key| self.registry.impls.get(&key)) {
+                Some(Impl::Marked { .. }) => return Ok(Compared { a, b, own: key }),
+                Some(&Impl::Behind(a, b)) => Some((a, b)),
+                _ if matches!((self.kind(&a), self.kind(&b)), (Kind::Ref, Kind::Ref)) => None,
+                _ => break,
+            };
+            (a, b) = (self.follow(&a)?, self.follow(&b)?);
+        }
+        // Only a derive is left for the user's type, and that compares it with itself.
+        if self.involves_user_type(&[&a, &b])? && self.user_type(&a) != self.user_type(&b) {
+            return self.refuse_missing_impl(&format!("{name}<{}>", self.describe(&b)), &self.describe(&a));
+        }
+        Ok(Compared { a: self.innermost(&a)?.0, b: self.innermost(&b)?.0, own: None })
     }
 
-    fn require_derive(&self, ty: AdtType, name: &str) -> Flow<()> {
+    /// Calls a method of the user's impl, if it has one.
+    fn compare_by_impl(&mut self, Compared { a, b, own }: &Compared, method: &'static str) -> Flow<Option<Value>> {
+        let Some(key) = *own else { return Ok(None) };
+        let references = vec![self.borrow(a)?, self.borrow(b)?];
+        self.call_impl(key, method, references)
+    }
+
+    fn compare_in_library(&mut self, section: &'static str, name: &'static str, a: &Place, b: &Place) -> Flow<Value> {
+        let references = vec![self.borrow(a)?, self.borrow(b)?];
+        self.call_library(section, name, references)
+    }
+
+    pub(super) fn require_derive(&self, ty: AdtType, name: &str) -> Flow<()> {
         if ty.definition.origin == Origin::Library || ty.definition.derives.contains(&name) {
             return Ok(());
         }
@@ -43,26 +83,32 @@ impl Lowering<'_> {
         }
     }
 
-    pub(super) fn compare(&mut self, op: CompareOp, a: &Place, b: &Place) -> Flow<Operand> {
-        let (a, b, references) = self.operands(a, b)?;
-        if let (Kind::Number(_, 1), Kind::Number(_, 1)) = (self.kind(&a), self.kind(&b)) {
-            let (a, b) = (self.read_number_at(&a)?, self.read_number_at(&b)?);
-            let (a, b) = self.unify(a, b);
-            return Ok(self.test(op, a.operand, b.operand));
-        }
+    pub(super) fn compare(&mut self, op: CompareOp, a: &Place, b: &Place, types: Types) -> Flow<Operand> {
         let (name, method, accepted) = match op {
-            CompareOp::Eq => return self.equal(&a, &b),
+            CompareOp::Eq => ("PartialEq", "eq", None),
             CompareOp::Ne => ("PartialEq", "ne", None),
             CompareOp::Lt => ("PartialOrd", "lt", Some([LESS, LESS])),
             CompareOp::Le => ("PartialOrd", "le", Some([LESS, EQUAL])),
             CompareOp::Gt => ("PartialOrd", "gt", Some([GREATER, GREATER])),
             CompareOp::Ge => ("PartialOrd", "ge", Some([GREATER, EQUAL])),
         };
-        if let Some(result) = self.call_impl(name, method, &a, Some(&b), references)? {
+        let compared = self.compared_by(name, a, b, types)?;
+        if let (Kind::Number(_, 1), Kind::Number(_, 1)) = (self.kind(&compared.a), self.kind(&compared.b)) {
+            let (a, b) = (self.read_number_at(&compared.a)?, self.read_number_at(&compared.b)?);
+            let (a, b) = self.unify(a, b);
+            return Ok(self.test(op, a.operand, b.operand));
+        }
+        if let Some(result) = self.compare_by_impl(&compared, method)? {
             return self.operand(result);
         }
-        let Some([first, second]) = accepted else { return self.equal(&a, &b).map(|same| self.not(same)) };
-        let order = self.order(&a, &b, false)?;
+        let Some([first, second]) = accepted else {
+            let same = match self.compare_by_impl(&compared, "eq")? {
+                Some(same) => self.operand(same)?,
+                None => self.equal_parts(compared.a, compared.b)?,
+            };
+            return Ok(if op == CompareOp::Eq { same } else { self.not(same) });
+        };
+        let order = self.order_compared(compared, false)?;
         let is_first = self.test(CompareOp::Eq, order, tag(first));
         self.or_else(is_first, |this| {
             Ok(if first == second { truth(false) } else { this.test(CompareOp::Eq, order, tag(second)) })
@@ -70,10 +116,11 @@ impl Lowering<'_> {
     }
 
     pub(super) fn equal(&mut self, a: &Place, b: &Place) -> Flow<Operand> {
-        let (a, b, references) = self.operands(a, b)?;
-        if let Some(result) = self.call_impl("PartialEq", "eq", &a, Some(&b), references.clone())? {
-            return self.operand(result);
-        }
+        self.compare(CompareOp::Eq, a, b, None)
+    }
+
+    /// `==` as std and the derive define it.
+    fn equal_parts(&mut self, a: Place, b: Place) -> Flow<Operand> {
         let fields = |this: &mut Self, variant, count| {
             (0..count).try_fold(truth(true), |all, at| {
                 this.and_then(all, |this| {
@@ -83,14 +130,13 @@ impl Lowering<'_> {
             })
         };
         match (self.kind(&a), self.kind(&b)) {
-            (Kind::Number(_, 1), Kind::Number(_, 1)) => self.compare(CompareOp::Eq, &a, &b),
             (Kind::Number(_, lanes), Kind::Number(..)) => fields(self, 0, lanes.into()),
             (Kind::Tuple(count), Kind::Tuple(_)) => fields(self, 0, count),
             (Kind::Sequence, Kind::Sequence) => {
-                self.call_library("Slice", "equals", references).and_then(|same| self.operand(same))
+                self.compare_in_library("Slice", "equals", &a, &b).and_then(|same| self.operand(same))
             }
             (Kind::Adt(ty), _) if let Some(section) = self.section_with(ty, "equals") => {
-                self.call_library(section, "equals", references).and_then(|same| self.operand(same))
+                self.compare_in_library(section, "equals", &a, &b).and_then(|same| self.operand(same))
             }
             (Kind::Adt(ty), Kind::Adt(other)) if ty.is_same_as(other) => {
                 self.require_derive(ty, "PartialEq")?;
@@ -114,11 +160,16 @@ impl Lowering<'_> {
 
     /// `cmp` if `total`, else `partial_cmp`.
     pub(super) fn order(&mut self, a: &Place, b: &Place, total: bool) -> Flow<Operand> {
-        let (a, b, references) = self.operands(a, b)?;
+        let compared = self.compared_by(if total { "Ord" } else { "PartialOrd" }, a, b, None)?;
+        self.order_compared(compared, total)
+    }
+
+    fn order_compared(&mut self, compared: Compared, total: bool) -> Flow<Operand> {
         let (name, method) = if total { ("Ord", "cmp") } else { ("PartialOrd", "partial_cmp") };
-        if let Some(result) = self.call_impl(name, method, &a, (!total).then_some(&b), references.clone())? {
+        if let Some(result) = self.compare_by_impl(&compared, method)? {
             return self.order_of(result);
         }
+        let Compared { a, b, .. } = compared;
         let fields = |this: &mut Self, variant| {
             (0..this.field_count(&a, variant)).try_fold(tag(EQUAL), |so_far, at| {
                 this.then_order(so_far, |this| {
@@ -134,11 +185,13 @@ impl Lowering<'_> {
                 Ok(self.order_numbers(a.operand, b.operand))
             }
             (Kind::Tuple(_), Kind::Tuple(_)) => fields(self, 0),
-            (Kind::Sequence, Kind::Sequence) => self
-                .call_library("Slice", if total { "total_order" } else { "partial_order" }, references)
-                .and_then(|order| self.order_of(order)),
+            (Kind::Sequence, Kind::Sequence) => {
+                let order =
+                    self.compare_in_library("Slice", if total { "total_order" } else { "partial_order" }, &a, &b)?;
+                self.order_of(order)
+            }
             (Kind::Adt(ty), _) if let Some(section) = self.section_with(ty, "partial_order") => {
-                self.call_library(section, "partial_order", references).and_then(|order| self.order_of(order))
+                self.compare_in_library(section, "partial_order", &a, &b).and_then(|order| self.order_of(order))
             }
             (Kind::Adt(ty), _) if ty.is_text() => self.refuse("a device cannot order strings; compare byte strings"),
             (Kind::Adt(ty), _) if ty.library_name() == Some("Reverse") => {
@@ -227,11 +280,39 @@ impl Lowering<'_> {
             }
             Kind::Adt(ty) => {
                 let reference = self.borrow(place)?;
-                if let Some(clone) = self.call_impl("Clone", "clone", place, None, vec![reference])? {
+                if let Some(own) = self.user_type(place)
+                    && let Some(clone) = self.call_impl(own_impl("Clone", own), "clone", vec![reference])?
+                {
                     return Ok(clone);
                 }
                 self.require_derive(ty, "Clone")?;
+                if ty.definition.marked().is_some_and(|marked| marked.clones_by_copy) {
+                    return self.read(place, true);
+                }
                 self.for_variant(place, &mut |this, variant| Ok(Value::variant(ty, variant, all(this, variant)?)))
+            }
+            Kind::Closure(code) => {
+                let captures = code.syntax.captures.iter().enumerate().map(|(at, local)| {
+                    let capture = self.part(place, 0, at)?;
+                    if !code.syntax.partial.contains(local) {
+                        return self.clone_of(&capture);
+                    }
+                    // Rust clones only the fields that the closure names, which is a copy unless one has its own `clone`.
+                    let value = self.read(&capture, true)?;
+                    let is_custom = |part: &Value| {
+                        matches!(part, Value::Adt(adt) if adt.ty.definition.marked().is_some() && !adt.ty.definition.derives.contains(&"Clone"))
+                    };
+                    let mut has_custom = false;
+                    value.map_parts(|_, field| {
+                        has_custom |= field.contains(&is_custom);
+                        Flow::Ok(field.clone())
+                    })?;
+                    match has_custom {
+                        true => self.refuse("this closure is cloned, and holds only some fields of a variable; bind them first"),
+                        false => Ok(value),
+                    }
+                });
+                Ok(Value::Closure(code.clone(), captures.collect::<Flow<_>>()?))
             }
             _ => self.read(place, true),
         }

@@ -1,11 +1,10 @@
 //! `if`, `match`, `let … else`, `?` and jumps.
 
-use super::loops::{Jumps, NextTurn};
-use super::place::{Kind, Place};
-use super::value::{Value, tag};
+use super::model::{Jumps, Kind, NextTurn, Place, Value};
+use super::value::tag;
 use super::{Flow, Lowering};
 use crate::ir::{CompareOp, Operand, Stmt};
-use crate::syntax::{Arm, Expr, ExprKind, FactId, LabelId, Pat};
+use crate::syntax::{Arm, Expr, ExprKind, LabelId, OperandsFact, Pat};
 
 /// Whether a condition binds names.
 fn has_let(condition: &Expr) -> bool {
@@ -163,7 +162,7 @@ impl Lowering<'_> {
     }
 
     /// `value?`
-    pub(super) fn propagate(&mut self, value: Value, error_type: Option<FactId>) -> Flow<Value> {
+    pub(super) fn propagate(&mut self, value: Value, errors: OperandsFact) -> Flow<Value> {
         let place = Place::of(value);
         let Kind::Adt(ty) = self.kind(&place) else { return self.refuse("`?` works on `Option` and `Result`") };
         let (good, bad) = if ty.definition.name == "Option" { (1, 0) } else { (0, 1) };
@@ -173,8 +172,8 @@ impl Lowering<'_> {
             let mut fields = Vec::new();
             if let Some(error) = this.field(&place, bad, 0)? {
                 let error = this.read(&error, true)?;
-                fields.push(match error_type.map(|fact| this.type_fact(fact)).transpose()? {
-                    Some(target) => this.convert_into(error, target)?,
+                fields.push(match this.operand_types(errors)? {
+                    Some(types) => this.convert_into(error, types.right, types.left)?,
                     None => error,
                 });
             }

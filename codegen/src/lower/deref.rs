@@ -1,79 +1,55 @@
-//! The `*` and `&` that Rust adds by itself, and users' impls of `Deref`.
+//! The `*` and `&` that Rust adds by itself, as often as rustc says, and users' impls of `Deref`.
 
-use super::place::{Kind, Place};
-use super::value::{Opaque, Value};
+use std::any::TypeId;
+
+use super::facts::{Adjustment, Fact};
+use super::model::{Kind, Opaque, Place, Value};
 use super::{Flow, Lowering};
-use crate::facts::{TypeFact, base_name};
-use crate::ir::Block;
+use crate::syntax::FactId;
 
 impl Lowering<'_> {
-    /// What the user's `Deref` or `DerefMut` gives for the value there, if it has one.
-    pub(super) fn deref_by_impl(&mut self, place: &Place, mutable: bool) -> Flow<Option<Place>> {
-        for (name, method) in [("DerefMut", "deref_mut"), ("Deref", "deref")].into_iter().skip(usize::from(!mutable)) {
-            let arguments = vec![self.borrow(place)?];
-            if let Some(reference) = self.call_impl(name, method, place, None, arguments)? {
-                return self.follow(&Place::of(reference)).map(Some);
-            }
-        }
-        Ok(None)
-    }
-
-    /// As `deref_by_impl`, where rustc must have used one.
+    /// `*place`
     pub(super) fn deref(&mut self, place: &Place, mutable: bool) -> Flow<Place> {
-        self.deref_by_impl(place, mutable)?.map_or_else(|| self.refuse_missing_impl("Deref", &self.describe(place)), Ok)
-    }
-
-    /// Where a type and its target both have a field, privacy decides between them, and no probe can see that.
-    pub(super) fn refuse_doubled_field(&mut self, place: &Place, name: &str) -> Flow<()> {
-        if self.calls.iter().any(|call| call.name.starts_with("deref")) || name.parse::<usize>().is_ok() {
-            return Ok(());
-        }
-        let target = self.within(&mut Block::new(), |this| this.deref_by_impl(place, false))?.flatten();
-        match target.map(|target| self.kind(&target)) {
-            Some(Kind::Adt(ty)) if !ty.definition.is_enum && ty.definition.variants[0].fields.contains(&name) => self
-                .refuse(format!(
-                    "both `{}` and its `Deref` target have a field `{name}`; rename one",
-                    self.describe(place)
-                )),
-            _ => Ok(()),
+        let Some(ty) = self.user_type(place) else { return self.follow(place) };
+        let (name, method) = if mutable { ("DerefMut", "deref_mut") } else { ("Deref", "deref") };
+        let arguments = vec![self.borrow(place)?];
+        match self.call_impl((name, ty, TypeId::of::<()>()), method, arguments)? {
+            Some(reference) => self.follow(&Place::of(reference)),
+            None => self.refuse_missing_impl(name, &self.describe(place)),
         }
     }
 
-    /// What Rust makes of a place, to get a `ty` behind `added` more references.
-    pub(super) fn adjust(&mut self, place: &Place, ty: TypeFact, added: usize, mutable: bool) -> Flow<Value> {
-        let (depth, name) = ty.peeled();
-        let (mut target, held) = self.innermost(place)?;
-        let wanted = depth + added;
-        match self.kind(&target) {
-            Kind::Opaque(opaque) if matches!(*opaque, Opaque::Local(_)) && name.starts_with('[') => {
-                target = self.follow(&target)?;
-                if wanted == 0 { self.read(&target, true) } else { self.borrow(&target) }
-            }
-            // A string is its own first reference.
-            Kind::Adt(own) if own.is_text() && wanted <= 1 => self.read(&target, false),
-            Kind::Adt(own)
-                if own.library_name().is_none()
-                    && own.ty.is_some_and(|own| base_name(own.name) != base_name(name))
-                    && !name.starts_with("core::iter::") =>
-            {
-                let target = self.deref(&target, mutable)?;
-                self.adjust(&target, ty, added, mutable)
-            }
-            _ if wanted > held => self.borrow(place),
-            _ => {
-                // Keep the references that are there, since a mutable one among them may be written through.
-                target = (wanted..held).try_fold(place.clone(), |outer, _| self.follow(&outer))?;
-                self.read(&target, true)
-            }
-        }
+    pub(super) fn deref_times(&mut self, place: &Place, derefs: usize, mutable: bool) -> Flow<Place> {
+        (0..derefs).try_fold(place.clone(), |outer, _| self.deref(&outer, mutable))
     }
 
-    /// Drops the levels of reference that rustc dropped to make `value` a `ty`.
-    pub(super) fn coerce(&mut self, value: Value, ty: TypeFact) -> Flow<Value> {
-        if matches!(value, Value::Ref(_)) && ty.peeled().0 > 0 {
-            self.adjust(&Place::of(value), ty, 0, ty.name.starts_with("&mut "))
-        } else {
-            Ok(value)
+    pub(super) fn adjustment(&mut self, fact: FactId) -> Flow<Adjustment> {
+        if let Fact::Adjust(adjustment) = self.fact(fact)? { Ok(adjustment) } else { self.refuse_other_version() }
+    }
+
+    /// What Rust makes of the place.
+    pub(super) fn adjust(&mut self, place: &Place, Adjustment { derefs, borrow }: Adjustment) -> Flow<Value> {
+        let (mut place, mut is_string) = (place.clone(), false);
+        for _ in 0..derefs {
+            is_string = self.is_text(&place);
+            place = self.deref(&place, borrow == Some(true))?;
+        }
+        if borrow.is_none() || is_string { self.read(&place, true) } else { self.borrow(&place) }
+    }
+
+    /// Coerces an operator's right operand to a reference to `pointee`.
+    pub(super) fn coerce_operand(&mut self, operand: Value, pointee: Option<TypeId>) -> Flow<Value> {
+        let Value::Ref(mut place) = operand else { return Ok(operand) };
+        loop {
+            let has_target = match self.kind(&place) {
+                Kind::Ref => true,
+                Kind::Opaque(opaque) => matches!(*opaque, Opaque::Local(_)),
+                _ => self.user_type(&place).is_some_and(|own| Some(own) != pointee),
+            };
+            if !has_target {
+                return if self.is_text(&place) { self.read(&place, true) } else { self.borrow(&place) };
+            }
+            place = self.deref(&place, false)?;
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Adds statements to the current block.
 
-use super::value::{Number, Value, truth};
+use super::model::{Number, Value};
+use super::value::truth;
 use super::{Flow, Lowering, Stop};
 use crate::ir::{self, BinaryOp, Block, CompareOp, Expr, Message, Operand, Scalar, SiteInfo, SiteKind, Stmt, Type};
 

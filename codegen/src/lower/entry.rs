@@ -5,15 +5,12 @@ use std::rc::Rc;
 use oxcl_types::layout::{Field, Form, Layout, Primitive, Tag};
 use rustc_hash::FxHashMap;
 
-use super::call::Frame;
-use super::cell::CellData;
-use super::choice::Exit;
-use super::memory::{Offset, Region, adt_type, memory_for};
-use super::place::{Place, Sequence, Spot};
-use super::value::{Array, Number, Opaque, Value, index, scalar_of};
+use super::facts::{Facts, Registry};
+use super::memory::{adt_type, memory_for};
+use super::model::{Array, CellData, Exit, Frame, Number, Offset, Opaque, Place, Region, Sequence, Spot, Value};
+use super::value::{index, scalar_of};
 use super::{Flow, Library, Lowering, Stop};
 use crate::CompileError;
-use crate::facts::{Book, Facts};
 use crate::ir::{Access, BinaryOp, ImageInfo, InputSource, Kernel, Location, Scalar, Space};
 use crate::syntax::Pat;
 
@@ -62,23 +59,28 @@ pub enum Parameter {
 }
 
 /// Enters the layout of each parameter, which the facts of a generic kernel may need.
-pub fn learn_parameters(entry: &Entry, book: &mut Book) {
+pub fn learn_parameters(entry: &Entry, registry: &mut Registry) {
     for parameter in &entry.parameters {
         use Parameter::*;
         if let Value(layout) | Ref(layout) | Slice(layout) | MutSlice(layout) | Own(layout) = parameter {
-            book.learn(layout);
+            registry.learn(layout);
         }
     }
 }
 
 /// Lowers the function that `facts` describes as a kernel.
-pub fn lower(entry: &Entry, facts: &Rc<Facts>, book: &mut Book, library: &Library) -> Result<Kernel, CompileError> {
-    let (kernel, axes_used) = lower_at_rank(entry, entry.rank.unwrap_or(3), facts, book, library)?;
+pub fn lower(
+    entry: &Entry,
+    facts: &Rc<Facts>,
+    registry: &mut Registry,
+    library: &Library,
+) -> Result<Kernel, CompileError> {
+    let (kernel, axes_used) = lower_at_rank(entry, entry.rank.unwrap_or(3), facts, registry, library)?;
     let group_rank =
         entry.group_size.and_then(|size| size.iter().rposition(|&along| along > 1)).map_or(1, |axis| axis as u8 + 1);
     match entry.rank {
         None if axes_used.max(group_rank) < 3 => {
-            Ok(lower_at_rank(entry, axes_used.max(group_rank), facts, book, library)?.0)
+            Ok(lower_at_rank(entry, axes_used.max(group_rank), facts, registry, library)?.0)
         }
         _ => Ok(kernel),
     }
@@ -88,14 +90,14 @@ fn lower_at_rank(
     entry: &Entry,
     rank: u8,
     facts: &Rc<Facts>,
-    book: &mut Book,
+    registry: &mut Registry,
     library: &Library,
 ) -> Result<(Kernel, u8), CompileError> {
     let function = facts.function;
     let exit = Rc::new(Exit { label: None, result: CellData::detached(), taken: false.into() });
     let mut lowering = Lowering {
         entry,
-        book,
+        registry,
         library,
         kernel: Kernel {
             name: entry.name.to_owned(),
@@ -156,7 +158,7 @@ fn torn_by_races(layout: &Layout) -> Option<&'static str> {
 fn bound_name(frame: &Frame, pattern: &Pat) -> Option<&'static str> {
     match *pattern {
         Pat::Bind(local, ..) => Some(frame.local_name(local)),
-        Pat::Typed(inner, _) | Pat::Deref(inner) => bound_name(frame, inner),
+        Pat::Deref(inner) => bound_name(frame, inner),
         _ => None,
     }
 }

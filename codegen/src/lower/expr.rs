@@ -4,20 +4,22 @@ use std::rc::Rc;
 
 use oxcl_types::layout::{Definition, Primitive};
 
-use super::call::Callable;
+use super::facts::{Adjustment, AdtType, Datum, Fact, TypeFact};
+use super::model::{Array, Callable, Kind, Number, Opaque, Place, Value};
 use super::number::LANES;
-use super::place::{Kind, Place};
-use super::value::{Array, Number, Opaque, Value, scalar_of};
+use super::value::scalar_of;
 use super::{Flow, Lowering, MAX_EXPRESSIONS};
 use crate::CompileError;
-use crate::facts::{AdtType, Datum, Fact, TypeFact};
-use crate::ir::{BinaryOp, Const, Location};
-use crate::syntax::{CastType, Constructor, Expr, ExprKind, FactId, Literal, LiteralType, Pat};
+use crate::ir::{BinaryOp, CompareOp, Const, Location, Operand};
+use crate::syntax::{
+    CastType, Constructor, Expr, ExprKind, FactId, Literal, LiteralType, OperandsFact, Pat, VariantName,
+};
 
 impl Expr {
     /// Whether it names a place, rather than making a temporary.
     pub(super) fn is_place(&self) -> bool {
-        matches!(self.2, ExprKind::Local(_) | ExprKind::Field(..) | ExprKind::Index(..) | ExprKind::Deref(..))
+        use ExprKind::*;
+        matches!(self.2, Local(_) | LocalOrItem(..) | Field(..) | Index(..) | Deref(_))
     }
 }
 
@@ -25,7 +27,7 @@ impl Lowering<'_> {
     /// Runs `lower` at the position of `expr`.
     pub(super) fn at_expr<T>(&mut self, expr: &Expr, lower: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
         let outer = self.at;
-        if self.frame.facts.is_some() && !self.frame.tracks_caller.get() {
+        if self.frame.facts.is_some() && !self.frame.tracks_caller.get() && expr.0 != 0 {
             self.at = Location { file: self.frame.function.file, line: expr.0, column: expr.1 };
         }
         self.expressions += 1;
@@ -54,14 +56,18 @@ impl Lowering<'_> {
         match expr.2 {
             ExprKind::Literal(literal, ty) => self.literal(literal, ty).map(Value::Number),
             ExprKind::Text(text) => Ok(self.texts.value(text)),
-            ExprKind::Local(_) | ExprKind::Field(..) | ExprKind::Index(..) | ExprKind::Deref(..) => {
-                self.place_of(expr, false).and_then(|place| self.read(&place, true))
-            }
-            ExprKind::Constant(fact) => match self.fact(fact)? {
-                Fact::Constant(datum) => self.constant(&datum),
-                _ => self.unreachable(),
+            ExprKind::Local(_)
+            | ExprKind::LocalOrItem(..)
+            | ExprKind::Field(..)
+            | ExprKind::Index(..)
+            | ExprKind::Deref(_) => self.place_of(expr, false).and_then(|place| self.read(&place, true)),
+            ExprKind::Constant(fact) => self.fact(fact).and_then(|fact| self.item(&fact)),
+            ExprKind::Callee(name, fact) => self.function(name, fact),
+            ExprKind::Coerce(inner, fact) => match (self.eval(inner)?, self.adjustment(fact)?) {
+                // A reborrow changes nothing.
+                (value, Adjustment { derefs: ..=1, .. }) => Ok(value),
+                (value, adjustment) => self.adjust(&Place::of(value), adjustment),
             },
-            ExprKind::Callee(name, fact) => Ok(Opaque::Function(self.callable(name, fact)?).into()),
             ExprKind::Tuple(parts) => Ok(Value::Tuple(self.eval_all(parts)?.into())),
             ExprKind::Array(elements) => Ok(Value::Array(Array::Listed(self.eval_all(elements)?.into()))),
             ExprKind::Repeat(element, count) => match self.fact(count)? {
@@ -69,17 +75,16 @@ impl Lowering<'_> {
                 _ => self.unreachable(),
             },
             ExprKind::Construct(ref constructor, name, fields, rest) => self.construct(constructor, name, fields, rest),
-            ExprKind::Borrow(mutable, inner) => self.place(inner, mutable).and_then(|place| self.borrow(&place)),
-            ExprKind::Neg(inner) => self.eval(inner).and_then(|value| self.unary(true, value)),
-            ExprKind::Not(inner) => self.eval(inner).and_then(|value| self.unary(false, value)),
-            ExprKind::Binary(op, left, right) => {
-                let (left, right) = (self.eval(left)?, self.eval(right)?);
-                self.binary(op, left, right)
+            ExprKind::Borrow(mutable, inner) => self.reference(inner, mutable),
+            ExprKind::Neg(inner, types) | ExprKind::Not(inner, types) => {
+                let (value, types) = (self.eval(inner)?, self.operand_types(types)?);
+                self.unary(matches!(expr.2, ExprKind::Neg(..)), value, types)
             }
-            ExprKind::Compare(op, left, right) => {
-                let (left, right) = (self.compared(left)?, self.compared(right)?);
-                self.compare(op, &left, &right).map(Value::bool)
+            ExprKind::Binary(op, left, right, types) => {
+                let (left, right, types) = (self.eval(left)?, self.eval(right)?, self.operand_types(types)?);
+                self.binary(op, left, right, types)
             }
+            ExprKind::Compare(op, left, right, types) => self.comparison(op, left, right, types).map(Value::bool),
             ExprKind::And(left, right) | ExprKind::Or(left, right) => {
                 let first = self.eval(left).and_then(|value| self.operand(value))?;
                 let second = |this: &mut Self| this.eval(right).and_then(|value| this.operand(value));
@@ -91,8 +96,8 @@ impl Lowering<'_> {
                 .map(Value::bool)
             }
             ExprKind::Assign(target, value) => self.assignment(target, value).map(|()| Value::unit()),
-            ExprKind::Compound(op, target, value, fact) => {
-                self.compound(op, target, value, fact).map(|()| Value::unit())
+            ExprKind::Compound(op, target, value, types, fact) => {
+                self.compound(op, target, value, types, fact).map(|()| Value::unit())
             }
             ExprKind::Cast(inner, ty) => match (self.eval(inner)?, self.cast_type(ty)?) {
                 (value, Some(target)) => self.cast(value, target).map(Value::Number),
@@ -114,13 +119,15 @@ impl Lowering<'_> {
             ExprKind::Let(..) => self.refuse("`let` is not supported in this position; use `if let` or `match`"),
             ExprKind::Match(scrutinee, arms) => self.match_arms(scrutinee, arms),
             ExprKind::Loop(label, condition, body) => self.repeat(label, condition, body),
-            ExprKind::For(label, pattern, items, body) => {
-                self.eval(items).and_then(|items| self.for_each(label, pattern, items, body))
+            ExprKind::For(label, pattern, items, body, ty) => {
+                let (items, ty) = (self.eval(items)?, ty.map(|fact| self.fact(fact)).transpose()?);
+                let ty = if let Some(Fact::Iterable(ty)) = ty { Some(ty) } else { None };
+                self.for_each(label, pattern, items, ty, body)
             }
             ExprKind::Break(label, value) => self.eval_or_unit(value).and_then(|value| self.break_to(label, &value)),
             ExprKind::Continue(label) => self.continue_to(label),
             ExprKind::Return(value) => self.eval_or_unit(value).and_then(|value| self.return_value(&value)),
-            ExprKind::Try(inner, error_type) => self.eval(inner).and_then(|value| self.propagate(value, error_type)),
+            ExprKind::Try(inner, errors) => self.eval(inner).and_then(|value| self.propagate(value, errors)),
             ExprKind::Report(channel, format) => self.report(channel, format).map(|()| Value::unit()),
         }
     }
@@ -133,28 +140,44 @@ impl Lowering<'_> {
     fn place_of(&mut self, expr: &'static Expr, mutable: bool) -> Flow<Place> {
         match expr.2 {
             ExprKind::Local(local) => self.local(local),
+            ExprKind::LocalOrItem(local, fact) => match self.fact(fact)? {
+                Fact::Variable => self.local(local),
+                item => self.item(&item).and_then(|value| self.temporary(value, mutable)),
+            },
             ExprKind::Field(base, name) => {
                 self.base(base, mutable).and_then(|base| self.named_field(&base, name, mutable))
             }
-            ExprKind::Index(base, at, bracket) => {
-                let (base, at) = (self.base(base, mutable)?, self.eval(at)?);
-                self.index(&base, at, bracket, mutable)
+            ExprKind::Index(base, at, bracket, types) => {
+                let (base, at, types) = (self.base(base, mutable)?, self.eval(at)?, self.operand_types(types)?);
+                self.index(&base, at, bracket, mutable, types)
             }
-            ExprKind::Deref(inner, ty) => {
-                let mut pointer = self.place(inner, mutable && inner.is_place())?;
-                if mutable && matches!(self.kind(&pointer), Kind::Adt(_)) {
-                    return self.deref(&pointer, true);
-                }
-                if let (Some(ty), Kind::Ref) = (ty, self.kind(&pointer)) {
-                    let (value, ty) = (self.read(&pointer, false)?, self.type_fact(ty)?);
-                    pointer = Place::of(self.coerce(value, ty)?);
-                }
-                self.follow(&pointer)
-            }
-            _ => match self.value_of(expr)? {
-                value if mutable && !matches!(value, Value::Opaque(_)) => self.variable(None, &value),
-                value => Ok(Place::of(value)),
-            },
+            ExprKind::Deref(inner) => self.base(inner, mutable).and_then(|pointer| self.deref(&pointer, mutable)),
+            _ => self.value_of(expr).and_then(|value| self.temporary(value, mutable)),
+        }
+    }
+
+    fn temporary(&mut self, value: Value, mutable: bool) -> Flow<Place> {
+        if mutable && !matches!(value, Value::Opaque(_)) { self.variable(None, &value) } else { Ok(Place::of(value)) }
+    }
+
+    /// `&inner`
+    fn reference(&mut self, inner: &'static Expr, mutable: bool) -> Flow<Value> {
+        let ExprKind::Deref(pointer) = inner.2 else {
+            return self.place(inner, mutable).and_then(|place| self.borrow(&place));
+        };
+        let reborrow = Adjustment { derefs: 1, borrow: Some(mutable) };
+        self.at_expr(inner, |this| this.base(pointer, mutable).and_then(|pointer| this.adjust(&pointer, reborrow)))
+    }
+
+    /// The value of a constant, a constructor or a function.
+    pub(super) fn item(&mut self, fact: &Fact) -> Flow<Value> {
+        match fact {
+            Fact::Constant(datum) => self.constant(datum),
+            Fact::Call(..) => Ok(Opaque::Function(self.linked("function", fact)?).into()),
+            Fact::Refused(reason) => self.refuse(reason),
+            _ => self.refuse(
+                "this variable is from outside the kernel; start its name in lower case, so that it is captured",
+            ),
         }
     }
 
@@ -175,25 +198,40 @@ impl Lowering<'_> {
         if matches!(self.kind(&place), Kind::Number(..)) { self.read(&place, true).map(Place::of) } else { Ok(place) }
     }
 
+    fn comparison(
+        &mut self,
+        op: CompareOp,
+        left: &'static Expr,
+        right: &'static Expr,
+        types: OperandsFact,
+    ) -> Flow<Operand> {
+        let (left, mut right, types) = (self.compared(left)?, self.compared(right)?, self.operand_types(types)?);
+        if types.is_some_and(|types| types.coerces) {
+            let name = if matches!(op, CompareOp::Eq | CompareOp::Ne) { "PartialEq" } else { "PartialOrd" };
+            right = Place::of(self.read(&right, true).and_then(|right| self.right_operand(name, types, right))?);
+        }
+        self.compare(op, &left, &right, types.map(|types| (types.left.id, types.right.id)))
+    }
+
+    /// Rust takes the first type behind `base` that has the field, and shows it to this module.
     fn named_field(&mut self, base: &Place, name: &str, mutable: bool) -> Flow<Place> {
         let (base, _) = self.innermost(base)?;
         let position = match self.kind(&base) {
             Kind::Tuple(_) => name.parse().ok(),
-            Kind::Adt(ty) if !ty.definition.is_enum => {
-                ty.definition.variants[0].fields.iter().position(|field| *field == name)
+            Kind::Adt(AdtType { definition, .. }) if !definition.is_enum => {
+                let is_visible =
+                    |&at: &usize| definition.marked().is_none_or(|own| own.shows(at, self.frame.function.module));
+                definition.variants[0].fields.iter().position(|field| *field == name).filter(is_visible)
             }
             Kind::Number(_, lanes @ 2..) => LANES[..lanes.into()].iter().position(|lane| *lane == name),
             Kind::Nothing => return self.unreachable(),
             _ => None,
         };
-        let Some(position) = position else {
-            let target = self.deref(&base, mutable)?;
-            return self.named_field(&target, name, mutable);
-        };
-        if self.frame.facts.is_some() && self.find_impl("Deref", "deref", &base, None)?.is_some() {
-            self.refuse_doubled_field(&base, name)?;
+        match position {
+            Some(position) => self.part(&base, 0, position),
+            None if self.is_text(&base) => self.refuse(format!("a string has no field `{name}`")),
+            None => self.deref(&base, mutable).and_then(|target| self.named_field(&target, name, mutable)),
         }
-        self.part(&base, 0, position)
     }
 
     fn assignment(&mut self, target: &'static Pat, value: &'static Expr) -> Flow<()> {
@@ -207,6 +245,7 @@ impl Lowering<'_> {
         op: BinaryOp,
         target: &'static Expr,
         value: &'static Expr,
+        types: OperandsFact,
         primitives: Option<FactId>,
     ) -> Flow<()> {
         let left_first = matches!(primitives.map(|fact| self.fact(fact)).transpose()?, Some(Fact::Flag(false)));
@@ -216,7 +255,8 @@ impl Lowering<'_> {
             let value = self.eval(value)?;
             (self.place(target, true)?, value)
         };
-        self.update(op, &place, value)
+        let types = self.operand_types(types)?;
+        self.update(op, &place, value, types)
     }
 
     fn literal(&mut self, literal: Literal, ty: LiteralType) -> Flow<Number> {
@@ -243,12 +283,12 @@ impl Lowering<'_> {
         match self.frame.facts.as_ref().and_then(|facts| facts.answers.get(fact as usize)) {
             Some(Fact::Refused(reason)) => self.refuse(reason),
             Some(answer) => Ok(answer.clone()),
-            None => self.refuse("this was compiled by another version of oxcl's macros"),
+            None => self.refuse_other_version(),
         }
     }
 
-    pub(super) fn type_fact(&mut self, fact: FactId) -> Flow<TypeFact> {
-        if let Fact::Type(ty) = self.fact(fact)? { Ok(ty) } else { self.unreachable() }
+    fn type_fact(&mut self, fact: FactId) -> Flow<TypeFact> {
+        if let Fact::Type(ty) = self.fact(fact)? { Ok(ty) } else { self.refuse_other_version() }
     }
 
     pub(super) fn constant(&mut self, datum: &Datum) -> Flow<Value> {
@@ -270,36 +310,39 @@ impl Lowering<'_> {
         })
     }
 
-    /// The position of the variant with this name. A struct has one, whatever it is called here.
-    pub(super) fn variant_named(&self, definition: &Definition, name: &str) -> Flow<usize> {
-        match definition.variants.iter().position(|variant| !definition.is_enum || variant.name == name) {
-            Some(variant) => Ok(variant),
-            None => self.refuse(format!(
-                "`{}` has no variant called `{name}`; name a variant as it is declared, and a constant in capitals",
-                definition.name
-            )),
+    /// The position of the variant that a path names. A struct has one, whatever it is called here.
+    pub(super) fn variant_named(&self, definition: &Definition, name: VariantName) -> Flow<usize> {
+        if !definition.is_enum {
+            return Ok(0);
         }
+        if let Some(Fact::Adt(_, Some(variant))) = name.fact.map(|fact| self.fact(fact)).transpose()? {
+            return Ok(variant);
+        }
+        let found = definition.variants.iter().position(|variant| variant.name == name.written);
+        let refusal =
+            || format!("`{}` has no variant called `{}`; name it as it is declared", definition.name, name.written);
+        found.map_or_else(|| self.refuse(refusal()), Ok)
     }
 
     fn construct(
         &mut self,
         constructor: &Constructor,
-        name: &str,
+        name: VariantName,
         fields: &'static [(&str, Expr)],
         rest: Option<&'static Expr>,
     ) -> Flow<Value> {
         let values = fields.iter().map(|(_, value)| self.eval(value)).collect::<Flow<Vec<_>>>()?;
-        let (ty, name) = match *constructor {
-            Constructor::Known(definition) => (AdtType { definition, ty: None }, name),
+        let (ty, variant) = match *constructor {
+            Constructor::Known(definition) => (AdtType { definition, ty: None }, None),
             Constructor::Fact(fact) => match self.fact(fact)? {
-                Fact::Adt(ty, declared) => (ty, declared.unwrap_or(name)),
+                Fact::Adt(ty, variant) => (ty, variant),
                 function => {
                     return self.linked("function", &function).and_then(|function| self.call(&function, values));
                 }
             },
         };
         let rest = rest.map(|rest| self.place(rest, false)).transpose()?;
-        let variant = self.variant_named(ty.definition, name)?;
+        let variant = variant.map_or_else(|| self.variant_named(ty.definition, name), Ok)?;
         let mut parts = Vec::new();
         for (at, declared) in ty.definition.variants[variant].fields.iter().enumerate() {
             parts.push(match (fields.iter().position(|(name, _)| name == declared), &rest) {

@@ -2,27 +2,35 @@
 
 use std::rc::Rc;
 
-use super::place::{Kind, Place};
-use super::value::{Value, index, known};
+use super::facts::Operands;
+use super::model::{Kind, Place, Value};
+use super::value::{index, known};
 use super::{Flow, Lowering};
 use crate::ir::{CompareOp, Message, Operand, SiteKind};
 use crate::syntax::Expr;
 
 impl Lowering<'_> {
-    pub(super) fn index(&mut self, base: &Place, at: Value, bracket: &Expr, mutable: bool) -> Flow<Place> {
-        let (base, _) = self.innermost(base)?;
+    /// Without `types`, the base is a sequence or a vector behind any references.
+    pub(super) fn index(
+        &mut self,
+        base: &Place,
+        at: Value,
+        bracket: &Expr,
+        mutable: bool,
+        types: Option<Operands>,
+    ) -> Flow<Place> {
+        let base = match types {
+            Some(types) => self.deref_times(base, types.derefs, mutable)?,
+            None => self.innermost(base)?.0,
+        };
+        let is_overloaded = self.involves_user_type(&[&base, &Place::of(at.clone())])?;
         match (self.kind(&base), &at) {
             (Kind::Number(_, lanes @ 2..), Value::Number(at)) => {
                 self.at_expr(bracket, |this| this.check_index(at.operand, index(lanes.into())))?;
                 self.lane_at(&base, lanes.into(), at.operand)
             }
-            (Kind::Adt(_) | Kind::Number(..), _) => {
-                if self.find_impl("Index", "index", &base, None)?.is_none()
-                    && let Some(target) = self.deref_by_impl(&base, mutable)?
-                {
-                    return self.index(&target, at, bracket, mutable);
-                }
-                self.at_expr(bracket, |this| this.index_by_impl(&base, at, mutable))
+            (kind, _) if is_overloaded || matches!(kind, Kind::Adt(_) | Kind::Number(..)) => {
+                self.at_expr(bracket, |this| this.index_by_impl(&base, at, mutable, types))
             }
             (_, Value::Number(at)) => {
                 let base = self.sequence(&base)?;

@@ -2,14 +2,15 @@
 
 use std::rc::Rc;
 
-use oxcl_types::adt::{OPTION, RESULT};
+use oxcl_types::adt::OPTION;
 use oxcl_types::layout::Primitive;
 
-use super::place::{Kind, Place, Sequence};
-use super::value::{Number, Value, index, known, scalar_of, truth};
+use super::facts::{Given, Impl, LibraryCall, Need};
+use super::impls::own_impl;
+use super::model::{Kind, Number, Place, Sequence, Value};
+use super::value::{index, known, scalar_of, truth};
 use super::{Flow, Lowering};
-use crate::facts::{Given, LibraryCall, TypeFact, type_arguments};
-use crate::ir::{BinaryOp, Const, Expr, Intrinsic, Scalar, Type, Walk};
+use crate::ir::{BinaryOp, Const, Expr, Intrinsic, Scalar, Walk};
 
 /// The integer of the same size with or without a sign.
 fn with_sign(primitive: Primitive, signed: bool) -> Primitive {
@@ -23,12 +24,6 @@ fn with_sign(primitive: Primitive, signed: bool) -> Primitive {
 fn primitive_of(scalar: Scalar) -> Primitive {
     let is_plain = |primitive: &Primitive| *primitive != Primitive::Char && scalar_of(*primitive) == scalar;
     Primitive::ALL.into_iter().find(is_plain).unwrap_or(Primitive::U64)
-}
-
-/// The `T` of an `Option<T>` or a `Result<T, _>` where that has no generics, by name alone. Else the type itself.
-fn payload(ty: TypeFact) -> TypeFact {
-    let inner = ["core::option::Option<", "core::result::Result<"].iter().find_map(|path| ty.name.strip_prefix(path));
-    TypeFact { name: inner.and_then(|inner| inner.split([',', '>']).next()).unwrap_or(ty.name), ..ty }
 }
 
 impl Lowering<'_> {
@@ -47,6 +42,8 @@ impl Lowering<'_> {
         }
         match call.map(|call| self.on_types(name, call, &arguments)).transpose()?.flatten() {
             Some(result) => Ok(result),
+            // Where the library calls itself, it has made the iterator already.
+            None if let ("into_iter", [items]) = (name, &arguments[..]) => self.iterator_of(items.clone(), None),
             None => self.builtin(name, call, &arguments),
         }
     }
@@ -152,7 +149,6 @@ impl Lowering<'_> {
                 Value::unit()
             }
             ("as_bytes", [text]) => self.text_bytes(text)?,
-            ("into_iter", [_]) => self.iterator_of(arguments[0].clone())?,
             ("clone", [reference]) => self.follow(reference).and_then(|place| self.clone_of(&place))?,
             ("points_to_reference", [reference]) => {
                 let target = self.follow(reference)?;
@@ -183,63 +179,58 @@ impl Lowering<'_> {
                 if method == "nth" { ("Iterator", "nth", this) } else { ("DoubleEndedIterator", "nth_back", this) }
             }
         };
-        let result = self.call_impl(owner, method, &this, None, arguments)?;
+        let Some(this) = self.user_type(&this) else { return Ok(Value::library(OPTION, 0, [])) };
+        let result = self.call_impl(own_impl(owner, this), method, arguments)?;
         Ok(Value::library(OPTION, result.is_some().into(), Vec::from_iter(result)))
+    }
+
+    /// What std's own `Sum` or `Product` of `need` wraps its number in (an `Option` if true), and the impl for that number.
+    fn summed(&self, need: Need) -> (Option<bool>, Need) {
+        match self.registry.impls.get(&need.key()) {
+            Some(&Impl::Wrapped(is_option, inner)) => (Some(is_option), inner),
+            _ => (None, need),
+        }
     }
 
     /// The intrinsics that need the types at the user's call.
     fn on_types(&mut self, name: &str, call: &LibraryCall, arguments: &[Value]) -> Flow<Option<Value>> {
-        let zero = |ty: TypeFact| match (ty.primitive(), crate::facts::vector_type(ty.name)) {
-            (Some(primitive), _) => Some((primitive, 1)),
-            (_, vector) => vector,
+        let summed = call.need.filter(|need| matches!(need.name, "Sum" | "Product")).map(|need| self.summed(need));
+        let number = match (summed, &call.given) {
+            (Some((_, inner)), _) => inner.this.lanes().filter(|_| inner.is_homogeneous),
+            (None, Given::Type(ty)) => ty.lanes(),
+            _ => None,
         };
-        Ok(Some(match (name, &call.given, arguments) {
-            ("given_count", Given::Count(count), []) => Value::usize(index(*count)),
-            ("given_is_number", Given::Type(ty), []) => Value::bool(truth(zero(*ty).is_some())),
-            ("given_is_option", Given::Type(ty), []) => Value::bool(truth(ty.name.starts_with("core::option::"))),
-            ("given_has_number", Given::Type(ty), []) => Value::bool(truth(zero(payload(*ty)).is_some())),
-            ("given_zero", Given::Type(ty), []) if let Some((primitive, lanes)) = zero(payload(*ty)) => {
+        let wrapper = summed.and_then(|(wrapper, _)| wrapper);
+        Ok(Some(match (name, &call.given, call.need, arguments) {
+            ("given_count", Given::Count(count), _, []) => Value::usize(index(*count)),
+            ("given_is_number", ..) => Value::bool(truth(number.is_some() && wrapper.is_none())),
+            ("given_has_number", ..) => Value::bool(truth(number.is_some())),
+            ("given_is_option", Given::IsOption(is_option), ..) => Value::bool(truth(*is_option)),
+            ("given_is_option", ..) => Value::bool(truth(wrapper == Some(true))),
+            ("given_zero", ..) if let Some((primitive, lanes)) = number => {
                 let zero = Number::constant(primitive, 0);
                 if lanes == 1 { zero } else { self.vector(primitive, vec![zero.operand; lanes.into()]) }.into()
             }
-            ("given_default", Given::Default(ty, value), []) => {
-                match (self.call_static("Default", "default", *ty, None, Vec::new())?, value) {
+            ("given_default", Given::Default(ty, value), ..) => {
+                match (self.call_impl(own_impl("Default", ty.id), "default", Vec::new())?, value) {
                     (Some(own), _) => own,
                     (None, Ok(datum)) => self.constant(datum)?,
                     (None, Err(reason)) => return self.refuse(reason),
                 }
             }
-            ("given_sum" | "given_product", Given::Type(ty), [items]) => {
-                let (owner, method) = if name == "given_sum" { ("Sum", "sum") } else { ("Product", "product") };
-                let found = self.call_static(owner, method, *ty, None, vec![items.clone()])?;
-                found.map_or_else(|| self.refuse_missing_impl(owner, ty.name), Ok)?
+            ("given_sum" | "given_product", _, Some(need), [items]) => {
+                let method = if name == "given_sum" { "sum" } else { "product" };
+                let found = self.call_impl(need.key(), method, vec![items.clone()])?;
+                found.map_or_else(
+                    || self.refuse_missing_impl(&format!("{}<{}>", need.name, need.other.name), need.this.name),
+                    Ok,
+                )?
             }
-            ("into" | "from", Given::Type(target), [value]) => self.convert_into(value.clone(), *target)?,
-            ("try_into" | "try_from", Given::Type(target), [value]) => self.try_convert(value, *target)?,
+            ("first_into_iter", &Given::Iterables([ty, _]), _, [items])
+            | ("into_iter", &Given::Iterables([_, ty]), _, [items]) => self.iterator_of(items.clone(), Some(ty))?,
+            ("into" | "from", _, Some(need), [value]) => self.convert_into(value.clone(), need.other, need.this)?,
+            ("try_into" | "try_from", _, Some(need), [value]) => self.try_convert(value, need.other, need.this)?,
             _ => return Ok(None),
         }))
-    }
-
-    fn try_convert(&mut self, value: &Value, target: TypeFact) -> Flow<Value> {
-        let place = Place::of(value.clone());
-        if let Some(result) = self.call_static("TryFrom", "try_from", target, Some(&place), vec![value.clone()])? {
-            return Ok(result);
-        }
-        let (depth, name) = target.peeled();
-        let len = type_arguments(name, '[', ';').and_then(|parts| parts.get(1)?.parse().ok());
-        match (value, target.primitive(), len) {
-            (Value::Number(number), Some(primitive), _)
-                if Type::from(number.scalar()) == number.ty() && number.scalar().is_integer() =>
-            {
-                let name = if primitive == Primitive::Char { "try_char" } else { "try_integer" };
-                self.call_library("free", name, vec![value.clone(), Number::constant(primitive, 0).into()])
-            }
-            (Value::Ref(_), _, Some(len)) => self.call_library(
-                "Slice",
-                "try_array",
-                vec![value.clone(), Value::usize(index(len)), Value::bool(truth(depth == 0))],
-            ),
-            _ => Ok(Value::library(RESULT, 0, [self.convert_into(value.clone(), target)?])),
-        }
     }
 }

@@ -1,16 +1,11 @@
 //! Loops, and the rules that span their turns.
 
-use std::rc::Rc;
-
 use oxcl_types::layout::Primitive;
 
-use super::call::Frame;
-use super::cell::Cell;
-use super::choice::Exit;
-use super::memory::Region;
-use super::place::{Place, Sequence, Spot};
-use super::value::{Number, Opaque, Value, truth};
-use super::{Flow, Lowering, Stop, Tick};
+use super::facts::Iterable;
+use super::model::{Cell, Jumps, LoopBody, NextTurn, Number, Opaque, Place, Region, Sequence, Spot, Tick, Value};
+use super::value::truth;
+use super::{Flow, Lowering, Stop};
 use crate::ir::{Block, CompareOp, ForLoop, Label, LabelInfo, Location, Operand, Stmt, Walk};
 use crate::syntax::{Expr, LabelId, Pat};
 
@@ -24,30 +19,6 @@ pub(super) struct ActiveLoop {
     stale: bool,
     /// Where it uses a reference to shared memory that is older than itself.
     old_borrow: Option<Location>,
-}
-
-/// Where `break` and `continue` go for one label.
-#[derive(Clone)]
-pub(super) struct Jumps {
-    pub exit: Rc<Exit>,
-    pub next: Option<NextTurn>,
-}
-
-#[derive(Clone)]
-pub(super) enum NextTurn {
-    /// The label is a loop of the IR.
-    Continue(Label),
-    /// The loop is an iterator's, so the turn is a scope.
-    Leave(Rc<Exit>),
-}
-
-/// The pattern and body of a `for`.
-pub(super) struct LoopBody {
-    frame: Rc<Frame>,
-    label: LabelId,
-    pattern: &'static Pat,
-    body: &'static Expr,
-    exit: Rc<Exit>,
 }
 
 /// What one turn of a counted loop does with its counter.
@@ -145,6 +116,7 @@ impl<'a> Lowering<'a> {
         id: LabelId,
         pattern: &'static Pat,
         items: Value,
+        ty: Option<Iterable>,
         body: &'static Expr,
     ) -> Flow<Value> {
         if let Some((start, end, walk)) = self.counted_range(&items) {
@@ -156,7 +128,7 @@ impl<'a> Lowering<'a> {
             })?;
             return Ok(Value::unit());
         }
-        let iterator = self.iterator_of(items)?;
+        let iterator = self.iterator_of(items, ty)?;
         self.scope(None, |this, exit| {
             let body = LoopBody { frame: this.frame.clone(), label: id, pattern, body, exit: exit.clone() };
             this.call_by_name("each", Place::of(iterator), vec![Opaque::Body(body).into()])?;

@@ -4,27 +4,11 @@ use std::rc::Rc;
 
 use oxcl_types::layout::{AdtLayout, Field, Form, Layout, Tag};
 
-use super::place::{Place, Spot};
-use super::value::{AdtValue, Number, Value, index, scalar_of, tag};
-use super::{Flow, Lowering, Tick};
-use crate::facts::{AdtType, TypeFact};
-use crate::ir::{Address, BinaryOp, CompareOp, Const, Expr, Memory, MemoryInfo, Operand, Scalar, Space, Stmt, Type};
-
-/// A memory, as one reference sees it.
-#[derive(Clone, Copy)]
-pub(super) struct Region {
-    pub memory: Memory,
-    /// When the reference was made, if other work-items may write here. It must not live across a barrier.
-    pub borrowed: Option<Tick>,
-}
-
-/// `count * unit + bytes` bytes.
-#[derive(Clone, Copy)]
-pub(super) struct Offset {
-    count: Operand,
-    unit: usize,
-    bytes: usize,
-}
+use super::facts::{AdtType, TypeFact};
+use super::model::{AdtValue, Number, Offset, Place, Region, Spot, Value};
+use super::value::{index, scalar_of, tag};
+use super::{Flow, Lowering};
+use crate::ir::{Address, BinaryOp, CompareOp, Const, Expr, MemoryInfo, Operand, Scalar, Space, Stmt, Type};
 
 impl Offset {
     pub fn new(count: Operand, unit: usize) -> Self {
@@ -45,7 +29,7 @@ fn gcd(a: usize, b: usize) -> usize {
 }
 
 pub(super) fn adt_type(layout: &Layout, adt: &AdtLayout) -> AdtType {
-    AdtType { definition: adt.definition, ty: Some(TypeFact { id: layout.id, name: layout.name }) }
+    AdtType { definition: adt.definition, ty: Some(TypeFact::of(layout)) }
 }
 
 /// The type of each access that a value of this layout can need.

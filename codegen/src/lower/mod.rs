@@ -2,7 +2,9 @@
 //!
 //! Each expression is evaluated to a `Value` whose structure is known and whose numbers are IR operands.
 //! Calls are inlined, so closures, references and iterator adapters exist only here, and dissolve. rustc has already
-//! accepted the program, so nothing is type-checked again: types come from the values, or from the probe's facts.
+//! accepted the program, so nothing is type-checked again. Whatever rustc decided, be it a name, an impl or a coercion,
+//! comes from the probe's facts, and where one is missing the kernel is refused. Types are compared by id: their names
+//! are for messages.
 
 mod array;
 mod builtin;
@@ -11,15 +13,19 @@ mod cell;
 mod choice;
 mod compare;
 mod control;
+mod convert;
 mod deref;
 mod dispatch;
 mod emit;
 mod entry;
 mod expr;
+pub mod facts;
+mod impls;
 mod indexing;
 mod intrinsic;
 mod loops;
 mod memory;
+mod model;
 mod number;
 mod pattern;
 mod place;
@@ -32,10 +38,11 @@ use std::rc::Rc;
 
 pub use dispatch::Library;
 pub use entry::{Entry, Parameter, learn_parameters, lower};
+use facts::{Callee, Registry};
+use model::{Frame, Tick};
 use rustc_hash::FxHashMap;
 
 use crate::CompileError;
-use crate::facts::{Book, Callee};
 use crate::ir::{Block, Kernel, Location};
 
 /// The most expressions that a kernel may have once its calls are inlined.
@@ -58,20 +65,17 @@ impl From<CompileError> for Stop {
 
 type Flow<T> = Result<T, Stop>;
 
-/// A count that only grows, to tell what happened before what in the order of lowering.
-type Tick = u32;
-
 /// The state of one kernel's lowering.
 struct Lowering<'a> {
     entry: &'a Entry,
-    book: &'a mut Book,
+    registry: &'a mut Registry,
     library: &'a Library,
     kernel: Kernel,
     /// Where statements go.
     block: Block,
     /// The user's code that is being lowered. The library has no positions of its own.
     at: Location,
-    frame: Rc<call::Frame>,
+    frame: Rc<Frame>,
     calls: Vec<call::ActiveCall>,
     loops: Vec<loops::ActiveLoop>,
     callees: FxHashMap<TypeId, Callee>,
@@ -89,6 +93,10 @@ struct Lowering<'a> {
 impl Lowering<'_> {
     fn refuse<T>(&self, reason: impl Into<String>) -> Flow<T> {
         Err(CompileError::Unsupported { at: self.at, reason: reason.into() }.into())
+    }
+
+    fn refuse_other_version<T>(&self) -> Flow<T> {
+        self.refuse("this was compiled by another version of oxcl's macros")
     }
 
     fn next_tick(&mut self) -> Tick {

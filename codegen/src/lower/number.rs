@@ -2,8 +2,8 @@
 
 use oxcl_types::layout::Primitive;
 
-use super::place::{Kind, Place};
-use super::value::{Number, Value, scalar_of};
+use super::model::{Kind, Number, Place, Value};
+use super::value::scalar_of;
 use super::{Flow, Lowering};
 use crate::ir::{BinaryOp, CompareOp, Const, Expr, Operand, Scalar, SiteKind};
 use crate::syntax::Literal;

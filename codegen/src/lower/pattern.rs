@@ -2,23 +2,25 @@
 
 use std::rc::Rc;
 
-use super::place::{Kind, Place, Spot};
-use super::value::{Value, index, truth};
+use super::facts::{Datum, Fact};
+use super::model::{Kind, Place, Spot, Value};
+use super::value::{index, truth};
 use super::{Flow, Lowering};
 use crate::ir::{BinaryOp, CompareOp, Operand};
 use crate::sort::sort_by_key;
-use crate::syntax::{BindMode, Expr, LocalId, Pat};
+use crate::syntax::{BindMode, Expr, FactId, LocalId, Pat, VariantName};
 
 impl Pat {
-    /// Calls `visit` on each name that it binds.
-    fn each_binding(&self, visit: &mut impl FnMut(LocalId, BindMode)) {
+    /// Calls `visit` on each name that it may bind, with the fact that decides it.
+    fn each_binding(&self, visit: &mut impl FnMut(LocalId, BindMode, Option<FactId>)) {
         match self {
-            Self::Any | Self::Equals(_) | Self::Between(..) | Self::Place(_) => {}
+            Self::Any | Self::Equals(_) | Self::Constant(_) | Self::Between(..) | Self::Place(_) => {}
+            Self::Name(local, fact) => visit(*local, BindMode::Plain, Some(*fact)),
             Self::Bind(local, mode, inner) => {
-                visit(*local, *mode);
+                visit(*local, *mode, None);
                 inner.each_binding(visit);
             }
-            Self::Deref(inner) | Self::Typed(inner, _) => inner.each_binding(visit),
+            Self::Deref(inner) => inner.each_binding(visit),
             Self::Positional(_, before, after) => before.iter().chain(*after).for_each(|part| part.each_binding(visit)),
             Self::Named(_, fields) => fields.iter().for_each(|(_, part)| part.each_binding(visit)),
             Self::Slice(before, rest, after) => {
@@ -30,7 +32,7 @@ impl Pat {
 
     pub(super) fn borrows_mutably(&self) -> bool {
         let mut found = false;
-        self.each_binding(&mut |_, mode| found |= mode == BindMode::RefMut);
+        self.each_binding(&mut |_, mode, _| found |= mode == BindMode::RefMut);
         found
     }
 }
@@ -48,9 +50,8 @@ type Bound = (LocalId, BindMode, Value);
 impl Lowering<'_> {
     fn fields(&self, pattern: &'static Pat, place: &Place) -> Flow<Fields> {
         let name = match pattern {
-            Pat::Positional(name, ..) => name.unwrap_or_default(),
-            Pat::Named(name, _) => name,
-            _ => "",
+            Pat::Positional(Some(name), ..) | Pat::Named(name, _) => *name,
+            _ => VariantName { written: "", fact: None },
         };
         let (variant, names, count) = match self.kind(place) {
             Kind::Tuple(count) => (None, &[][..], count),
@@ -100,7 +101,11 @@ impl Lowering<'_> {
     pub(super) fn matches(&mut self, pattern: &'static Pat, place: &Place) -> Flow<Operand> {
         match pattern {
             Pat::Any | Pat::Place(_) => Ok(truth(true)),
-            Pat::Bind(_, _, inner) | Pat::Typed(inner, _) => self.matches(inner, place),
+            Pat::Bind(_, _, inner) => self.matches(inner, place),
+            Pat::Name(_, fact) | Pat::Constant(fact) => match self.fact(*fact)? {
+                Fact::Constant(datum) => self.matches_constant(&datum, place),
+                _ => Ok(truth(true)),
+            },
             Pat::Deref(inner) => self.follow(place).and_then(|target| self.matches(inner, &target)),
             Pat::Equals(constant) => {
                 let constant = self.pattern_constant(constant, place)?;
@@ -151,7 +156,35 @@ impl Lowering<'_> {
         }
     }
 
-    /// A constant in a pattern. A literal there has the type of what it is compared with.
+    /// A constant is matched part by part, and never by an impl of `PartialEq`.
+    fn matches_constant(&mut self, constant: &Datum, place: &Place) -> Flow<Operand> {
+        let (place, _) = self.innermost(place)?;
+        let (holds, variant, parts) = match constant {
+            Datum::Named(_, inner) | Datum::Ref(inner) => return self.matches_constant(inner, &place),
+            Datum::Adt(_, variant, fields) => {
+                (self.tag_at(&place).map(|held| self.is_variant(&place, held, *variant))?, *variant, fields)
+            }
+            Datum::Tuple(parts) => (truth(true), 0, parts),
+            Datum::Array(elements) if !matches!(elements.first(), Some(Datum::Scalar(..))) => {
+                let len = self.len(&place)?;
+                let fits = self.test(CompareOp::Eq, len, index(elements.len()));
+                return elements.iter().enumerate().try_fold(fits, |all, (at, element)| {
+                    self.and_then(all, |this| {
+                        this.element(&place, index(at)).and_then(|at| this.matches_constant(element, &at))
+                    })
+                });
+            }
+            // Numbers, arrays of them, and strings.
+            _ => return self.constant(constant).and_then(|constant| self.equal(&place, &Place::of(constant))),
+        };
+        parts.iter().enumerate().try_fold(holds, |all, (at, part)| {
+            self.and_then(all, |this| {
+                this.part(&place, variant, at).and_then(|field| this.matches_constant(part, &field))
+            })
+        })
+    }
+
+    /// A literal in a pattern, or the end of a range. A literal there has the type of what it is compared with.
     fn pattern_constant(&mut self, constant: &'static Expr, place: &Place) -> Flow<Value> {
         let (place, _) = self.innermost(place)?;
         match (&constant.2, self.kind(&place)) {
@@ -192,7 +225,7 @@ impl Lowering<'_> {
 
     /// `let pattern;`
     pub(super) fn declare_unset(&mut self, pattern: &Pat) -> Flow<()> {
-        pattern.each_binding(&mut |local, _| {
+        pattern.each_binding(&mut |local, _, _| {
             let cell = self.new_cell(Some(self.frame.local_name(local).to_owned()));
             self.frame.set_local(local, Place::Spot(Spot::Cell(cell, index(0))));
         });
@@ -202,7 +235,14 @@ impl Lowering<'_> {
     /// `by_ref` is Rust's default binding mode, which a pattern enters when it passes through a reference.
     fn take_apart(&mut self, pattern: &'static Pat, place: &Place, by_ref: bool, bound: &mut Vec<Bound>) -> Flow<()> {
         match pattern {
-            Pat::Any | Pat::Equals(_) | Pat::Between(..) => Ok(()),
+            Pat::Any | Pat::Equals(_) | Pat::Constant(_) | Pat::Between(..) => Ok(()),
+            Pat::Name(local, fact) => {
+                if matches!(self.fact(*fact)?, Fact::Variable) {
+                    let value = if by_ref { self.borrow(place)? } else { self.read(place, true)? };
+                    bound.push((*local, BindMode::Plain, value));
+                }
+                Ok(())
+            }
             Pat::Bind(local, mode, inner) => {
                 let value = match mode {
                     // It is about to be copied into its own cell.
@@ -218,12 +258,6 @@ impl Lowering<'_> {
                 let target = self.place(target, true)?;
                 self.write(&target, &value)
             }
-            Pat::Typed(inner, ty) if matches!(self.kind(place), Kind::Ref) => {
-                let (value, ty) = (self.read(place, true)?, self.type_fact(*ty)?);
-                let coerced = self.coerce(value, ty)?;
-                self.take_apart(inner, &Place::of(coerced), by_ref, bound)
-            }
-            Pat::Typed(inner, _) => self.take_apart(inner, place, by_ref, bound),
             Pat::Deref(inner) => self.follow(place).and_then(|target| self.take_apart(inner, &target, false, bound)),
             Pat::Positional(..) | Pat::Named(..) => {
                 let (place, depth) = self.innermost(place)?;
@@ -249,6 +283,18 @@ impl Lowering<'_> {
         }
     }
 
+    /// The names that a pattern does bind.
+    fn variables(&self, pattern: &Pat, names: &mut Vec<(LocalId, BindMode)>) -> Flow<()> {
+        let mut found = Vec::new();
+        pattern.each_binding(&mut |local, mode, fact| found.push((local, mode, fact)));
+        for (local, mode, fact) in found {
+            if matches!(fact.map(|fact| self.fact(fact)).transpose()?, None | Some(Fact::Variable)) {
+                names.push((local, mode));
+            }
+        }
+        Ok(())
+    }
+
     /// The names get their values from the first alternative that matches.
     fn take_apart_either(
         &mut self,
@@ -258,7 +304,7 @@ impl Lowering<'_> {
         bound: &mut Vec<Bound>,
     ) -> Flow<()> {
         let mut names = Vec::new();
-        alternatives[0].each_binding(&mut |local, mode| names.push((local, mode)));
+        self.variables(&alternatives[0], &mut names)?;
         if names.is_empty() {
             return Ok(());
         }

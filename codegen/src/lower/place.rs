@@ -2,56 +2,13 @@
 
 use std::rc::Rc;
 
-use oxcl_types::layout::{Form, Layout, Primitive};
+use oxcl_types::layout::Form;
 
-use super::cell::{Cell, Home};
-use super::memory::{Offset, Region, adt_type};
-use super::value::{Array, ClosureCode, Number, Opaque, Value, index, known, tag};
+use super::memory::adt_type;
+use super::model::{Array, Home, Kind, Number, Opaque, Place, Sequence, Spot, Value};
+use super::value::{index, known, tag};
 use super::{Flow, Lowering};
-use crate::facts::AdtType;
 use crate::ir::{BinaryOp, CompareOp, Expr, Operand};
-
-#[derive(Clone)]
-pub(super) enum Place {
-    /// An immutable variable or a temporary.
-    Value(Rc<Value>),
-    Spot(Spot),
-    /// An array or slice.
-    Sequence(Sequence),
-    /// One lane of a vector in a cell.
-    Lane(Rc<Place>, u8),
-    /// The first place if the condition holds, else the second, whose operands may then be anything.
-    Either(Operand, Rc<[Place; 2]>),
-}
-
-/// One value in storage.
-#[derive(Clone)]
-pub(super) enum Spot {
-    /// The value at this index among those of the cell.
-    Cell(Cell, Operand),
-    Memory(Region, Rc<Layout>, Offset),
-}
-
-/// Values that follow each other in storage.
-#[derive(Clone)]
-pub(super) struct Sequence {
-    pub first: Spot,
-    pub len: Operand,
-}
-
-/// What sort of value a place holds. Asking emits nothing.
-#[derive(Clone)]
-pub(super) enum Kind {
-    Number(Primitive, u8),
-    Tuple(usize),
-    Adt(AdtType),
-    Sequence,
-    Ref,
-    Closure(ClosureCode),
-    Opaque(Rc<Opaque>),
-    /// An element of an empty array.
-    Nothing,
-}
 
 impl Place {
     pub fn of(value: Value) -> Self {
@@ -218,10 +175,8 @@ impl Lowering<'_> {
 
     /// What the reference or `Local` there points to.
     pub(super) fn follow(&mut self, place: &Place) -> Flow<Place> {
-        match self.kind(place) {
-            Kind::Adt(ty) if ty.is_text() => return Ok(place.clone()),
-            Kind::Adt(_) => return self.deref(place, false),
-            _ => {}
+        if self.is_text(place) {
+            return Ok(place.clone());
         }
         match self.read(place, false)? {
             Value::Ref(target) => Ok(target),
@@ -346,7 +301,7 @@ impl Lowering<'_> {
     pub(super) fn sequence(&mut self, place: &Place) -> Flow<Place> {
         let elements = match place {
             Place::Sequence(_) => return Ok(place.clone()),
-            _ if matches!(self.kind(place), Kind::Ref | Kind::Opaque(_) | Kind::Adt(_)) && !self.is_text(place) => {
+            _ if matches!(self.kind(place), Kind::Ref | Kind::Opaque(_)) => {
                 let target = self.follow(place)?;
                 return self.sequence(&target);
             }

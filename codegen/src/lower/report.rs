@@ -2,11 +2,11 @@
 
 use oxcl_types::layout::{Origin, Primitive, Variant};
 
-use super::place::{Kind, Place};
+use super::facts::Shown;
+use super::model::{Array, Kind, Opaque, Place, Value};
 use super::text::Texts;
-use super::value::{Array, Opaque, Value, index, known, truth};
+use super::value::{index, known, truth};
 use super::{Flow, Lowering};
-use crate::facts::Shown;
 use crate::ir::{Message, Operand, SiteInfo, SiteKind, Stmt};
 use crate::syntax::{Channel, Format};
 
@@ -60,7 +60,9 @@ impl Lowering<'_> {
             render(&templates.iter().map(|template| template.read(words)).collect::<Vec<_>>())
         });
         let kind = match channel {
-            Channel::Panic if self.frame.function.name == "index_into" => SiteKind::Bounds,
+            Channel::Panic if self.frame.facts.is_none() && self.frame.function.name == "index_into" => {
+                SiteKind::Bounds
+            }
             Channel::Panic => SiteKind::Assertion,
             Channel::Stdout => SiteKind::Stdout,
             Channel::Stderr => SiteKind::Stderr,
@@ -85,7 +87,7 @@ impl Lowering<'_> {
             Kind::Number(_, 1) => return self.read(&place, true),
             Kind::Number(primitive, lanes) => {
                 let ty =
-                    crate::facts::AdtType { definition: oxcl_types::vector::definition(primitive, lanes), ty: None };
+                    super::facts::AdtType { definition: oxcl_types::vector::definition(primitive, lanes), ty: None };
                 return Ok(Value::variant(ty, 0, fields(self, 0, lanes.into())?));
             }
             Kind::Adt(ty) if ty.is_text() => return self.read(&place, true),

@@ -4,10 +4,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use oxcl_types::layout::{Definition, Origin, Primitive, Variant};
 
-use super::place::{Kind, Place};
-use super::value::{Value, known, tag};
+use super::facts::{AdtType, Datum};
+use super::model::{Kind, Place, Value};
+use super::value::{known, tag};
 use super::{Flow, Lowering};
-use crate::facts::{AdtType, Datum};
 
 const TEXT: &Definition = &Definition {
     name: "str",

@@ -5,75 +5,9 @@ use std::rc::Rc;
 use oxcl_types::adt::ORDERING;
 use oxcl_types::layout::{Definition, Primitive};
 
-use super::call::{Callable, Frame};
-use super::loops::LoopBody;
-use super::place::{Place, Sequence};
-use crate::facts::AdtType;
-use crate::ir::{Const, Image, Operand, Scalar, Type};
-use crate::syntax::Closure;
-
-/// An immutable value. Its operands are valid in the block where it was made, and leave it only through a cell.
-#[derive(Clone)]
-pub(super) enum Value {
-    Number(Number),
-    Tuple(Rc<[Value]>),
-    Adt(Rc<AdtValue>),
-    Array(Array),
-    /// A reference. One to an array and one to a slice are alike, and so are shared and mutable ones.
-    Ref(Place),
-    Closure(ClosureCode, Rc<[Value]>),
-    Opaque(Rc<Opaque>),
-}
-
-/// A scalar or a vector.
-#[derive(Clone, Copy)]
-pub(super) struct Number {
-    pub primitive: Primitive,
-    pub lanes: u8,
-    pub operand: Operand,
-    /// A literal of the library, which takes the type of whatever it meets.
-    pub loose: bool,
-}
-
-/// A struct or enum.
-pub(super) struct AdtValue {
-    pub ty: AdtType,
-    /// The variant's position, as a `U32`.
-    pub tag: Operand,
-    /// The fields of each variant that it may be.
-    pub variants: Vec<Option<Rc<[Value]>>>,
-}
-
-/// An array. The first two forms get storage only when they need it.
-#[derive(Clone)]
-pub(super) enum Array {
-    Listed(Rc<[Value]>),
-    Repeated(Rc<Value>, usize),
-    /// Storage that nothing writes while the value lives.
-    Stored(Sequence),
-}
-
-/// A closure without its captures.
-#[derive(Clone)]
-pub(super) struct ClosureCode {
-    pub syntax: &'static Closure,
-    /// The frame that wrote it, for its facts.
-    pub home: Rc<Frame>,
-    /// Whether it owns a capture that it may change.
-    pub has_state: bool,
-}
-
-/// Something that is wholly known while compiling.
-pub(super) enum Opaque {
-    /// Marks a tuple that stands for an array in a message.
-    List,
-    Function(Callable),
-    /// A `Local`, which derefs to these elements.
-    Local(Sequence),
-    Image(Image),
-    /// The body of a `for`, on its way to an iterator's `each`.
-    Body(LoopBody),
-}
+use super::facts::AdtType;
+use super::model::{AdtValue, Array, Number, Opaque, Value};
+use crate::ir::{Const, Operand, Scalar, Type};
 
 /// The IR's scalar for a primitive.
 pub(super) fn scalar_of(primitive: Primitive) -> Scalar {

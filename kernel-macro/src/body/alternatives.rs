@@ -4,11 +4,9 @@ use syn::Pat;
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
 
-use super::call::is_capitalised;
-
 const MOST_ALTERNATIVES: usize = 256;
 
-/// The pattern with each `|` that binds a name moved to its top, in the order that Rust tries them.
+/// The pattern with each `|` that may bind a name moved to its top, in the order that Rust tries them.
 pub(super) fn at_top(pattern: &Pat) -> syn::Result<Pat> {
     let (mut pending, mut cases) = (vec![pattern.clone()], Vec::new());
     while let Some(next) = pending.pop() {
@@ -32,7 +30,7 @@ pub(super) fn at_top(pattern: &Pat) -> syn::Result<Pat> {
     })
 }
 
-/// Replaces the first `|` that binds a name with one of its cases, and notes how many it had.
+/// Replaces the first `|` that may bind a name with one of its cases, and notes how many it had.
 struct Choose {
     case: usize,
     cases: Option<usize>,
@@ -51,15 +49,20 @@ impl VisitMut for Choose {
     }
 }
 
+/// Every alternative has the same bindings, so a name that one of them lacks is a constant.
 fn binds(either: &syn::PatOr) -> bool {
-    struct Finder(bool);
-    impl Visit<'_> for Finder {
+    struct Names(Vec<syn::Ident>);
+    impl Visit<'_> for Names {
         fn visit_pat_ident(&mut self, name: &syn::PatIdent) {
-            self.0 |= !is_capitalised(&name.ident);
+            self.0.push(name.ident.clone());
             visit::visit_pat_ident(self, name);
         }
     }
-    let mut finder = Finder(false);
-    finder.visit_pat_or(either);
-    finder.0
+    let names = either.cases.iter().map(|case| {
+        let mut names = Names(Vec::new());
+        names.visit_pat(case);
+        names.0
+    });
+    let shared = names.reduce(|shared, own| shared.into_iter().filter(|name| own.contains(name)).collect());
+    shared.is_some_and(|shared| !shared.is_empty())
 }

@@ -1,25 +1,60 @@
 //! Paths, and the calls and literals that start with one.
 //!
-//! A macro cannot resolve a path, so it goes by Rust's naming: functions and modules start in lower case, and types,
-//! variants and constants do not. The probe confirms each guess, so a wrong one is an error and never a wrong result.
+//! No syntax is valid both after a module and after a type, nor both for a function and for a variant. So the spelling of
+//! a path picks the question that the probe asks. The answer is rustc's alone, and a question that does not fit is an error.
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Expr, ExprPath};
 
 use super::expr::{library_struct, member_name, ungrouped};
-use super::scope::spelling;
+use super::pattern::{is_under_self, variant_name, variant_test};
+use super::scope::{Found, spelling};
 use super::types::{self, Known};
-use super::{Walked, Walker, book};
-use crate::device::std_traits;
+use super::{Walked, Walker, registry};
+use crate::device::{marker, std_traits};
 
-/// The name of a method's twin. rustc prints it when there is none, so it says what is wrong.
+/// The library's functions that may need the layout of the type that they make.
+const BUILDS_A_TYPE: [&str; 8] =
+    ["default", "take", "unwrap_or_default", "get_or_insert_default", "from", "into", "try_from", "try_into"];
+
+/// The name of a method's twin.
 pub(crate) fn twin_name(method: &Ident) -> Ident {
-    format_ident!("{}_must_be_marked_device", spelling(method), span = method.span())
+    format_ident!("{}_on_device", spelling(method), span = method.span())
 }
 
-/// The number by which a probe asks for the twin of a free function of std or oxcl (FNV-1a).
-pub(crate) fn free_function_key(name: &str) -> u64 {
+/// A trait that no type implements, from which rustc takes its message where a method has no twin.
+pub(super) fn explanation(method: &Ident, by_path: bool) -> TokenStream {
+    let (name, twin) = (spelling(method), twin_name(method));
+    let mark = format_ident!("{name}_is_marked_device", span = method.span());
+    let message = match by_path {
+        true => format!(
+            "`{name}` cannot be used on a device; if it is a variant or a constant, start its name with a capital"
+        ),
+        false => format!("the method `{name}` cannot be called on a device"),
+    };
+    let note = "mark its impl with `#[device]`; if it is not yours, write a `#[device]` function that does the same";
+    quote_spanned! {method.span()=>
+        #[diagnostic::on_unimplemented(message = #message, label = "not marked `#[device]`", note = #note)]
+        trait #mark {}
+        trait #twin { fn #twin(&self) {} }
+        impl<T: ?::core::marker::Sized + #mark> #twin for T {}
+    }
+}
+
+/// A reference to the value behind a path, by way of a closure in `slot`.
+pub(super) fn read(slot: &TokenStream, value: &impl ToTokens) -> TokenStream {
+    let reading = reading(value);
+    quote!(#slot.item(#reading))
+}
+
+fn reading(value: &impl ToTokens) -> TokenStream {
+    let read = Ident::new("__read", Span::mixed_site());
+    quote!(|#read: &mut dyn ::core::ops::FnMut(&_)| #read(&#value))
+}
+
+/// The number by which a probe asks for one of the library's twins (FNV-1a).
+pub(crate) fn name_key(name: &str) -> u64 {
     name.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
 }
 
@@ -28,7 +63,7 @@ pub(crate) fn is_capitalised(name: &Ident) -> bool {
 }
 
 /// The enum of std that has this variant, for the library.
-fn library_enum(variant: &str) -> Option<TokenStream> {
+pub(super) fn library_enum(variant: &str) -> Option<TokenStream> {
     match variant {
         "Some" | "None" => Some(quote!(Constructor::Known(OPTION))),
         "Ok" | "Err" => Some(quote!(Constructor::Known(RESULT))),
@@ -38,7 +73,7 @@ fn library_enum(variant: &str) -> Option<TokenStream> {
     }
 }
 
-fn last_name(path: &syn::Path) -> Ident {
+pub(super) fn last_name(path: &syn::Path) -> Ident {
     path.segments.last().map_or_else(|| Ident::new("_", Span::call_site()), |last| last.ident.clone())
 }
 
@@ -50,7 +85,8 @@ fn owner(path: &syn::Path) -> Option<&syn::PathSegment> {
 fn is_free_function(path: &ExprPath) -> bool {
     let is_module = |segment: &syn::PathSegment| {
         let name = &segment.ident;
-        !is_capitalised(name) && types::primitive_named(&name.to_string()).is_none() && name != "f16" && name != "str"
+        let is_scalar = types::primitive_named(&name.to_string()).is_some() || name == "f16" || name == "bf16";
+        !is_capitalised(name) && segment.arguments.is_none() && !is_scalar && name != "str"
     };
     path.qself.is_none() && owner(&path.path).is_none_or(is_module)
 }
@@ -58,33 +94,46 @@ fn is_free_function(path: &ExprPath) -> bool {
 /// The path of an associated function's twin.
 fn associated_twin(path: &ExprPath) -> TokenStream {
     let (twin, arguments) = (twin_name(&last_name(&path.path)), path.path.segments.last().map(|last| &last.arguments));
-    match (owner(&path.path), &path.qself) {
-        (Some(syn::PathSegment { ident, arguments: of_trait }), qself) if std_traits::find(ident).is_some() => {
+    let mut beside = path.clone();
+    beside.path.segments.iter_mut().next_back().into_iter().for_each(|last| last.ident = twin.clone());
+    let is_in_path = path.qself.as_ref().is_none_or(|qself| qself.position + 1 == path.path.segments.len());
+    match owner(&path.path) {
+        Some(syn::PathSegment { ident, arguments: of_trait }) if std_traits::find(ident).is_some() && is_in_path => {
             let named = format_ident!("{ident}Twins", span = ident.span());
             let named = quote!(__probe::by_path::#named #of_trait);
-            match qself {
+            let of_std = match &path.qself {
                 Some(syn::QSelf { ty, .. }) => quote!(<#ty as #named>::#twin #arguments),
                 None => quote!(#named::#twin #arguments),
-            }
+            };
+            let mut owner = path.path.clone();
+            owner.segments.pop();
+            marker::choose(&owner, &beside.to_token_stream(), &of_std)
         }
-        _ => {
-            let mut path = path.clone();
-            path.path.segments.iter_mut().next_back().into_iter().for_each(|last| last.ident = twin.clone());
-            path.to_token_stream()
-        }
+        _ => beside.to_token_stream(),
     }
 }
 
 impl Walker {
     pub(super) fn constant(&mut self, at: Span, value: TokenStream, name: &str) -> Walked {
-        let (slot, book) = (self.slot(), book());
-        let fact = self.fact(quote!(#slot.constant().value(#name, #book)));
-        self.walked(at, quote!(Constant(#fact)), quote!(#slot.item(|| #value)), Known::Other)
+        let (fact, probe) = self.item(&value, name);
+        self.walked(at, quote!(Constant(#fact)), probe, Known::Other)
     }
 
-    fn local(&mut self, path: &ExprPath) -> Option<Walked> {
+    /// The fact and the probe of something that the host may be able to evaluate.
+    fn item(&mut self, value: &impl ToTokens, name: &str) -> (u32, TokenStream) {
+        let (slot, registry) = (self.slot(), registry());
+        let value = read(&slot, value);
+        (self.fact(quote!(#slot.constant().value(#name, #registry))), quote!((*#value)))
+    }
+
+    /// `whole` is false where only a field of it is used.
+    fn local(&mut self, path: &ExprPath, whole: bool) -> Option<Walked> {
         let name = path.path.get_ident().filter(|_| path.qself.is_none())?;
-        let (local, known) = self.scopes.find(name)?;
+        let Found { local, known, may_be_item } = self.scopes.find(name, whole)?;
+        if may_be_item && !self.in_library {
+            let (fact, probe) = self.item(name, &spelling(name));
+            return Some(self.walked(name.span(), quote!(LocalOrItem(#local, #fact)), probe, known));
+        }
         let probe = if name == "self" { super::pattern::self_name() } else { name.clone() };
         Some(self.walked(name.span(), quote!(Local(#local)), quote!(#probe), known))
     }
@@ -94,65 +143,95 @@ impl Walker {
         Some(self.error(path, refusal))
     }
 
-    pub(super) fn path(&mut self, path: &ExprPath) -> Walked {
-        if let Some(walked) = self.local(path).or_else(|| self.refuse_heap(&path.path)) {
+    pub(super) fn path(&mut self, path: &ExprPath, whole: bool) -> Walked {
+        if let Some(walked) = self.local(path, whole).or_else(|| self.refuse_heap(&path.path)) {
             return walked;
         }
         let last = last_name(&path.path);
         let (at, name) = (last.span(), spelling(&last));
         if let (true, Some(constructor)) = (self.in_library, library_enum(&name)) {
-            return self.walked(at, quote!(Construct(#constructor, #name, &[], None)), quote!(), Known::Other);
+            let variant = variant_name(&path.path, &quote!(None));
+            return self.walked(at, quote!(Construct(#constructor, #variant, &[], None)), quote!(), Known::Other);
         }
         if is_capitalised(&last) || self.const_generics.contains(&last) {
             return self.constant(at, path.to_token_stream(), &name);
         }
         if is_free_function(path) {
-            return self.free_function(path);
+            let reading = reading(path);
+            return self.free_function(path, |slot| quote!(named(#slot, #reading))).0;
         }
         let (slot, twin) = (self.slot(), associated_twin(path));
-        let fact = self.call_fact(&slot, &name);
-        self.walked(at, quote!(Callee(#name, #fact)), quote_spanned!(at=> #slot.method(#path, #twin)), Known::Other)
+        let fact = self.path_fact(&slot, path);
+        self.walked(at, quote!(Callee(#name, #fact)), quote_spanned!(at=> #slot.method(#path, #twin)), Known::Settled)
     }
 
-    /// The fact of a call, and the offers of the generic impls that its callee or its result may need.
-    fn call_fact(&mut self, slot: &TokenStream, name: &str) -> TokenStream {
-        let book = book();
-        self.offers.push(quote!(#slot.needs().offer(#book)));
-        self.offers.push(quote!(#slot.result().own::<__probe::key::Iterator>().offer(#book)));
-        if matches!(name, "default" | "take" | "unwrap_or_default") {
-            self.offers.push(quote!(#slot.result().learn(#book)));
+    /// The offers of the generic impls and the layouts that a callee or its result may need.
+    fn offer_for_call(&mut self, slot: &TokenStream, name: &str) {
+        let registry = registry();
+        self.offers.push(quote!(#slot.needs().offer(#registry)));
+        self.offers.push(quote!(#slot.result().own::<__probe::key::Iterator>().offer(#registry)));
+        if BUILDS_A_TYPE.contains(&name) {
+            self.offers.push(quote!(#slot.needs().first_need().learn(#registry)));
         }
-        self.optional_fact(quote!(#slot.call()))
     }
 
-    fn free_function(&mut self, path: &ExprPath) -> Walked {
+    /// The fact of the call of a method. `owner` is what its path has before its name.
+    fn method_fact(&mut self, slot: &TokenStream, owner: Option<&Ident>, method: &Ident) -> u32 {
+        let (name, registry) = (spelling(method), registry());
+        self.methods.entry(name.clone()).or_insert_with(|| (method.clone(), owner.is_some()));
+        self.offer_for_call(slot, &name);
+        let owner = owner.map(spelling).unwrap_or_default();
+        self.fact(quote!(#slot.call_on(#slot.nominal_self(), #owner, #name, #registry)))
+    }
+
+    /// `Some(fact)` of the associated function that a path names, or in the library `None`.
+    fn path_fact(&mut self, slot: &TokenStream, path: &ExprPath) -> TokenStream {
+        let method = last_name(&path.path);
+        let fact = match &path.qself {
+            _ if self.in_library => return quote!(None),
+            // `<T as Trait>::name` and `<_>::name` find no inherent method.
+            Some(qself) if qself.position > 0 || matches!(*qself.ty, syn::Type::Infer(_)) => {
+                self.offer_for_call(slot, &spelling(&method));
+                self.fact(quote!(#slot.call()))
+            }
+            _ => self.method_fact(slot, Some(owner(&path.path).map_or(&method, |owner| &owner.ident)), &method),
+        };
+        quote!(Some(#fact))
+    }
+
+    /// The function that a path names, and the slot of its twin. From that slot, `link` makes the method of the twin.
+    fn free_function(
+        &mut self,
+        path: &ExprPath,
+        link: impl FnOnce(&TokenStream) -> TokenStream,
+    ) -> (Walked, TokenStream) {
         let last = last_name(&path.path);
-        let (at, mut name) = (last.span(), spelling(&last));
-        if path.path.segments.len() == 1 && self.free_function.as_ref() == Some(&last) {
-            return self.error(
-                path,
-                format!("a device has no call stack, so recursion ({name} → {name}) is not supported; use a loop"),
-            );
+        let (at, mut name, slot) = (last.span(), spelling(&last), self.slot());
+        if path.path.segments.len() == 1 && self.free_function.as_ref() == Some(&last) && !self.scopes.has_items() {
+            let refusal =
+                format!("a device has no call stack, so recursion ({name} → {name}) is not supported; use a loop");
+            return (self.error(path, refusal), slot);
         }
         if name == "from_fn" && owner(&path.path).is_some_and(|module| module.ident == "iter") {
             name.insert_str(0, "iter_");
         }
-        let (mut import, slot, key) = (path.path.clone(), self.slot(), free_function_key(&name));
+        let (mut import, key, link) = (path.path.clone(), name_key(&name), link(&slot));
         let arguments = import.segments.last_mut().map(|last| std::mem::take(&mut last.arguments));
         // The import brings the struct that `#[device]` declares beside a function. If there is none, the glob's stands.
-        let twin = quote_spanned! {at=> {
+        let twin = quote_spanned! {at=> ({
             use __probe::unmarked::*;
             use #import as __Companion;
-            <<__Companion as __probe::Marked<#key>>::Twin>::__twin #arguments
-        }};
-        let fact = self.call_fact(&slot, &name);
-        self.walked(at, quote!(Callee(#name, #fact)), quote_spanned!(at=> #slot.function(#path, #twin)), Known::Other)
+            <<__Companion as __probe::Companion<#key>>::Twin>::__twin #arguments
+        })};
+        self.offer_for_call(&slot, &name);
+        let fact = self.optional_fact(quote!(#slot.call()));
+        (self.walked(at, quote!(Callee(#name, #fact)), quote_spanned!(at=> #twin.#link), Known::Settled), slot)
     }
 
     pub(super) fn call(&mut self, at: Span, call: &syn::ExprCall) -> Walked {
-        let mut known = Known::Other;
+        let (mut known, mut ty) = (Known::Other, None);
         let callee = match ungrouped(&call.func) {
-            Expr::Path(path) => match self.local(path).or_else(|| self.refuse_heap(&path.path)) {
+            Expr::Path(path) => match self.local(path, true).or_else(|| self.refuse_heap(&path.path)) {
                 Some(callee) => callee,
                 None if is_capitalised(&last_name(&path.path)) => return self.constructor(at, path, call),
                 None if !is_free_function(path) => return self.associated_call(at, path, call),
@@ -161,13 +240,15 @@ impl Walker {
                     {
                         known = Known::Number;
                     }
-                    self.free_function(path)
+                    let (callee, slot) = self.free_function(path, |slot| quote!(called(#slot, #path)));
+                    ty = Some(quote!(#slot.result()));
+                    callee
                 }
             },
             other => self.expr(other),
         };
-        let (Walked { tree, probe, .. }, (trees, probes)) = (callee, self.exprs(&call.args));
-        self.walked(at, quote!(Call(&#tree, &[#(#trees),*])), quote!((#probe)(#(#probes),*)), known)
+        let (Walked { tree, probe, .. }, (trees, probes)) = (callee, self.all_coerced(&call.args));
+        Walked { ty, ..self.walked(at, quote!(Call(&#tree, &[#(#trees),*])), quote!((#probe)(#(#probes),*)), known) }
     }
 
     fn associated_call(&mut self, at: Span, path: &ExprPath, call: &syn::ExprCall) -> Walked {
@@ -183,10 +264,11 @@ impl Walker {
             return self.method(receiver, &method, None, arguments);
         }
         let (slot, twin, name, (trees, probes)) =
-            (self.slot(), associated_twin(path), spelling(&method), self.exprs(&call.args));
-        let fact = self.call_fact(&slot, &name);
+            (self.slot(), associated_twin(path), spelling(&method), self.all_coerced(&call.args));
+        let fact = self.path_fact(&slot, path);
         let callee = self.walked(at, quote!(Callee(#name, #fact)), quote!(), Known::Other).tree;
-        self.walked(at, quote!(Call(&#callee, &[#(#trees),*])), quote!(#twin(#(#probes),*).via(#slot)), Known::Other)
+        self.walked(at, quote!(Call(&#callee, &[#(#trees),*])), quote!((#twin)(#(#probes),*).via(#slot)), Known::Other)
+            .typed(quote!(#slot.result()))
     }
 
     pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall) -> Walked {
@@ -205,61 +287,71 @@ impl Walker {
             let advice = "fill an array with `std::array::from_fn` or a loop";
             return self.error(method, format!("a device has no heap, so `{name}` is not supported; {advice}"));
         }
-        let (Walked { tree, mut probe, known }, (trees, probes), slot) =
-            (self.expr(receiver), self.exprs(arguments), self.slot());
-        // Every type has these two, so the wrapper would take them for itself.
-        if !matches!(name.as_str(), "into" | "try_into") {
-            probe = quote!(__probe::receiver(&#probe));
-        }
-        let fact = self.call_fact(&slot, &name);
+        let (Walked { tree, probe, known, .. }, (trees, probes)) = (self.expr(receiver), self.all_coerced(arguments));
+        let (slot, own, key) = (self.slot(), self.slot(), name_key(&name));
+        let call = self.method_fact(&slot, None, method);
+        let adjustment = self.fact(quote!(#slot.reached_from(#own).adjustment()));
+        let facts = if self.in_library { quote!(None) } else { quote!(Some([#call, #adjustment])) };
         let known = if known == Known::Numbers && name == "len" { Known::Number } else { Known::Other };
-        let probe = quote!((#probe).#twin #turbofish(#(#probes),*).via(#slot));
-        self.walked(method.span(), quote!(Method(#name, #fact, &[#tree, #(#trees),*])), probe, known)
+        let probe = quote!((*#own.receiver::<#key, _>(&#probe).owner()).#twin #turbofish(#(#probes),*).via(#slot));
+        self.walked(method.span(), quote!(Method(#name, #facts, &[#tree, #(#trees),*])), probe, known)
+            .typed(quote!(#slot.result()))
     }
 
-    /// A slot for a value that is built here.
-    fn built(&mut self, name: &str) -> TokenStream {
-        let (slot, book) = (self.slot(), book());
+    /// Offers what lowering may need of a value that is built here, whose type is in `slot`.
+    fn offer_for_value(&mut self, slot: &TokenStream, name: &str) {
+        let registry = registry();
         if library_enum(name).is_none() {
-            let keys = [quote!(Iterator), quote!(Deref), quote!(DerefMut)];
-            self.offers.extend(keys.map(|key| quote!(#slot.own::<__probe::key::#key>().offer(#book))));
-            self.offers.push(quote!(#slot.learn(#book)));
+            let keys = ["Iterator", "DoubleEndedIterator", "ExactSizeIterator", "Deref", "DerefMut", "Clone"];
+            let keys = keys.map(|key| format_ident!("{key}"));
+            self.offers.extend(keys.map(|key| quote!(#slot.own::<__probe::key::#key>().offer(#registry))));
+            self.offers.push(quote!(#slot.learn(#registry)));
         }
-        slot
     }
 
     fn constructor(&mut self, at: Span, path: &ExprPath, call: &syn::ExprCall) -> Walked {
-        let (name, (trees, probes)) = (spelling(&last_name(&path.path)), self.exprs(&call.args));
+        let (name, (trees, probes)) = (spelling(&last_name(&path.path)), self.all_coerced(&call.args));
         let fields: Vec<_> = (0..trees.len()).map(|field| field.to_string()).collect();
-        let (result, function, book) = (self.built(&name), self.slot(), book());
+        let (slot, registry) = (self.slot(), registry());
+        self.offer_for_value(&quote!(#slot.built()), &name);
         let constructor = if self.in_library {
             library_enum(&name).unwrap_or_else(|| library_struct(&name, &fields))
         } else {
-            let fact = self.fact(quote!(#function.constructor_of(#result.maybe_adt(), #book)));
+            let fact = self.fact(quote!(#slot.construction(#registry)));
             quote!(Constructor::Fact(#fact))
         };
-        let kind = quote!(Construct(#constructor, #name, &[#((#fields, #trees)),*], None));
-        self.walked(at, kind, quote!(#result.is(#function.is(#path)(#(#probes),*))), Known::Other)
+        let (variant, unknown) = (variant_name(&path.path, &quote!(None)), fields.iter().map(|_| quote!(_)));
+        let kind = quote!(Construct(#constructor, #variant, &[#((#fields, #trees)),*], None));
+        let probe = quote!(#slot.constructor::<(#(#unknown,)*)>(#path)(#(#probes),*));
+        self.walked(at, kind, probe, Known::Other).typed(quote!(#slot.built()))
     }
 
     pub(super) fn struct_literal(&mut self, at: Span, literal: &syn::ExprStruct) -> Walked {
         let name = spelling(&last_name(&literal.path));
-        let (trees, probes) = self.exprs(literal.fields.iter().map(|field| &field.expr));
+        let (trees, probes) = self.all_coerced(literal.fields.iter().map(|field| &field.expr));
         literal.fields.iter().for_each(|field| self.refuse_cfg(&field.attrs));
         let members: Vec<_> = literal.fields.iter().map(|field| &field.member).collect();
         let fields: Vec<_> = members.iter().map(|member| member_name(member)).collect();
-        let ((rest, base), slot) = (self.optional_expr(literal.rest.as_deref()), self.built(&name));
+        let ((rest, base), slot) = (self.optional_expr(literal.rest.as_deref()), self.slot());
+        self.offer_for_value(&slot, &name);
         let constructor = if self.in_library {
             library_struct(&name, &fields)
         } else {
             let fact = self.fact(quote_spanned!(at=> __probe::adt(#slot)));
             quote!(Constructor::Fact(#fact))
         };
+        let mut variant = quote!(None);
+        if !is_under_self(&literal.path) && literal.rest.is_none() {
+            let (tested, test) = (self.slot(), variant_test(&literal.path));
+            self.hoisted.push(quote!(#slot.by(#tested.test(#test));));
+            variant = self.optional_fact(quote!(#tested.variant()));
+        }
         let (path, base) = (
             ExprPath { attrs: Vec::new(), qself: literal.qself.clone(), path: literal.path.clone() },
             base.map(|base| quote!(..#base)),
         );
-        let kind = quote!(Construct(#constructor, #name, &[#((#fields, #trees)),*], #rest));
-        self.walked(at, kind, quote!(#slot.is(#path { #(#members: #probes,)* #base })), Known::Other)
+        let variant = variant_name(&literal.path, &variant);
+        let kind = quote!(Construct(#constructor, #variant, &[#((#fields, #trees)),*], #rest));
+        self.walked(at, kind, quote!(#slot.is(#path { #(#members: #probes,)* #base })), Known::Settled)
     }
 }

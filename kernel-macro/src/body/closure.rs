@@ -4,6 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use syn::{Expr, Pat, parse_quote};
 
+use super::pattern::Binding;
 use super::types::Known;
 use super::{Walker, expr};
 
@@ -13,13 +14,13 @@ pub(crate) fn link_closure(parameters: &[(&Pat, &Ident)], result: &Ident, body: 
     let parameters: Vec<_> = parameters
         .iter()
         .map(|(pattern, slot)| {
-            let (tree, pattern) = walker.binding(pattern, Known::Other);
-            (tree, quote!(let #pattern = #slot.get();))
+            let Binding { tree, probe, then } = walker.binding(pattern, Known::Other);
+            (tree, quote!(let #probe = #slot.get(); #then))
         })
         .collect();
     let name = Ident::new("closure", expr::start_of(body));
-    let mut body = walker.expr(body);
+    let mut body = walker.coerced(body);
     let value = &body.probe;
     body.probe = quote!(#result.is(#value));
-    walker.finish(&name, &parameters, None, &parse_quote!(-> _), &body)
+    walker.finish(&name, &parameters, &parse_quote!(-> _), &body)
 }

@@ -1,13 +1,14 @@
 //! Expressions that compute a value.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::visit::Visit;
-use syn::{BinOp, Expr, Lit, Member, UnOp};
+use syn::{Expr, Lit, Member};
 
+use super::coercion::Use;
 use super::scope::spelling;
 use super::types::{self, Known, TypeCheck};
-use super::{Walked, Walker, book};
+use super::{Walked, Walker};
 
 /// The span of an expression's first token, without printing the whole expression.
 pub(super) fn start_of(expr: &Expr) -> Span {
@@ -85,29 +86,6 @@ pub(super) fn literal_value(literal: &Lit) -> Option<(TokenStream, Option<Ident>
     }
 }
 
-/// The IR's name for an operator, the trait behind it, and whether it assigns.
-fn operator(op: &BinOp) -> Option<(&'static str, &'static str, bool)> {
-    let text = op.to_token_stream().to_string();
-    let comparison = [("==", "Eq"), ("!=", "Ne"), ("<", "Lt"), ("<=", "Le"), (">", "Gt"), (">=", "Ge")];
-    if let Some((_, name)) = comparison.into_iter().find(|(symbol, _)| *symbol == text) {
-        return Some((name, if matches!(name, "Eq" | "Ne") { "PartialEq" } else { "PartialOrd" }, false));
-    }
-    let arithmetic = [
-        ("+", "Add", "Add"),
-        ("-", "Sub", "Sub"),
-        ("*", "Mul", "Mul"),
-        ("/", "Div", "Div"),
-        ("%", "Rem", "Rem"),
-        ("&", "And", "BitAnd"),
-        ("|", "Or", "BitOr"),
-        ("^", "Xor", "BitXor"),
-        ("<<", "Shl", "Shl"),
-        (">>", "Shr", "Shr"),
-    ];
-    let (_, name, owner) = arithmetic.into_iter().find(|(symbol, ..)| *symbol == text.trim_end_matches('='))?;
-    Some((name, owner, text.ends_with('=')))
-}
-
 pub(super) fn ungrouped(expr: &Expr) -> &Expr {
     match expr {
         Expr::Group(syn::ExprGroup { expr, .. }) | Expr::Paren(syn::ExprParen { expr, .. }) => ungrouped(expr),
@@ -117,7 +95,7 @@ pub(super) fn ungrouped(expr: &Expr) -> &Expr {
 
 impl Walker {
     pub(super) fn expr(&mut self, expr: &Expr) -> Walked {
-        self.expr_under(expr, None)
+        self.expr_for(expr, Use::Plain)
     }
 
     pub(super) fn exprs<'a>(
@@ -134,61 +112,60 @@ impl Walker {
 
     pub(super) fn walked(&self, at: Span, kind: TokenStream, probe: TokenStream, known: Known) -> Walked {
         let tree = if self.in_library { quote!(Expr(0, 0, ExprKind::#kind)) } else { node(at, kind) };
-        Walked { tree, probe, known }
+        Walked::new(tree, probe, known)
     }
 
-    /// `cast` is the `CastType` of a cast directly around the expression, which gives a literal there its type.
     /// Every probe that has an operator is parenthesised, so that none depends on how its tokens were grouped.
-    pub(super) fn expr_under(&mut self, whole: &Expr, cast: Option<&TokenStream>) -> Walked {
+    pub(super) fn expr_for(&mut self, whole: &Expr, used: Use<'_>) -> Walked {
         let (at, expr) = (start_of(whole), ungrouped(whole));
         self.refuse_cfg(&crate::cfg::leading_attributes(whole));
+        let walked = match expr {
+            Expr::Block(block) if block.label.is_none() => return self.block(&block.block, used),
+            Expr::Block(_) | Expr::If(_) | Expr::Match(_) | Expr::Loop(_) => {
+                return self.joined(used, |this, used| this.branching(at, expr, used));
+            }
+            _ => self.without_branches(at, expr, used),
+        };
+        if let Use::Coerced(target) = used { self.coerce(walked, target) } else { walked }
+    }
+
+    fn without_branches(&mut self, at: Span, expr: &Expr, used: Use<'_>) -> Walked {
         let (kind, probe) = match expr {
-            Expr::Lit(literal) => return self.literal(&literal.lit, false, cast),
-            Expr::Path(path) => return self.path(path),
-            Expr::Unary(unary) => return self.unary(at, unary, cast),
+            Expr::Lit(literal) => return self.literal(&literal.lit, false, used),
+            Expr::Path(path) => return self.path(path, true),
+            Expr::Unary(unary) => return self.unary(at, unary, used),
             Expr::Binary(binary) => return self.binary(at, binary),
             Expr::Cast(cast) => return self.cast(at, cast),
             Expr::Index(index) => return self.index(at, index),
+            Expr::Field(field) => return self.field(at, field),
             Expr::Call(call) => return self.call(at, call),
             Expr::MethodCall(call) => return self.method_call(call),
             Expr::Macro(call) => return self.macro_call(&call.mac),
-            Expr::Block(block) if block.label.is_none() => return self.block(&block.block, cast),
             Expr::Const(_) => return self.constant(at, expr.to_token_stream(), "table"),
             Expr::Struct(literal) => return self.struct_literal(at, literal),
             Expr::Range(range) => return self.range(at, range),
+            Expr::Reference(reference) => return self.borrow(at, reference),
+            Expr::Array(array) => return self.array(at, array, |kind, probe| (kind, probe)),
+            Expr::Try(attempt) => return self.attempt(at, attempt),
             Expr::Tuple(tuple) => {
-                let (trees, probes) = self.exprs(&tuple.elems);
+                let (trees, probes) = self.all_coerced(&tuple.elems);
                 (quote!(Tuple(&[#(#trees),*])), quote!((#(#probes,)*)))
             }
-            Expr::Array(array) => {
-                let (trees, probes) = self.exprs(&array.elems);
-                (quote!(Array(&[#(#trees),*])), quote!([#(#probes),*]))
-            }
             Expr::Repeat(repeat) => {
-                let (Walked { tree, probe, .. }, len, slot) = (self.expr(&repeat.expr), &repeat.len, self.slot());
+                let (Walked { tree, probe, .. }, len, slot) = (self.coerced(&repeat.expr), &repeat.len, self.slot());
                 let fact = self.fact(quote!(#slot.count()));
                 (quote!(Repeat(&#tree, #fact)), quote!(#slot.is([#probe; #len])))
             }
-            Expr::Field(field) => {
-                let (Walked { tree, probe, .. }, member) = (self.expr(&field.base), &field.member);
-                let name = member_name(member);
-                (quote!(Field(&#tree, #name)), quote!((#probe).#member))
-            }
-            Expr::Reference(reference) => {
-                let (Walked { tree, probe, .. }, mutability) = (self.expr(&reference.expr), reference.mutability);
-                let mutable = mutability.is_some();
-                (quote!(Borrow(#mutable, &#tree)), quote!((&#mutability #probe)))
-            }
             Expr::Assign(assign) => {
-                let (Walked { tree, probe, .. }, (target, place)) =
-                    (self.expr(&assign.right), self.assignee(&assign.left));
+                let Walked { tree: target, probe: place, known, .. } = self.assignee(&assign.left);
+                let Walked { tree, probe, .. } = self.coerced_to(&assign.right, known);
                 (quote!(Assign(&#target, &#tree)), quote!((#place = #probe)))
             }
             Expr::Unsafe(block) => {
                 return self.error(block.unsafe_token, "a device runs only safe Rust; remove this `unsafe` block");
             }
             Expr::RawAddr(_) => return self.error(expr, "raw pointers are not supported on a device; use a reference"),
-            _ => match self.control(expr, cast) {
+            _ => match self.control(expr) {
                 Some(both) => both,
                 None => {
                     return self
@@ -196,25 +173,67 @@ impl Walker {
                 }
             },
         };
-        self.walked(at, kind, probe, Known::Other)
+        self.walked(at, kind, probe, Known::Settled)
     }
 
-    fn literal(&mut self, literal: &Lit, negated: bool, cast: Option<&TokenStream>) -> Walked {
+    fn field(&mut self, at: Span, field: &syn::ExprField) -> Walked {
+        let Walked { tree, probe, .. } = match ungrouped(&field.base) {
+            Expr::Path(path) => self.path(path, false),
+            _ => self.expr(&field.base),
+        };
+        let (member, name) = (&field.member, member_name(&field.member));
+        self.walked(at, quote!(Field(&#tree, #name)), quote!((#probe).#member), Known::Other)
+    }
+
+    /// An array, inside whatever `wrap` puts around its kind and probe.
+    fn array(
+        &mut self,
+        at: Span,
+        array: &syn::ExprArray,
+        wrap: impl FnOnce(TokenStream, TokenStream) -> (TokenStream, TokenStream),
+    ) -> Walked {
+        let target = self.new_target();
+        let elements = array.elems.iter().map(|element| self.expr_for(element, Use::Coerced(target)));
+        let (trees, probes): (Vec<_>, Vec<_>) = elements.map(|walked| (walked.tree, walked.probe)).unzip();
+        let (kind, probe) = wrap(quote!(Array(&[#(#trees),*])), quote!([#(#probes),*]));
+        let probe = self.target_slot(target).map_or(probe.clone(), |slot| quote!(#slot.elements(#probe)));
+        self.walked(at, kind, probe, Known::Settled)
+    }
+
+    fn borrow(&mut self, at: Span, reference: &syn::ExprReference) -> Walked {
+        let (mutability, inner) = (reference.mutability, ungrouped(&reference.expr));
+        let mutable = mutability.is_some();
+        if let Expr::Array(array) = inner {
+            // rustc tells the elements what a slice expects only if nothing stands between the `&` and the array.
+            return self.array(at, array, |kind, probe| {
+                let array = node(at, kind);
+                (quote!(Borrow(#mutable, &#array)), quote!((&#mutability #probe)))
+            });
+        }
+        let Walked { tree, probe, known, ty } = self.expr(&reference.expr);
+        let has_no_deref = known == Known::Number
+            || matches!(inner, Expr::Tuple(_) | Expr::Repeat(_) | Expr::Closure(_) | Expr::Range(_));
+        let known = if has_no_deref { Known::Settled } else { Known::Other };
+        let walked = self.walked(at, quote!(Borrow(#mutable, &#tree)), quote!((&#mutability #probe)), known);
+        Walked { ty: ty.map(|ty| if mutable { quote!(#ty.mutable()) } else { quote!(#ty.shared()) }), ..walked }
+    }
+
+    pub(super) fn literal(&mut self, literal: &Lit, negated: bool, used: Use<'_>) -> Walked {
         let (at, sign) = (literal.span(), negated.then(|| quote!(-)));
         let (value, suffix) = match (literal, literal_value(literal)) {
             (_, Some(value)) => value,
             (Lit::Str(text), _) => {
                 let value = text.value();
-                return self.walked(at, quote!(Text(#value)), quote!(#literal), Known::Other);
+                return self.walked(at, quote!(Text(#value)), quote!(#literal), Known::Settled);
             }
             (Lit::ByteStr(_), _) => return self.constant(at, quote!(#literal), "bytes"),
             _ => return self.error(literal, "a device has numbers of up to 64 bits; use a pair of `u64` for more"),
         };
-        let (ty, probe) = match (suffix, cast) {
+        let (ty, probe) = match (suffix, used) {
             (Some(primitive), _) => (quote!(Is(CastType::Named(Primitive::#primitive))), quote!((#sign #literal))),
-            (None, Some(cast)) => (quote!(Under(#cast)), quote!((#sign #literal))),
-            (None, None) if self.in_library => (quote!(Loose), quote!()),
-            (None, None) => {
+            (None, Use::Cast(cast)) => (quote!(Under(#cast)), quote!((#sign #literal))),
+            _ if self.in_library => (quote!(Loose), quote!()),
+            _ => {
                 let slot = self.slot();
                 let fact = self.fact(quote!(#slot.ty()));
                 (quote!(Is(CastType::Fact(#fact))), quote!(#slot.is(#sign #literal)))
@@ -224,91 +243,31 @@ impl Walker {
         self.walked(at, quote!(Literal(#value #negation, LiteralType::#ty)), probe, Known::Number)
     }
 
-    /// A slot for an operator's operands, through which a generic impl of `owner` for them reaches the book.
-    fn operands(&mut self, owners: &[&str]) -> TokenStream {
-        let (slot, book) = (self.slot(), book());
-        for owner in owners.iter().map(|owner| format_ident!("{owner}")) {
-            self.offers.push(quote!(#slot.need::<__probe::key::#owner>().offer(#book)));
-        }
-        slot
-    }
-
-    fn unary(&mut self, at: Span, unary: &syn::ExprUnary, cast: Option<&TokenStream>) -> Walked {
-        let op = &unary.op;
-        let owner = match (op, ungrouped(&unary.expr)) {
-            // `-128i8` is one literal, and does not overflow.
-            (UnOp::Neg(_), Expr::Lit(literal)) => return self.literal(&literal.lit, true, cast),
-            (UnOp::Neg(_), _) => "Neg",
-            (UnOp::Not(_), _) => "Not",
-            _ => {
-                let (Walked { tree, probe, .. }, slot) = (self.expr(&unary.expr), self.slot());
-                let fact = self.optional_fact(quote!(#slot.ty()));
-                return self.walked(at, quote!(Deref(&#tree, #fact)), quote!((**#slot.by(&#probe))), Known::Other);
-            }
-        };
-        let Walked { tree, mut probe, known } = self.expr_under(&unary.expr, cast);
-        if known != Known::Number {
-            let slot = self.operands(&[owner]);
-            probe = quote!(#slot.alone(#probe));
-        }
-        let name = format_ident!("{owner}");
-        self.walked(at, quote!(#name(&#tree)), quote!((#op #probe)), known)
-    }
-
-    fn binary(&mut self, at: Span, binary: &syn::ExprBinary) -> Walked {
-        let (left, right, op) = (self.expr(&binary.left), self.expr(&binary.right), &binary.op);
-        let (a, b, mut first, mut second) = (left.tree, right.tree, left.probe, right.probe);
-        let Some((name, owner, assigns)) = operator(op) else {
-            let name = if matches!(op, BinOp::And(_)) { quote!(And) } else { quote!(Or) };
-            return self.walked(at, quote!(#name(&#a, &#b)), quote!((#first #op #second)), Known::Number);
-        };
-        let (numbers, mut order) = (left.known == Known::Number && right.known == Known::Number, quote!(None));
-        if !numbers {
-            let slot = self.operands(&[&format!("{owner}{}", if assigns { "Assign" } else { "" })]);
-            (first, second) = (quote!(*#slot.left(&#first)), quote!(*#slot.right(&#second)));
-            if assigns {
-                order = self.optional_fact(quote!(#slot.are_primitives()));
-            }
-        }
-        let (name, compares) = (format_ident!("{name}"), owner.starts_with("Partial"));
-        let kind = match (compares, assigns) {
-            (true, _) => quote!(Compare(CompareOp::#name, &#a, &#b)),
-            (_, true) => quote!(Compound(BinaryOp::#name, &#a, &#b, #order)),
-            _ => quote!(Binary(BinaryOp::#name, &#a, &#b)),
-        };
-        let known = if compares || (numbers && !assigns) { Known::Number } else { Known::Other };
-        self.walked(at, kind, quote!((#first #op #second)), known)
-    }
-
     fn cast(&mut self, at: Span, cast: &syn::ExprCast) -> Walked {
         let ty = &cast.ty;
         TypeCheck(self).visit_type(ty);
         let (target, slot) = match types::primitive(ty) {
-            Some(primitive) => (quote!(CastType::Named(Primitive::#primitive)), None),
-            None => {
+            Some(primitive) if self.in_library => (quote!(CastType::Named(Primitive::#primitive)), None),
+            // The name may be an alias, but means one type throughout the function.
+            Some(primitive) if !self.scopes.has_items() => {
+                let known = self.primitives.get(&primitive.to_string()).copied();
+                let fact = known.unwrap_or_else(|| self.fact(quote!(__probe::slot::<#ty>().ty())));
+                self.primitives.insert(primitive.to_string(), fact);
+                (quote!(CastType::Fact(#fact)), None)
+            }
+            _ => {
                 let slot = self.slot();
                 let fact = self.fact(quote!(#slot.ty()));
                 (quote!(CastType::Fact(#fact)), Some(slot))
             }
         };
-        let Walked { tree, probe, .. } = self.expr_under(&cast.expr, Some(&target));
+        let mut operand = self.expr_for(&cast.expr, Use::Cast(&target));
+        if let (Some(slot), Known::Other, None) = (&slot, operand.known, types::primitive(ty)) {
+            operand = self.coerce_to_slot(operand, slot);
+        }
+        let Walked { tree, probe, .. } = operand;
         let probe = slot.map_or(quote!((#probe as #ty)), |slot| quote!(#slot.is(#probe as #ty)));
         self.walked(at, quote!(Cast(&#tree, #target)), probe, Known::of_type(ty))
-    }
-
-    fn index(&mut self, at: Span, index: &syn::ExprIndex) -> Walked {
-        let (base, position) = (self.expr(&index.expr), self.expr(&index.index));
-        let (a, b, first, second) = (base.tree, position.tree, base.probe, position.probe);
-        let probe = if base.known == Known::Numbers {
-            quote!(#first[#second])
-        } else {
-            let slot = self.operands(&["Index", "IndexMut"]);
-            quote!((*#slot.left(&#first))[*#slot.right(&#second)])
-        };
-        let known =
-            if (base.known, position.known) == (Known::Numbers, Known::Number) { Known::Number } else { Known::Other };
-        let bracket = self.walked(index.bracket_token.span.open(), quote!(Tuple(&[])), quote!(), Known::Other).tree;
-        self.walked(at, quote!(Index(&#a, &#b, &#bracket)), probe, known)
     }
 
     fn range(&mut self, at: Span, range: &syn::ExprRange) -> Walked {
@@ -322,13 +281,14 @@ impl Walker {
             (None, Some(_), true) => "RangeToInclusive",
             (None, None, _) => "RangeFull",
         };
-        let exhausted = (name == "RangeInclusive").then(|| self.literal(&syn::parse_quote!(false), false, None));
+        let exhausted = (name == "RangeInclusive").then(|| self.literal(&syn::parse_quote!(false), false, Use::Plain));
         let parts = [("start", &start), ("end", &end), ("exhausted", &exhausted)];
         let (fields, trees): (Vec<_>, Vec<_>) =
             parts.iter().filter_map(|(name, part)| Some((name.to_string(), &part.as_ref()?.tree))).unzip();
         let constructor = library_struct(name, &fields);
-        let kind = quote!(Construct(#constructor, #name, &[#((#fields, #trees)),*], None));
+        let variant = quote!(VariantName { written: #name, fact: None });
+        let kind = quote!(Construct(#constructor, #variant, &[#((#fields, #trees)),*], None));
         let (start, end, limits) = (start.map(|start| start.probe), end.map(|end| end.probe), &range.limits);
-        self.walked(at, kind, quote!((#start #limits #end)), Known::Other)
+        self.walked(at, kind, quote!((#start #limits #end)), Known::Settled)
     }
 }

@@ -11,6 +11,8 @@ pub(super) struct Argument {
     pub value: Expr,
     /// Whether only `Debug` is asked of it.
     pub only_debug: bool,
+    /// Whether it is a width or a precision, and so a `usize`.
+    pub is_count: bool,
 }
 
 /// A message, and the values that it shows.
@@ -100,7 +102,11 @@ impl Message {
             let own: Vec<_> = uses.iter().filter(|(used, _)| is_this(used)).map(|(_, how)| *how).collect();
             let (name, count) = (name.map(|name| quote!(#name =)), own.contains(&Use::Count).then(|| quote!(.count())));
             passed.push(quote!(#name #shown[#position] #count));
-            message.arguments.push(Argument { value, only_debug: !own.contains(&Use::Other) });
+            message.arguments.push(Argument {
+                value,
+                only_debug: !own.contains(&Use::Other),
+                is_count: count.is_some(),
+            });
         }
         message.text = quote!(::std::format!(#format, #(#passed),*));
         Ok(Some(message))
@@ -109,7 +115,7 @@ impl Message {
     /// Adds a value that is shown with `Debug`, and gives the expression for it.
     pub fn show(&mut self, value: Expr) -> TokenStream {
         let (position, shown) = (self.arguments.len(), shown());
-        self.arguments.push(Argument { value, only_debug: true });
+        self.arguments.push(Argument { value, only_debug: true, is_count: false });
         quote!(#shown[#position])
     }
 }

@@ -13,7 +13,9 @@ use super::{Walked, Walker};
 
 impl Walker {
     pub(super) fn macro_call(&mut self, call: &Macro) -> Walked {
-        self.try_macro(call).unwrap_or_else(|error| self.error(quote_spanned!(error.span()=> _), error))
+        let walked = self.try_macro(call).unwrap_or_else(|error| self.error(quote_spanned!(error.span()=> _), error));
+        self.hoisted.extend(is_of_std(&call.path));
+        walked
     }
 
     fn try_macro(&mut self, call: &Macro) -> syn::Result<Walked> {
@@ -92,7 +94,11 @@ impl Walker {
         let kind =
             quote!(Report(Channel::#channel, &Format { arguments: &[#((#trees, #only_debug)),*], render: #render }));
         let end = (channel == "Panic").then(|| quote!(loop {}));
-        self.walked(at, kind, quote!(({ let _ = (#(&#probes,)*); #end })), Known::Other)
+        let types = message
+            .arguments
+            .iter()
+            .map(|argument| if argument.is_count { quote!(&::core::primitive::usize) } else { quote!(_) });
+        self.walked(at, kind, quote!(({ let _: (#(#types,)*) = (#(&#probes,)*); #end })), Known::Settled)
     }
 
     /// `let name = value;` for a name that the user cannot write, and `rest` in its scope.
@@ -105,7 +111,7 @@ impl Walker {
     ) -> Walked {
         let (mark, name) = (self.scopes.mark(), Ident::new(name, Span::mixed_site()));
         let Walked { tree: value, probe: init, .. } = self.expr(value);
-        let (pattern, _) = self.binding(&parse_quote!(#name), Known::Other);
+        let pattern = self.binding(&parse_quote!(#name), Known::Other).tree;
         let declaration = self.walked(at, quote!(Declare(&#pattern, Some(&#value), None)), quote!(), Known::Other).tree;
         let Walked { tree, probe, .. } = rest(self, parse_quote!(#name));
         self.scopes.release(mark);
@@ -122,7 +128,7 @@ impl Walker {
         let holds = grouped(holds);
         let Walked { tree: fails, probe: test, .. } = self.expr(&parse_quote_spanned!(at=> !#holds));
         let Walked { tree, probe, .. } = self.report(at, "Panic", message);
-        self.walked(at, quote!(If(&#fails, &#tree, None)), quote!((if #test { #probe })), Known::Other)
+        self.walked(at, quote!(If(&#fails, &#tree, None)), quote!((if #test { #probe })), Known::Settled)
     }
 
     fn assertion(&mut self, at: Span, name: &str, call: &Macro, inputs: &[Expr]) -> syn::Result<Walked> {
@@ -162,7 +168,24 @@ impl Walker {
                     (this.report(at, "Stderr", message), this.expr(&value));
                 this.walked(at, quote!(Block(&[#print], Some(&#tree))), quote!({ #first; #probe }), Known::Other)
             }),
-            _ => self.expr(&parse_quote_spanned!(at=> (#(dbg!(#inputs),)*))),
+            _ => self.expr(&parse_quote_spanned!(at=> (#(::std::dbg!(#inputs),)*))),
+        }
+    }
+}
+
+/// A statement that compiles only if `path` names the macro of std that it is spelled as.
+fn is_of_std(path: &syn::Path) -> Option<TokenStream> {
+    let name = &path.segments.last()?.ident;
+    let at = name.span();
+    match name.to_string().as_str() {
+        // `core` has a `panic!` of its own, which will do as well, and so will any that does not return.
+        "panic" => Some(quote_spanned!(at=> let _ = || -> ! { #path!() };)),
+        // rustc expands these in the tree, whoever's they are.
+        "cfg" | "line" | "column" | "file" | "stringify" | "concat" | "include_bytes" => None,
+        _ => {
+            let alias = Ident::new("a_device_runs_only_the_macro_of_std", at);
+            let oxcl = crate::root::oxcl();
+            Some(quote!({ use #path as #alias; { use #oxcl::__private::probe::same::#name::*; use #alias as _; } }))
         }
     }
 }

@@ -7,22 +7,29 @@
 mod alternatives;
 mod call;
 mod closure;
+mod coercion;
 mod control;
 mod expr;
 mod format;
 mod macros;
+mod operator;
 mod pattern;
 mod scope;
+mod skeleton;
 mod slots;
 pub(crate) mod types;
 mod written;
+
+use std::collections::BTreeMap;
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Block, Expr, FnArg, Pat, ReceiverKind, ReturnType, Signature, Type};
 
-pub(crate) use call::{free_function_key, is_capitalised, twin_name};
+pub(crate) use call::{is_capitalised, name_key, twin_name};
 pub(crate) use closure::link_closure;
+use coercion::{Target, Use};
+use pattern::Binding;
 use scope::Scopes;
 pub(crate) use scope::spelling;
 use slots::Slots;
@@ -35,6 +42,18 @@ struct Walked {
     tree: TokenStream,
     probe: TokenStream,
     known: Known,
+    /// The slot of its type, if it has one anyway.
+    ty: Option<TokenStream>,
+}
+
+impl Walked {
+    fn new(tree: TokenStream, probe: TokenStream, known: Known) -> Self {
+        Self { tree, probe, known, ty: None }
+    }
+
+    fn typed(self, ty: TokenStream) -> Self {
+        Self { ty: Some(ty), ..self }
+    }
 }
 
 #[derive(Default)]
@@ -49,8 +68,15 @@ struct Walker {
     const_generics: Vec<Ident>,
     scopes: Scopes,
     slots: Slots,
+    targets: Vec<Target>,
+    /// What is known of the result of the function or closure.
+    result: Known,
     facts: Vec<TokenStream>,
-    /// Statements that enter generic impls and layouts in the book.
+    /// The fact of each type that is written as a primitive's name.
+    primitives: BTreeMap<String, u32>,
+    /// The methods that are called, each with whether a path names it.
+    methods: BTreeMap<String, (Ident, bool)>,
+    /// Statements that enter generic impls and layouts in the registry.
     offers: Vec<TokenStream>,
     /// Statements of the probe that go before the current one.
     hoisted: Vec<TokenStream>,
@@ -112,9 +138,14 @@ pub(crate) fn describe(
     walker.check_signature(signature);
     let parameters: Vec<_> =
         signature.inputs.iter().enumerate().map(|(at, input)| walker.parameter(at, input)).collect();
-    let receiver = signature.receiver().map(receiver_type);
-    let body = walker.block(block, None);
-    walker.finish(&signature.ident, &parameters, receiver, &signature.output, &body)
+    walker.result = match &signature.output {
+        ReturnType::Type(_, ty) => Known::of_type(ty),
+        ReturnType::Default => Known::Settled,
+    };
+    let returns_no_reference = walker.result == Known::Number || matches!(signature.output, ReturnType::Default);
+    let used = if returns_no_reference { Use::Uncoerced } else { Use::Plain };
+    let body = walker.block(block, used);
+    walker.finish(&signature.ident, &parameters, &signature.output, &body)
 }
 
 /// A `Describe` for a body whose parameters have the types of these expressions, which never run.
@@ -123,13 +154,13 @@ pub(crate) fn link_inferred(name: &str, parameters: &[(Pat, TokenStream)], body:
     let parameters: Vec<_> = parameters
         .iter()
         .map(|(pattern, value)| {
-            let (tree, pattern) = walker.binding(pattern, Known::Other);
-            (tree, quote!(let #pattern = #value;))
+            let Binding { tree, probe, then } = walker.binding(pattern, Known::Other);
+            (tree, quote!(let #probe = #value; #then))
         })
         .collect();
     let name = Ident::new(name, expr::start_of(body));
-    let body = walker.expr(body);
-    let closure = walker.finish(&name, &parameters, None, &ReturnType::Default, &body)?;
+    let body = walker.expr_for(body, Use::Uncoerced);
+    let closure = walker.finish(&name, &parameters, &ReturnType::Default, &body)?;
     let oxcl = root::oxcl();
     Ok(quote!(#oxcl::__private::probe::describer(#closure)))
 }
@@ -139,11 +170,11 @@ pub(crate) fn library_tree(signature: &Signature, block: &Block) -> syn::Result<
     let mut walker = Walker { in_library: true, ..Walker::default() };
     let parameters: Vec<_> =
         signature.inputs.iter().enumerate().map(|(at, input)| walker.parameter(at, input)).collect();
-    let body = walker.block(block, None);
+    let body = walker.block(block, Use::Uncoerced);
     walker.errors.take().map_or_else(|| Ok(walker.function_tree(&signature.ident, &parameters, &body)), Err)
 }
 
-fn receiver_type(receiver: &syn::Receiver) -> Type {
+pub(crate) fn receiver_type(receiver: &syn::Receiver) -> Type {
     match &receiver.kind {
         ReceiverKind::Reference(_, lifetime, mutability) => syn::parse_quote!(&#lifetime #mutability Self),
         ReceiverKind::Typed(_, ty) => (**ty).clone(),
@@ -158,14 +189,19 @@ impl Walker {
             Some(errors) => errors.combine(error),
             None => self.errors = Some(error),
         }
-        Walked { tree: quote!(), probe: quote!(()), known: Known::Other }
+        Walked::new(quote!(), quote!(()), Known::Other)
     }
 
     fn slot(&mut self) -> TokenStream {
         let (slot, opening) = self.slots.add();
+        self.open(opening);
+        slot
+    }
+
+    /// Puts the opening of a slot's rack before the current statement.
+    fn open(&mut self, opening: Option<TokenStream>) {
         self.hoisted
             .extend(opening.filter(|new| self.hoisted.last().is_none_or(|last| last.to_string() != new.to_string())));
-        slot
     }
 
     /// The number of the fact that this expression gives.
@@ -185,52 +221,47 @@ impl Walker {
 
     /// A parameter's pattern, and the statement that binds it in the probe.
     fn parameter(&mut self, position: usize, input: &FnArg) -> (TokenStream, TokenStream) {
-        let ((tree, pattern), ty) = match input {
+        let (Binding { tree, probe, then }, ty) = match input {
             FnArg::Receiver(receiver) => (self.self_binding(receiver), receiver_type(receiver)),
             FnArg::Typed(typed) => (self.binding(&typed.pat, Known::of_type(&typed.ty)), (*typed.ty).clone()),
         };
         let slot = argument_slot(position);
         let slot = if types::has_impl_trait(&ty) { quote!(#slot) } else { quote!(__probe::slot::<#ty>()) };
-        let statement = quote!(let #pattern = #slot.get(););
-        if self.in_library || !types::is_reference(&ty) {
-            return (tree, statement);
-        }
-        let fact = self.fact(quote!(#slot.ty()));
-        (quote!(Pat::Typed(&#tree, #fact)), statement)
+        (tree, quote!(let #probe = #slot.get(); #then))
     }
 
     fn function_tree(&self, name: &Ident, parameters: &[(TokenStream, TokenStream)], body: &Walked) -> TokenStream {
         let (text, locals, body) = (scope::spelling(name), self.scopes.names(), &body.tree);
         let parameters = parameters.iter().map(|(tree, _)| tree);
         let (file, tracks_caller) = (quote_spanned!(name.span()=> ::core::file!()), self.tracks_caller);
-        quote!(Function { name: #text, file: #file, tracks_caller: #tracks_caller, locals: &[#(#locals),*], parameters: &[#(#parameters),*], body: #body })
+        quote!(Function { name: #text, file: #file, module: ::core::module_path!(), tracks_caller: #tracks_caller, locals: &[#(#locals),*], parameters: &[#(#parameters),*], body: #body })
     }
 
     fn finish(
         mut self,
         name: &Ident,
         parameters: &[(TokenStream, TokenStream)],
-        receiver: Option<Type>,
         output: &ReturnType,
         body: &Walked,
     ) -> syn::Result<TokenStream> {
         if let Some(errors) = self.errors.take() {
             return Err(errors);
         }
-        let (oxcl, allow, book) = (root::oxcl(), allow_lints(), book());
+        let (oxcl, allow, registry) = (root::oxcl(), allow_lints(), registry());
         let tree = self.function_tree(name, parameters, body);
         let Self { slots, facts, offers, hoisted, scopes, .. } = &self;
         let (statements, body, proofs) =
             (parameters.iter().map(|(_, statement)| statement), &body.probe, scopes.hygiene_proofs());
         let probe = types::typed_closure(output, quote!({ loop {} #(#statements)* #(#hoisted)* #body }));
         let slots = slots.declarations();
-        let receiver = receiver.map(|ty| quote!(.on(__probe::type_fact::<#ty>())));
+        let explanations = self.methods.values().map(|(method, by_path)| call::explanation(method, *by_path));
         Ok(quote! {
-            move |#book: &mut #oxcl::__private::probe::Book| {
+            move |#registry: &mut #oxcl::__private::probe::Registry| {
                 #allow
                 let callee = {
                     use #oxcl::__private::probe as __probe;
-                    use __probe::{NoOffer as _, twins::*};
+                    use __probe::{fallbacks::*, twins::*};
+                    #(#explanations)*
                     static __TREE: __probe::syntax::Function = {
                         use __probe::syntax::*;
                         #proofs
@@ -240,7 +271,7 @@ impl Walker {
                     #probe
                     #(#offers;)*
                     // One at a time: LLVM takes quadratic time over an array of them.
-                    let mut __answers = __probe::Answers::new(&__TREE) #receiver;
+                    let mut __answers = __probe::Answers::new(&__TREE);
                     #(__answers.add(#facts);)*
                     __answers.finish()
                 };
@@ -250,7 +281,7 @@ impl Walker {
     }
 }
 
-/// The `&mut Book` in a closure that gathers facts.
-fn book() -> Ident {
-    Ident::new("__book", Span::mixed_site())
+/// The `&mut Registry` in a closure that gathers facts.
+fn registry() -> Ident {
+    Ident::new("__registry", Span::mixed_site())
 }

@@ -1,88 +1,142 @@
 //! Patterns, and the left side of `=`.
+//!
+//! Where a pattern can fail, rustc is asked what each name in it means. Where it cannot, a name has one value to match
+//! and a path one variant, so there is nothing to ask.
 
-use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, quote};
+use proc_macro2::{Delimiter, Ident, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote};
 use syn::punctuated::Punctuated;
-use syn::visit::Visit;
+use syn::visit::{self, Visit};
 use syn::{Expr, Lit, Pat, Token};
 
-use super::call::is_capitalised;
+use super::call::{last_name, library_enum};
 use super::expr::{literal_value, member_name, optional, ungrouped};
-use super::scope::spelling;
+use super::scope::{Certainty, spelling};
+use super::skeleton::{Skeleton, is_rest};
 use super::types::{Known, TypeCheck};
-use super::{Walked, Walker};
+use super::{Walked, Walker, registry};
 
 /// What the probe calls `self`, which only a method can bind.
 pub(super) fn self_name() -> Ident {
     Ident::new("__self", Span::mixed_site())
 }
 
+/// What the probe asks about the patterns of one scrutinee.
+#[derive(Default)]
+pub(super) struct Questions {
+    /// The slot of the scrutinee's type.
+    scrutinee: Option<TokenStream>,
+    statements: Vec<TokenStream>,
+}
+
+impl Questions {
+    /// The scrutinee's probe, followed by the questions.
+    pub fn after(&self, scrutinee: TokenStream) -> TokenStream {
+        let statements = &self.statements;
+        match &self.scrutinee {
+            Some(slot) => quote!((*__probe::asked(#slot.by(&#scrutinee), { #(#statements)* }))),
+            None => scrutinee,
+        }
+    }
+}
+
+/// A pattern that cannot fail.
+pub(super) struct Binding {
+    pub tree: TokenStream,
+    pub probe: TokenStream,
+    /// Statements of the probe that must follow it.
+    pub then: TokenStream,
+}
+
 /// What stays the same through one pattern.
-#[derive(Clone, Copy)]
-struct Context {
-    /// Whether a capitalised name is a constant or a variant. Where a pattern cannot fail, it is a binding.
-    refutable: bool,
+struct Context<'a> {
+    /// `None` where there is nothing to ask.
+    questions: Option<&'a mut Questions>,
     /// The scope before the pattern.
     mark: usize,
 }
 
-fn is_rest(pattern: &Pat) -> bool {
-    match pattern {
-        Pat::Rest(_) => true,
-        Pat::Ident(syn::PatIdent { subpat: Some((_, inner)), .. }) => is_rest(inner),
-        _ => false,
+/// Whether some part of a pattern can fail, though the whole cannot.
+fn has_alternatives(pattern: &Pat) -> bool {
+    struct Finder(bool);
+    impl Visit<'_> for Finder {
+        fn visit_pat(&mut self, pattern: &Pat) {
+            self.0 |= matches!(pattern, Pat::Or(_));
+            visit::visit_pat(self, pattern);
+        }
     }
+    let mut finder = Finder(false);
+    finder.visit_pat(pattern);
+    finder.0
 }
 
-fn last_spelling(path: &syn::Path) -> String {
-    path.segments.last().map(|last| spelling(&last.ident)).unwrap_or_default()
+/// The `VariantName` of a path.
+pub(super) fn variant_name(path: &syn::Path, fact: &TokenStream) -> TokenStream {
+    let written = spelling(&last_name(path));
+    quote!(VariantName { written: #written, fact: #fact })
+}
+
+/// No import can rename what follows `Self`.
+pub(super) fn is_under_self(path: &syn::Path) -> bool {
+    path.segments.first().is_some_and(|first| first.ident == "Self")
+}
+
+/// A closure that tells whether a value is the variant that `path` names.
+pub(super) fn variant_test(path: &syn::Path) -> TokenStream {
+    quote!(|__value| if let #path { .. } = *__value { true } else { false })
 }
 
 impl Walker {
-    /// The tree and the probe of a pattern that may fail.
-    pub(super) fn pattern(&mut self, pattern: &Pat) -> (TokenStream, TokenStream) {
-        self.whole_pattern(pattern, true, Known::Other)
+    /// The tree of a pattern that may fail.
+    pub(super) fn pattern(&mut self, pattern: &Pat, questions: &mut Questions) -> TokenStream {
+        let context = &mut Context { questions: Some(questions), mark: self.scopes.mark() };
+        self.part(pattern, context, &Skeleton::default(), Known::Other)
     }
 
-    /// The tree and the probe of a pattern that cannot fail.
-    pub(super) fn binding(&mut self, pattern: &Pat, known: Known) -> (TokenStream, TokenStream) {
-        self.whole_pattern(pattern, false, known)
+    pub(super) fn binding(&mut self, pattern: &Pat, known: Known) -> Binding {
+        if !has_alternatives(pattern) {
+            let context = &mut Context { questions: None, mark: self.scopes.mark() };
+            let tree = self.part(pattern, context, &Skeleton::default(), known);
+            return Binding { tree, probe: pattern.to_token_stream(), then: quote!() };
+        }
+        let (pattern, ty) = match pattern {
+            Pat::Type(syn::PatType { pat, ty, .. }) => (&**pat, Some(quote!(: #ty))),
+            pattern => (pattern, None),
+        };
+        let whole = format_ident!("__whole{}", self.scopes.names().len(), span = Span::mixed_site());
+        let mut questions = Questions::default();
+        let tree = self.pattern(pattern, &mut questions);
+        let scrutinee = questions.after(quote!(#whole));
+        Binding { tree, probe: quote!(#whole #ty), then: quote!(let (#pattern) = #scrutinee;) }
     }
 
-    fn whole_pattern(&mut self, pattern: &Pat, refutable: bool, known: Known) -> (TokenStream, TokenStream) {
-        let mut probe = pattern.clone();
-        let tree = self.part(&mut probe, Context { refutable, mark: self.scopes.mark() }, known);
-        (tree, probe.to_token_stream())
-    }
-
-    pub(super) fn self_binding(&mut self, receiver: &syn::Receiver) -> (TokenStream, TokenStream) {
-        let local = self.scopes.declare(&Ident::new("self", receiver.self_token.span), Known::Other);
+    pub(super) fn self_binding(&mut self, receiver: &syn::Receiver) -> Binding {
+        let local =
+            self.scopes.declare(&Ident::new("self", receiver.self_token.span), Known::Other, Certainty::Variable);
         let (mode, name) = (if receiver.mutability.is_some() { quote!(Mutable) } else { quote!(Plain) }, self_name());
-        (quote!(Pat::Bind(#local, BindMode::#mode, &Pat::Any)), quote!(mut #name))
+        Binding {
+            tree: quote!(Pat::Bind(#local, BindMode::#mode, &Pat::Any)),
+            probe: quote!(mut #name),
+            then: quote!(),
+        }
     }
 
-    /// The tree of a pattern, which is changed into its probe.
-    fn part(&mut self, pattern: &mut Pat, context: Context, known: Known) -> TokenStream {
+    fn part(&mut self, pattern: &Pat, context: &mut Context<'_>, at: &Skeleton, known: Known) -> TokenStream {
         match pattern {
             Pat::Wild(_) | Pat::Rest(_) => quote!(Pat::Any),
-            Pat::Paren(inner) => self.part(&mut inner.pat, context, known),
+            Pat::Paren(inner) => self.part(&inner.pat, context, at, known),
             Pat::Type(typed) => {
                 TypeCheck(self).visit_type(&typed.ty);
-                self.part(&mut typed.pat, context, Known::of_type(&typed.ty))
+                self.part(&typed.pat, context, at, Known::of_type(&typed.ty))
             }
-            Pat::Ident(name) => {
-                let is_bare = name.by_ref.is_none() && name.mutability.is_none() && name.subpat.is_none();
-                if is_bare && context.refutable && is_capitalised(&name.ident) {
-                    return self.named_constant(&syn::parse_quote!(#name));
-                }
-                let tree = self.bound_name(name, context, known);
-                if is_bare && context.refutable {
-                    // This fails to compile if the name is a constant after all.
-                    *pattern = syn::parse_quote!((#name @ _));
-                }
-                tree
+            Pat::Ident(name) if name.by_ref.is_none() && name.mutability.is_none() && name.subpat.is_none() => {
+                self.bare_name(name, context, at, known)
             }
-            Pat::Path(path) => self.named_constant(path),
+            Pat::Ident(name) => self.bound_name(name, context, at, known),
+            Pat::Path(path) => match self.constant_fact(path, None, context, at) {
+                Some(fact) => quote!(Pat::Constant(#fact)),
+                None => quote!(Pat::Any),
+            },
             Pat::Lit(literal) => {
                 let value = self.bound(&Expr::Lit(literal.clone()));
                 quote!(Pat::Equals(#value))
@@ -96,42 +150,97 @@ impl Walker {
                 quote!(Pat::Between(#low, #high, #inclusive))
             }
             Pat::Reference(reference) => {
-                let inner = self.part(&mut reference.pat, context, Known::Other);
+                let inner = self.part(&reference.pat, context, &at.behind(reference), Known::Other);
                 quote!(Pat::Deref(&#inner))
             }
             Pat::Or(either) => {
-                let alternatives: Vec<_> =
-                    either.cases.iter_mut().map(|case| self.part(case, context, Known::Other)).collect();
-                quote!(Pat::Either(&[#(#alternatives),*]))
+                let cases: Vec<_> =
+                    either.cases.iter().map(|case| self.part(case, context, at, Known::Other)).collect();
+                quote!(Pat::Either(&[#(#cases),*]))
             }
             Pat::Tuple(tuple) => {
-                let (before, _, after) = self.around_rest(&mut tuple.elems, context);
+                let (before, _, after) = self.around_rest(&quote!(), Delimiter::Parenthesis, &tuple.elems, context, at);
                 quote!(Pat::Positional(None, #before, #after))
             }
-            Pat::TupleStruct(variant) => {
-                let (name, (before, _, after)) =
-                    (last_spelling(&variant.path), self.around_rest(&mut variant.elems, context));
+            Pat::TupleStruct(syn::PatTupleStruct { path, elems, .. }) => {
+                let fact = self.ask(context, at, |slot| {
+                    let (registry, built) = (registry(), quote!(#slot.built().place()));
+                    (quote!({ #slot.constructor(#path); #built }), quote!(#slot.construction(#registry)))
+                });
+                let name = variant_name(path, &fact.map_or(quote!(None), |fact| quote!(Some(#fact))));
+                let (before, _, after) = self.around_rest(&quote!(#path), Delimiter::Parenthesis, elems, context, at);
                 quote!(Pat::Positional(Some(#name), #before, #after))
             }
             Pat::Slice(slice) => {
-                let (before, rest, after) = self.around_rest(&mut slice.elems, context);
+                let (before, rest, after) = self.around_rest(&quote!(), Delimiter::Bracket, &slice.elems, context, at);
                 quote!(Pat::Slice(#before, #rest, #after))
             }
-            Pat::Struct(variant) => {
-                let fields = variant.fields.iter_mut().map(|field| {
-                    self.refuse_cfg(&field.attrs);
-                    field.colon_token.get_or_insert_default();
-                    let (name, part) = (member_name(&field.member), self.part(&mut field.pat, context, Known::Other));
-                    quote!((#name, #part))
-                });
-                let (fields, name) = (fields.collect::<Vec<_>>(), last_spelling(&variant.path));
-                quote!(Pat::Named(#name, &[#(#fields),*]))
-            }
+            Pat::Struct(variant) => self.named_fields(variant, context, at),
             _ => self.error(pattern, "a device cannot match this pattern; write it out").tree,
         }
     }
 
-    fn bound_name(&mut self, name: &mut syn::PatIdent, context: Context, known: Known) -> TokenStream {
+    /// Asks about the part `at`. From a slot, `question` makes a reference to the value that the name gives, and the fact.
+    fn ask(
+        &mut self,
+        context: &mut Context<'_>,
+        at: &Skeleton,
+        question: impl FnOnce(&TokenStream) -> (TokenStream, TokenStream),
+    ) -> Option<u32> {
+        let questions = context.questions.as_deref_mut().filter(|_| !self.in_library)?;
+        let scrutinee = questions.scrutinee.get_or_insert_with(|| self.slot());
+        let (part, (value, fact)) = (Ident::new("__part", Span::mixed_site()), question(&self.slot()));
+        let skeleton = at.around(&part);
+        questions.statements.push(quote!(if let #skeleton = *#scrutinee.place() { __probe::matched(#part, #value); }));
+        Some(self.fact(fact))
+    }
+
+    /// The fact of a constant. A name that may bind is `bare`, and is matched once more so that it is in scope.
+    fn constant_fact(
+        &mut self,
+        path: &impl ToTokens,
+        bare: Option<&Ident>,
+        context: &mut Context<'_>,
+        at: &Skeleton,
+    ) -> Option<u32> {
+        let questions = context.questions.as_deref_mut().filter(|_| !self.in_library)?;
+        let scrutinee = questions.scrutinee.get_or_insert_with(|| self.slot()).clone();
+        self.ask(context, at, |slot| {
+            let (registry, mut value) = (registry(), super::call::read(slot, path));
+            if let Some(skeleton) = bare.map(|name| at.around(name)) {
+                value = quote!(if let #skeleton = *#scrutinee.place() { #value } else { loop {} });
+            }
+            (value, quote!(#slot.constant().value("constant", #registry)))
+        })
+    }
+
+    fn bare_name(
+        &mut self,
+        name: &syn::PatIdent,
+        context: &mut Context<'_>,
+        at: &Skeleton,
+        known: Known,
+    ) -> TokenStream {
+        let ident = &name.ident;
+        if self.in_library && library_enum(&spelling(ident)).is_some() {
+            let variant = variant_name(&ident.clone().into(), &quote!(None));
+            return quote!(Pat::Named(#variant, &[]));
+        }
+        let Some(fact) = self.constant_fact(ident, Some(ident), context, at) else {
+            return self.bound_name(name, context, at, known);
+        };
+        let local = self.scopes.declared_since(context.mark, ident);
+        let local = local.unwrap_or_else(|| self.scopes.declare(ident, Known::Other, Certainty::MaybeConstant));
+        quote!(Pat::Name(#local, #fact))
+    }
+
+    fn bound_name(
+        &mut self,
+        name: &syn::PatIdent,
+        context: &mut Context<'_>,
+        at: &Skeleton,
+        known: Known,
+    ) -> TokenStream {
         let mode = match (name.by_ref.is_some(), name.mutability.is_some()) {
             (false, false) => quote!(Plain),
             (false, true) => quote!(Mutable),
@@ -142,32 +251,44 @@ impl Walker {
         let local = self
             .scopes
             .declared_since(context.mark, &name.ident)
-            .unwrap_or_else(|| self.scopes.declare(&name.ident, known));
-        let inner = name.subpat.as_mut().map_or(quote!(Pat::Any), |(_, inner)| self.part(inner, context, Known::Other));
+            .unwrap_or_else(|| self.scopes.declare(&name.ident, known, Certainty::Variable));
+        let inner =
+            name.subpat.as_ref().map_or(quote!(Pat::Any), |(_, inner)| self.part(inner, context, at, Known::Other));
         quote!(Pat::Bind(#local, BindMode::#mode, &#inner))
+    }
+
+    fn named_fields(&mut self, variant: &syn::PatStruct, context: &mut Context<'_>, at: &Skeleton) -> TokenStream {
+        let (path, test) = (&variant.path, variant_test(&variant.path));
+        let fact = match is_under_self(path) {
+            true => None,
+            false => self.ask(context, at, |slot| (quote!(#slot.test(#test)), quote!(#slot.variant()))),
+        };
+        let fields = variant.fields.iter().map(|field| {
+            self.refuse_cfg(&field.attrs);
+            let part = self.part(&field.pat, context, &at.field(&quote!(#path), &field.member), Known::Other);
+            let name = member_name(&field.member);
+            quote!((#name, #part))
+        });
+        let fields: Vec<_> = fields.collect();
+        let name = variant_name(path, &fact.map_or(quote!(None), |fact| quote!(Some(#fact))));
+        quote!(Pat::Named(#name, &[#(#fields),*]))
     }
 
     fn around_rest(
         &mut self,
-        parts: &mut Punctuated<Pat, Token![,]>,
-        context: Context,
+        head: &TokenStream,
+        delimiter: Delimiter,
+        parts: &Punctuated<Pat, Token![,]>,
+        context: &mut Context<'_>,
+        at: &Skeleton,
     ) -> (TokenStream, TokenStream, TokenStream) {
-        let rest = parts.iter().position(is_rest);
-        let trees: Vec<_> = parts.iter_mut().map(|part| self.part(part, context, Known::Other)).collect();
-        split_at_rest(&trees, rest)
+        let walk =
+            |(position, part)| self.part(part, context, &at.part(head, delimiter, parts, position), Known::Other);
+        let trees: Vec<_> = parts.iter().enumerate().map(walk).collect();
+        split_at_rest(&trees, parts.iter().position(is_rest))
     }
 
-    /// A unit variant if the name has a lower-case letter, and otherwise a constant.
-    fn named_constant(&mut self, path: &syn::ExprPath) -> TokenStream {
-        let name = last_spelling(&path.path);
-        if name.contains(char::is_lowercase) {
-            return quote!(Pat::Named(#name, &[]));
-        }
-        let value = self.bound(&Expr::Path(path.clone()));
-        quote!(Pat::Equals(#value))
-    }
-
-    /// A literal or constant in a pattern. A slot cannot stand there, so a constant's goes before the statement.
+    /// A literal, or the end of a range. A slot cannot stand there, so a constant's goes before the statement.
     fn bound(&mut self, bound: &Expr) -> TokenStream {
         let (literal, negation) = match ungrouped(bound) {
             Expr::Unary(negative) => (ungrouped(&negative.expr), Some(quote!(.negated()))),
@@ -194,14 +315,15 @@ impl Walker {
         .tree
     }
 
-    /// The left side of `=`, as a pattern of places.
-    pub(super) fn assignee(&mut self, target: &Expr) -> (TokenStream, TokenStream) {
+    /// The left side of `=`, as a pattern of places, and what is known of it.
+    pub(super) fn assignee(&mut self, target: &Expr) -> Walked {
         let mut parts = |parts: &Punctuated<Expr, Token![,]>| {
             let rest = parts.iter().position(|part| matches!(part, Expr::Range(_)));
-            let (trees, probes): (Vec<_>, Vec<_>) = parts.iter().map(|part| self.assignee(part)).unzip();
+            let (trees, probes): (Vec<_>, Vec<_>) =
+                parts.iter().map(|part| self.assignee(part)).map(|part| (part.tree, part.probe)).unzip();
             (split_at_rest(&trees, rest), quote!(#(#probes,)*))
         };
-        match ungrouped(target) {
+        let (tree, probe) = match ungrouped(target) {
             skipped @ (Expr::Infer(_) | Expr::Range(_)) => (quote!(Pat::Any), quote!(#skipped)),
             Expr::Tuple(tuple) => {
                 let ((before, _, after), probes) = parts(&tuple.elems);
@@ -211,21 +333,27 @@ impl Walker {
                 let ((before, rest, after), probes) = parts(&array.elems);
                 (quote!(Pat::Slice(#before, #rest, #after)), quote!([#probes]))
             }
-            Expr::Call(syn::ExprCall { func, args, .. }) => {
-                let ((before, _, after), probes) = parts(args);
-                (quote!(Pat::Positional(Some(""), #before, #after)), quote!(#func(#probes)))
+            Expr::Call(syn::ExprCall { func, args, .. }) if let Expr::Path(path) = ungrouped(func) => {
+                let (((before, _, after), probes), name) = (parts(args), variant_name(&path.path, &quote!(None)));
+                (quote!(Pat::Positional(Some(#name), #before, #after)), quote!(#func(#probes)))
             }
             Expr::Struct(syn::ExprStruct { path, fields, dot2_token, .. }) => {
-                let (trees, probes): (Vec<_>, Vec<_>) = fields.iter().map(|field| self.assignee(&field.expr)).unzip();
+                let (trees, probes): (Vec<_>, Vec<_>) =
+                    fields.iter().map(|field| self.assignee(&field.expr)).map(|part| (part.tree, part.probe)).unzip();
                 let (members, names): (Vec<_>, Vec<_>) =
                     fields.iter().map(|field| (&field.member, member_name(&field.member))).unzip();
-                (quote!(Pat::Named("", &[#((#names, #trees)),*])), quote!(#path { #(#members: #probes,)* #dot2_token }))
+                let name = variant_name(path, &quote!(None));
+                (
+                    quote!(Pat::Named(#name, &[#((#names, #trees)),*])),
+                    quote!(#path { #(#members: #probes,)* #dot2_token }),
+                )
             }
             place => {
-                let Walked { tree, probe, .. } = self.expr(place);
-                (quote!(Pat::Place(#tree)), probe)
+                let Walked { tree, probe, known, .. } = self.expr(place);
+                return Walked::new(quote!(Pat::Place(#tree)), probe, known);
             }
-        }
+        };
+        Walked::new(tree, probe, Known::Other)
     }
 }
 

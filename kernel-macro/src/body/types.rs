@@ -14,12 +14,15 @@ const PRIMITIVES: [&str; 14] =
 const HEAP_TYPES: [&str; 11] =
     ["Vec", "Box", "String", "Rc", "Arc", "VecDeque", "HashMap", "HashSet", "BTreeMap", "BTreeSet", "BinaryHeap"];
 
-/// What the macro can see of a type for itself, which saves the probe a slot.
+/// What the macro can see of a type for itself. It only saves the probe a question: lowering refuses where it needs an
+/// answer that was not asked for.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum Known {
     Number,
     /// An array or slice of numbers, or a reference to one.
     Numbers,
+    /// Something that no coercion changes: it is no reference, or one to what has no `Deref`.
+    Settled,
     #[default]
     Other,
 }
@@ -27,6 +30,7 @@ pub(super) enum Known {
 impl Known {
     pub fn of_type(ty: &Type) -> Self {
         match ungrouped(ty) {
+            Type::Reference(reference) if is_reference(&reference.elem) => Self::Other,
             Type::Reference(reference) if Self::of_type(&reference.elem) == Self::Numbers => Self::Numbers,
             Type::Slice(syn::TypeSlice { elem, .. }) | Type::Array(syn::TypeArray { elem, .. })
                 if primitive(elem).is_some() =>
@@ -34,6 +38,7 @@ impl Known {
                 Self::Numbers
             }
             ty if primitive(ty).is_some() => Self::Number,
+            Type::Array(_) | Type::Tuple(_) => Self::Settled,
             _ => Self::Other,
         }
     }
@@ -56,7 +61,7 @@ pub(crate) fn primitive(ty: &Type) -> Option<Ident> {
     primitive_named(&path.get_ident()?.to_string())
 }
 
-pub(crate) fn is_reference(ty: &Type) -> bool {
+fn is_reference(ty: &Type) -> bool {
     matches!(ungrouped(ty), Type::Reference(_))
 }
 

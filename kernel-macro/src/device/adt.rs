@@ -3,15 +3,16 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use syn::punctuated::Punctuated;
-use syn::{Attribute, Fields, Generics, ItemEnum, ItemStruct, Member, Meta, Token, parse_quote};
+use syn::{Attribute, Fields, Generics, ItemEnum, ItemStruct, Member, Meta, Token, Visibility, parse_quote};
 
 use super::function::conditions;
-use super::{hidden, probe, std_traits};
+use super::{hidden, marker, probe, std_traits};
 use crate::body::{allow_lints, spelling, types};
 
 /// What structs and enums have in common.
 struct Declaration<'a> {
     attributes: &'a [Attribute],
+    visibility: &'a Visibility,
     name: &'a Ident,
     generics: &'a Generics,
     is_enum: bool,
@@ -34,10 +35,28 @@ fn listed(attributes: &[Attribute], list: &str) -> Vec<Ident> {
     entries.flatten().filter_map(|entry| entry.path().segments.last().map(|last| last.ident.clone())).collect()
 }
 
+/// The variant of `Visibility` for a field.
+fn visibility(field: &syn::Field) -> TokenStream {
+    match &field.vis {
+        Visibility::Public(_) => quote!(Public),
+        Visibility::Restricted(syn::VisRestricted { path, .. }) => {
+            let count = |word| path.segments.iter().filter(|segment| segment.ident == word).count();
+            let (above, below) =
+                (count("super"), path.segments.len() - count("super") - count("self") - count("crate"));
+            match count("crate") {
+                0 => quote!(Above(#above - #below)),
+                _ => quote!(BelowCrate(#below - #above)),
+            }
+        }
+        _ => quote!(Above(0)),
+    }
+}
+
 pub(super) fn of_struct(item: &ItemStruct) -> syn::Result<TokenStream> {
     let variant = Variant { name: &item.ident, path: quote!(Self), fields: &item.fields, discriminant: quote!(0) };
     Declaration {
         attributes: &item.attrs,
+        visibility: &item.vis,
         name: &item.ident,
         generics: &item.generics,
         is_enum: false,
@@ -61,8 +80,15 @@ pub(super) fn of_enum(item: &ItemEnum) -> syn::Result<TokenStream> {
         variants.push(Variant { name, path: quote!(Self::#name), fields, discriminant });
         steps += 1;
     }
-    Declaration { attributes: &item.attrs, name: &item.ident, generics: &item.generics, is_enum: true, variants }
-        .expand()
+    Declaration {
+        attributes: &item.attrs,
+        visibility: &item.vis,
+        name: &item.ident,
+        generics: &item.generics,
+        is_enum: true,
+        variants,
+    }
+    .expand()
 }
 
 impl Declaration<'_> {
@@ -78,7 +104,9 @@ impl Declaration<'_> {
         let (cfg, allow, adt, derived) = (conditions(self.attributes), allow_lints(), self.adt(), self.derived());
         let device_type =
             (self.generics.lifetimes().next().is_none() && !self.variants.is_empty()).then(|| self.device_type());
-        Ok(quote!(#cfg #allow const _: () = { #adt #derived #device_type };))
+        // A path such as `Index::new` must not be taken for one of std's trait.
+        let marker = std_traits::find(self.name).map(|_| marker::declare(self.visibility, self.name, &[]));
+        Ok(quote!(#cfg #allow const _: () = { #adt #derived #device_type }; #marker))
     }
 
     fn adt(&self) -> TokenStream {
@@ -95,11 +123,20 @@ impl Declaration<'_> {
         });
         let arms =
             self.variants.iter().enumerate().map(|(position, Variant { path, .. })| quote!(#path { .. } => #position));
+        let constructors = self.variants.iter().map(|Variant { path, fields, .. }| match fields {
+            Fields::Unnamed(_) => quote!(#probe::constructor_id(#path)),
+            _ => quote!(::core::option::Option::None),
+        });
+        let (visibility, clones_by_copy) = (self.fields().filter(|_| !is_enum).map(visibility), self.clones_by_copy());
         quote! {
             impl #generics #probe::Adt for #name #arguments #where_clause {
                 const DEFINITION: &'static #probe::syntax::Definition = &#probe::syntax::Definition {
                     name: #text,
-                    origin: #probe::syntax::Origin::User,
+                    origin: #probe::syntax::Origin::User(&#probe::syntax::Marked {
+                        module: ::core::module_path!(),
+                        visibility: &[#(#probe::syntax::Visibility::#visibility),*],
+                        clones_by_copy: #clones_by_copy,
+                    }),
                     is_enum: #is_enum,
                     variants: &[#(#variants),*],
                     derives: &[#(#derives),*],
@@ -110,8 +147,20 @@ impl Declaration<'_> {
                 fn variant(&self) -> usize {
                     match *self { #(#arms,)* }
                 }
+
+                fn constructors() -> ::std::vec::Vec<::core::option::Option<::core::any::TypeId>> {
+                    ::std::vec![#(#constructors),*]
+                }
             }
         }
+    }
+
+    /// The derive of `Clone` knows of a `Copy` in its own list or an earlier one.
+    fn clones_by_copy(&self) -> bool {
+        let first =
+            |name| self.attributes.chunks(1).position(|list| listed(list, "derive").iter().any(|own| own == name));
+        let is_known = first("Copy").zip(first("Clone")).is_some_and(|(copy, clone)| copy <= clone);
+        is_known && self.generics.type_params().next().is_none()
     }
 
     /// Lowering does what a derive does by itself, so these impls have nothing to enter.
@@ -122,13 +171,9 @@ impl Declaration<'_> {
             let other = std_traits::default_parameter(key, &parse_quote!(Self));
             quote!(impl #generics #probe::Implements<#probe::key::#key, #other> for #name #arguments #where_clause {})
         });
-        let hidden = self.generics.params.is_empty().then(|| {
-            hidden::guard(
-                &parse_quote!(#name),
-                derives.iter().flat_map(hidden::methods_of).map(|name| format_ident!("{name}")),
-            )
-        });
-        quote!(#(#impls)* #hidden)
+        let guarded = derives.iter().filter(|_| self.generics.params.is_empty());
+        let guards = guarded.map(|derive| hidden::guard(&parse_quote!(#name), derive, hidden::methods_of(derive)));
+        quote!(#(#impls)* #(#guards)*)
     }
 
     fn device_type(&self) -> TokenStream {
@@ -157,6 +202,13 @@ impl Declaration<'_> {
             .collect();
         let (first, discriminants) = (&samples[0], self.variants.iter().map(|variant| &variant.discriminant));
         let has_payloads = self.is_enum && !types.is_empty();
+        let variant_samples = self.is_enum.then(|| {
+            quote!(
+                fn variant_samples() -> ::std::vec::Vec<Self> {
+                    ::std::vec![#(#samples),*]
+                }
+            )
+        });
         let has_zero = quote!(false #(|| (#discriminants) == 0)*);
         let layout = if self.is_enum {
             let arms = self.variants.iter().map(|Variant { path, fields, .. }| {
@@ -164,7 +216,7 @@ impl Declaration<'_> {
                     (fields.members(), (0..fields.len()).map(|at| format_ident!("part{at}")).collect::<Vec<_>>());
                 quote!(#path { #(#members: #parts),* } => ::std::vec![#(#probe::Field::within(whole, #parts)),*])
             });
-            quote!(#probe::measure_enum(&[#(#samples),*], |whole| match whole { #(#arms,)* }))
+            quote!(#probe::measure_enum(&<Self as #probe::DeviceType>::variant_samples(), |whole| match whole { #(#arms,)* }))
         } else {
             let members = self.variants[0].fields.members();
             quote!(#probe::Layout::of_struct::<Self>(::std::vec![
@@ -172,7 +224,7 @@ impl Declaration<'_> {
             ]))
         };
         let registration = self.generics.params.is_empty().then(|| {
-            quote!(#probe::submit!(#probe::Registration(|book| { use #probe::NoOffer as _; #probe::slot::<#name>().learn(book) }));)
+            quote!(#probe::submit!(#probe::Registration(|registry| { use #probe::NoOffer as _; #probe::slot::<#name>().learn(registry) }));)
         });
         quote! {
             // SAFETY: every field is a `DeviceType`, at the offset that rustc reports, and a destructor is refused.
@@ -187,6 +239,8 @@ impl Declaration<'_> {
                 fn sample() -> Self {
                     #first
                 }
+
+                #variant_samples
             }
             #registration
         }

@@ -25,12 +25,12 @@ pub(super) fn describe(
 /// A closure that refuses the call.
 pub(super) fn refusal(reason: &TokenStream) -> TokenStream {
     let probe = probe();
-    quote!(|_: &mut #probe::Book| #probe::refused(#reason))
+    quote!(|_: &mut #probe::Registry| #probe::refused(#reason))
 }
 
 pub(super) fn conditions(attributes: &[Attribute]) -> TokenStream {
-    let cfgs = attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"));
-    quote!(#(#cfgs)*)
+    let cfgs = attributes.iter().filter_map(|attribute| crate::cfg::condition(&attribute.meta));
+    quote!(#(#[cfg(#cfgs)])*)
 }
 
 fn returns_impl_trait(signature: &Signature) -> bool {
@@ -62,6 +62,35 @@ fn link(needs: &TokenStream) -> TokenStream {
     quote::quote_spanned!(proc_macro2::Span::mixed_site()=> impl #probe::Link<Needs = #needs>)
 }
 
+/// The type and const parameters, as a turbofish passes them on.
+fn turbofish(signature: &Signature) -> TokenStream {
+    let names = signature.generics.params.iter().filter_map(|parameter| match parameter {
+        GenericParam::Type(syn::TypeParam { ident, .. }) | GenericParam::Const(syn::ConstParam { ident, .. }) => {
+            Some(ident)
+        }
+        GenericParam::Lifetime(_) => None,
+    });
+    quote!(::<#(#names),*>)
+}
+
+/// A twin's own arguments, to pass on.
+fn arguments(signature: &Signature) -> TokenStream {
+    let arguments = signature.inputs.iter().enumerate().map(|(position, input)| match input {
+        FnArg::Receiver(syn::Receiver { self_token, .. }) => quote!(#self_token),
+        FnArg::Typed(_) => argument_name(position).into_token_stream(),
+    });
+    quote!(#(#arguments),*)
+}
+
+/// An expression in a twin that identifies the real function `path`. Only a call can tell rustc the types of `impl Trait` parameters.
+pub(crate) fn real_function(path: &TokenStream, signature: &Signature) -> TokenStream {
+    let (turbofish, arguments) = (turbofish(signature), arguments(signature));
+    let is_opaque = |input: &FnArg| matches!(input, FnArg::Typed(typed) if types::has_impl_trait(&typed.ty));
+    let call = signature.inputs.iter().any(is_opaque).then(|| quote!(if false { __real(#arguments); }));
+    let probe = probe();
+    quote!({ let __real = #path #turbofish; #call #probe::identity_of(__real) })
+}
+
 /// A twin's parameters, and the statements that name the types of those that are `impl Trait`.
 fn parameters(signature: &Signature) -> (TokenStream, TokenStream) {
     let (probe, mut slots) = (probe(), TokenStream::new());
@@ -87,8 +116,9 @@ pub(super) fn free(function: &ItemFn, errors: &mut Errors) -> TokenStream {
         (&signature.ident, &signature.generics, &signature.generics.where_clause, conditions(attrs));
     let describe = describe(attrs, signature, block, Owner::default(), errors);
     let (parameters, slots) = parameters(signature);
+    let is_generic = super::hidden::is_generic(signature);
     if is_capitalised(name) {
-        if generics.type_params().next().is_some() || generics.const_params().next().is_some() || !slots.is_empty() {
+        if is_generic {
             errors.add(syn::Error::new_spanned(
                 name,
                 "a generic `#[device]` function needs a name that starts in lower case",
@@ -98,8 +128,8 @@ pub(super) fn free(function: &ItemFn, errors: &mut Errors) -> TokenStream {
         // A call of it looks like a constructor's, so it is found by the type of the function.
         return quote! {
             #cfg #probe::submit!(#probe::Registration({
-                fn enter #generics(book: &mut #probe::Book) #where_clause { #probe::enter_capitalised(book, #name, #describe) }
-                |book| enter(book)
+                fn enter #generics(registry: &mut #probe::Registry) #where_clause { #probe::enter_capitalised(registry, #name, #describe) }
+                |registry| enter(registry)
             }));
         };
     }
@@ -110,7 +140,9 @@ pub(super) fn free(function: &ItemFn, errors: &mut Errors) -> TokenStream {
             quote!(#probe::SameResult<#output>)
         }
     };
-    let link = link(&std_traits::needs([generics]));
+    let (link, real) = (link(&std_traits::needs([generics])), real_function(&quote!(#name), signature));
+    let registration = (!is_generic && errors.0.is_none())
+        .then(|| quote!(#probe::submit!(#probe::Registration(|registry| #probe::enter_function(registry, #name, #name::__twin)));));
     quote! {
         #cfg #[doc(hidden)] #allow
         #vis struct #name {}
@@ -118,16 +150,16 @@ pub(super) fn free(function: &ItemFn, errors: &mut Errors) -> TokenStream {
         #cfg #allow
         const _: () = {
             #[diagnostic::do_not_recommend]
-            impl<const KEY: u64> #probe::Marked<KEY> for #name {
+            impl<const KEY: u64> #probe::Companion<KEY> for #name {
                 type Twin = Self;
             }
-            impl #probe::Home for #name {}
             impl #name {
-                pub fn __twin #generics(#parameters) -> #probe::Twin<(Self, #result), #link> #where_clause {
+                pub fn __twin #generics(#parameters) -> #probe::Twin<#result, #link> #where_clause {
                     #slots
-                    #probe::twin(#describe)
+                    #probe::twin(#describe).of(#real)
                 }
             }
+            #registration
         };
     }
 }
@@ -156,21 +188,12 @@ impl MethodTwin<'_> {
             (&generics.where_clause, link(needs.as_ref().unwrap_or(&quote!(()))), parameters(signature));
         let output = types::output_type(&signature.output, &probe);
         // Only the real method can say what its `impl Trait` is.
-        let result = returns_impl_trait(signature).then(|| {
-            let types = generics.params.iter().filter_map(|parameter| match parameter {
-                GenericParam::Type(syn::TypeParam { ident, .. })
-                | GenericParam::Const(syn::ConstParam { ident, .. }) => Some(ident),
-                GenericParam::Lifetime(_) => None,
-            });
-            let arguments = signature.inputs.iter().enumerate().map(|(position, input)| match input {
-                FnArg::Receiver(syn::Receiver { self_token, .. }) => quote!(#self_token),
-                FnArg::Typed(_) => argument_name(position).into_token_stream(),
-            });
-            quote!(.returning(#path::#name::<#(#types),*>(#(#arguments),*)))
-        });
+        let (turbofish, arguments) = (turbofish(signature), arguments(signature));
+        let result = returns_impl_trait(signature).then(|| quote!(.returning(#path::#name #turbofish(#arguments))));
+        let receiver = signature.receiver().map_or(quote!(()), |own| body::receiver_type(own).into_token_stream());
         quote! {
             #cfg #[doc(hidden)] #allow
-            #visibility fn #twin #generics(#parameters) -> #probe::Twin<#output, #needs> #where_clause {
+            #visibility fn #twin #generics(#parameters) -> #probe::Twin<#output, #needs, #probe::Method<Self, #receiver>> #where_clause {
                 #slots
                 #probe::twin(#describe) #result
             }

@@ -2,14 +2,15 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
+use syn::visit::Visit;
 use syn::{ItemImpl, Type};
 
-use super::{probe, std_traits, traits};
+use super::probe;
 use crate::body::{allow_lints, spelling, twin_name, types};
 
 /// The methods of one of std's traits that a type might well have an inherent namesake of.
-pub(super) fn methods_of(name: &Ident) -> &'static [&'static str] {
-    match name.to_string().as_str() {
+pub(super) fn methods_of(name: &Ident) -> Vec<Ident> {
+    let names: &[&str] = match name.to_string().as_str() {
         "Ord" => &["cmp", "min", "max", "clamp"],
         "PartialOrd" => &["partial_cmp", "lt", "le", "gt", "ge"],
         "PartialEq" => &["eq", "ne"],
@@ -19,37 +20,41 @@ pub(super) fn methods_of(name: &Ident) -> &'static [&'static str] {
         "ExactSizeIterator" => &["len"],
         "IntoIterator" => &["into_iter"],
         _ => &[],
-    }
-}
-
-/// The guard for a trait impl on a named type without generics.
-pub(super) fn guard_impl(item: &ItemImpl, path: &syn::Path) -> TokenStream {
-    let (Type::Path(ty), Some(last)) = (types::ungrouped(&item.self_ty), path.segments.last()) else { return quote!() };
-    let is_plain = ty.path.segments.iter().all(|segment| segment.arguments.is_none());
-    if !item.generics.params.is_empty() || !is_plain || types::primitive(&item.self_ty).is_some() {
-        return quote!();
-    }
-    let names: Vec<_> = match std_traits::find(&last.ident) {
-        Some(_) => methods_of(&last.ident).iter().map(|name| format_ident!("{name}")).collect(),
-        // The namesake of a generic method is likely generic too, and could not be named without its arguments.
-        None => traits::methods(item)
-            .filter(|method| !is_generic(&method.sig))
-            .map(|method| method.sig.ident.clone())
-            .collect(),
     };
-    guard(&item.self_ty, names)
+    names.iter().map(|name| format_ident!("{name}")).collect()
 }
 
-fn is_generic(signature: &syn::Signature) -> bool {
+/// The guard for these methods of a trait, in an impl without generics on a named type.
+pub(super) fn guard_impl(item: &ItemImpl, name: &Ident, methods: Vec<Ident>) -> TokenStream {
+    struct Lifetimes(bool);
+    impl Visit<'_> for Lifetimes {
+        fn visit_lifetime(&mut self, _: &syn::Lifetime) {
+            self.0 = true;
+        }
+        fn visit_type_reference(&mut self, _: &syn::TypeReference) {
+            self.0 = true;
+        }
+    }
+    let mut lifetimes = Lifetimes(false);
+    lifetimes.visit_type(&item.self_ty);
+    let is_named = matches!(types::ungrouped(&item.self_ty), Type::Path(_));
+    if !item.generics.params.is_empty() || !is_named || lifetimes.0 {
+        return TokenStream::new();
+    }
+    guard(&item.self_ty, name, methods)
+}
+
+/// The namesake of a generic method is likely generic too, and could not be named without its arguments.
+pub(super) fn is_generic(signature: &syn::Signature) -> bool {
     let is_opaque = |input: &syn::FnArg| matches!(input, syn::FnArg::Typed(typed) if types::has_impl_trait(&typed.ty));
     signature.generics.params.len() > signature.generics.lifetimes().count() || signature.inputs.iter().any(is_opaque)
 }
 
-/// Tells the book which of these names are unmarked inherent methods of `ty`, which has no generics.
+/// Tells the registry which of these names are unmarked inherent methods of `ty`, which has no generics.
 ///
 /// In a module without the prelude, `ty::name` is either inherent or the constant of the one trait in scope.
-pub(super) fn guard(ty: &Type, methods: impl IntoIterator<Item = Ident>) -> TokenStream {
-    let (probe, allow, methods) = (probe(), allow_lints(), Vec::from_iter(methods));
+pub(super) fn guard(ty: &Type, hidden_trait: &Ident, methods: Vec<Ident>) -> TokenStream {
+    let (probe, allow, hidden_trait) = (probe(), allow_lints(), spelling(hidden_trait));
     if methods.is_empty() {
         return TokenStream::new();
     }
@@ -63,8 +68,8 @@ pub(super) fn guard(ty: &Type, methods: impl IntoIterator<Item = Ident>) -> Toke
                 type Type = <() as Holds>::Type;
                 trait Fallback { #(const #methods: () = (); const #twins: () = ();)* }
                 impl Fallback for Type {}
-                pub(super) fn enter(book: &mut #probe::Book) {
-                    #(#probe::enter_if_unmarked::<Type>(book, #texts, #probe::is_inherent(&Type::#methods), #probe::is_inherent(&Type::#twins));)*
+                pub(super) fn enter(registry: &mut #probe::Registry) {
+                    #(#probe::enter_if_unmarked::<Type>(registry, #hidden_trait, #texts, #probe::is_inherent(&Type::#methods), #probe::is_inherent(&Type::#twins));)*
                 }
             }
             impl __hidden::Holds for () { type Type = #ty; }

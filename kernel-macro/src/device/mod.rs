@@ -1,27 +1,34 @@
 //! `#[device]`: the item as it was written, and beside it what lets a kernel use it.
 
 mod adt;
-mod function;
+pub(crate) mod function;
 mod hidden;
+pub(crate) mod marker;
 pub(crate) mod std_traits;
 mod traits;
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::quote;
-use syn::Item;
+use syn::{Item, ItemImpl};
+
+use marker::Answer;
 
 pub(crate) fn expand(options: TokenStream, written: TokenStream) -> TokenStream {
     let mut item = match syn::parse2::<Item>(written.clone()) {
         Ok(item) => item,
         Err(error) => return beside(written, error.into_compile_error()),
     };
+    if let (Item::Impl(ItemImpl { trait_: Some((path, _)), .. }), true) = (&item, options.is_empty()) {
+        return marker::ask(path, &written);
+    }
     let options = match crate::cfg::configure("device", options, &written, |it| it.visit_item_mut(&mut item)) {
         Ok(options) => options,
         Err(both) => return both,
     };
     let mut errors = Errors::default();
     let for_slices = matches!(item, Item::Trait(_)) && options.to_string() == "slices";
-    if !options.is_empty() && !for_slices {
+    let answer = marker::answer(&options);
+    if !options.is_empty() && !for_slices && answer.is_none() {
         errors.add(syn::Error::new_spanned(
             options,
             "the only option of `#[device]` is `slices`, on a trait; `fast_math` and `group_size` go on `#[kernel]`",
@@ -31,16 +38,19 @@ pub(crate) fn expand(options: TokenStream, written: TokenStream) -> TokenStream 
         Item::Fn(function) => beside(written, function::free(function, &mut errors)),
         Item::Struct(item) => beside(written, errors.or_empty(adt::of_struct(item))),
         Item::Enum(item) => beside(written, errors.or_empty(adt::of_enum(item))),
-        Item::Trait(item) => inside(written, traits::declaration(item, for_slices, &mut errors)),
-        Item::Impl(item) => match &item.trait_ {
-            None => beside(written, traits::inherent(item, &mut errors)),
-            Some((path, _)) => {
-                let whole = match path.segments.last().and_then(|last| std_traits::find(&last.ident)) {
-                    Some(known) => beside(written, std_traits::implementation(item, path, known, &mut errors)),
-                    None => inside(written, traits::implementation(item, path, &mut errors)),
-                };
-                beside(whole, hidden::guard_impl(item, path))
+        Item::Trait(item) => {
+            beside(inside(written, traits::declaration(item, for_slices, &mut errors)), traits::marker(item))
+        }
+        Item::Impl(item) => match (&item.trait_, answer) {
+            (None, _) => beside(written, traits::inherent(item, &mut errors)),
+            (Some((path, _)), Some(Answer::Marked(name, methods))) => {
+                let guard = hidden::guard_impl(item, &name, methods);
+                beside(inside(written, traits::implementation(item, path, &mut errors)), guard)
             }
+            (Some((path, _)), Some(Answer::Unmarked)) => {
+                beside(written, std_traits::implementation(item, path, &mut errors))
+            }
+            (Some(_), None) => written,
         },
         // Any constant can be used as it is.
         Item::Const(_) | Item::Type(_) | Item::Static(_) => written,

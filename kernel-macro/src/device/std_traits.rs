@@ -1,14 +1,14 @@
-//! Impls of std's traits. They cannot hold twins, so they enter the book, where lowering finds them by type.
+//! Impls of std's traits. They cannot hold twins, so they enter the registry, where lowering finds them by type.
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
-use syn::visit_mut::{self, VisitMut};
+use syn::visit_mut::VisitMut;
 use syn::{
     GenericArgument, Generics, ImplItem, ItemImpl, PathArguments, Type, TypeParamBound, WherePredicate, parse_quote,
 };
 
-use super::function::{conditions, describe};
-use super::{Errors, probe, traits};
+use super::function::{MethodTwin, conditions, describe, refusal};
+use super::{Errors, hidden, marker, probe, traits};
 use crate::body::{Owner, allow_lints, spelling, types};
 
 /// A trait of std whose impls a device can run.
@@ -75,38 +75,6 @@ pub(super) fn needs<'a>(generics: impl IntoIterator<Item = &'a Generics>) -> Tok
     list
 }
 
-/// `(type_fact::<T>(), n)` for a type that is `n` references in front of `T`.
-fn peeled(mut ty: &Type) -> TokenStream {
-    let (probe, mut depth) = (probe(), 0usize);
-    while let Type::Reference(reference) = types::ungrouped(ty) {
-        (ty, depth) = (&reference.elem, depth + 1);
-    }
-    quote!((#probe::type_fact::<#ty>(), #depth))
-}
-
-/// Rewrites a method to stand outside its impl.
-struct Outside<'a> {
-    item: &'a ItemImpl,
-    /// The trait that declares the associated types that the impl inherits.
-    parent: TokenStream,
-    path: &'a syn::Path,
-}
-
-impl VisitMut for Outside<'_> {
-    fn visit_type_path_mut(&mut self, ty: &mut syn::TypePath) {
-        visit_mut::visit_type_path_mut(self, ty);
-        if let (None, [this, member]) = (&ty.qself, &ty.path.segments.iter().collect::<Vec<_>>()[..])
-            && this.ident == "Self"
-        {
-            let is_own =
-                self.item.items.iter().any(|item| matches!(item, ImplItem::Type(own) if own.ident == member.ident));
-            let (path, parent) = (self.path, &self.parent);
-            *ty =
-                if is_own { parse_quote!(<Self as #path>::#member) } else { parse_quote!(<Self as #parent>::#member) };
-        }
-    }
-}
-
 /// Leaves every lifetime to inference, for a type that is named outside its impl.
 #[derive(Default)]
 struct Elided;
@@ -117,67 +85,163 @@ impl VisitMut for Elided {
     }
 }
 
-pub(super) fn implementation(item: &ItemImpl, path: &syn::Path, known: StdTrait, errors: &mut Errors) -> TokenStream {
+/// Names each lifetime that an impl's header leaves out, so that its types can be written inside another impl.
+#[derive(Default)]
+struct Named(Vec<syn::Lifetime>);
+
+impl VisitMut for Named {
+    fn visit_type_reference_mut(&mut self, reference: &mut syn::TypeReference) {
+        reference.lifetime.get_or_insert_with(|| parse_quote!('_));
+        syn::visit_mut::visit_type_reference_mut(self, reference);
+    }
+
+    fn visit_lifetime_mut(&mut self, lifetime: &mut syn::Lifetime) {
+        if lifetime.ident == "_" {
+            lifetime.ident = format_ident!("__elided{}", self.0.len());
+            self.0.push(lifetime.clone());
+        }
+    }
+}
+
+/// Replaces `Self`, in a type that is named where `Self` means something else.
+struct WithSelf<'a>(&'a Type);
+
+impl VisitMut for WithSelf<'_> {
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        match ty {
+            Type::Path(own) if own.qself.is_none() && own.path.is_ident("Self") => *ty = self.0.clone(),
+            _ => syn::visit_mut::visit_type_mut(self, ty),
+        }
+    }
+}
+
+/// What stands beside an impl of a trait that is not marked, which must then be one of std's.
+pub(super) fn implementation(item: &ItemImpl, path: &syn::Path, errors: &mut Errors) -> TokenStream {
+    let Some(last) = path.segments.last() else { return TokenStream::new() };
+    let refusal = match (spelling(&last.ident).as_str(), find(&last.ident)) {
+        (_, Some(known)) => {
+            let guard = hidden::guard_impl(item, &last.ident, hidden::methods_of(&last.ident));
+            let (mut item, mut path, mut named) = (item.clone(), path.clone(), Named::default());
+            named.visit_type_mut(&mut item.self_ty);
+            named.visit_path_mut(&mut path);
+            named.0.iter().for_each(|lifetime| item.generics.params.insert(0, parse_quote!(#lifetime)));
+            let entry = entry(&item, &path, known, errors);
+            return quote!(#entry #guard);
+        }
+        // These have no use on a device, or no methods.
+        ("Copy" | "Eq" | "Debug" | "Display" | "Hash" | "Error" | "FusedIterator", _) => return TokenStream::new(),
+        (name @ ("Drop" | "AsRef" | "AsMut" | "Borrow" | "FromIterator" | "Extend"), _) => {
+            format!("a device does not run `{name}`; write a plain method, and call it")
+        }
+        (name, _) => format!(
+            "the trait `{name}` itself is not marked `#[device]`; mark its declaration, or if it is not yours, put these \
+             methods in a plain `#[device]` impl"
+        ),
+    };
+    errors.add(syn::Error::new_spanned(path, refusal));
+    stand_ins(item)
+}
+
+/// Twins for the methods of a refused impl, so that its callers report nothing more.
+fn stand_ins(item: &ItemImpl) -> TokenStream {
+    let refuse = refusal(&quote!("its impl does not compile"));
+    let twins = traits::methods(item).map(|method| {
+        let twin = MethodTwin {
+            attributes: &[],
+            visibility: Some(&parse_quote!(pub)),
+            path: quote!(Self),
+            needs: Some(quote!(())),
+            spares_dyn: false,
+        };
+        twin.of(&method.sig, &refuse)
+    });
+    let has_types = item.items.iter().any(|member| matches!(member, ImplItem::Type(_)));
+    let (ty, allow) = (&item.self_ty, allow_lints());
+    let may_be_local = matches!(types::ungrouped(ty), Type::Path(_)) && types::primitive(ty).is_none();
+    (may_be_local && !has_types && item.generics.params.is_empty())
+        .then(|| quote!(#allow impl #ty { #(#twins)* }))
+        .unwrap_or_default()
+}
+
+/// The associated types that the impl's methods can name as `Self::Name`, each with its value.
+fn associated_types(item: &ItemImpl, path: &syn::Path, name: &str, other: &Type) -> Vec<(Ident, TokenStream)> {
+    let inherited = match name {
+        "IndexMut" => Some(("Output", quote!(::core::ops::Index<#other>))),
+        "DerefMut" => Some(("Target", quote!(::core::ops::Deref))),
+        "DoubleEndedIterator" | "ExactSizeIterator" => Some(("Item", quote!(::core::iter::Iterator))),
+        _ => None,
+    };
+    let own = item.items.iter().filter_map(|member| match member {
+        ImplItem::Type(own) => Some((own.ident.clone(), quote!(#path))),
+        _ => None,
+    });
+    let all = own.chain(inherited.map(|(name, owner)| (format_ident!("{name}"), owner)));
+    all.map(|(name, owner)| (name.clone(), quote!(<Self as #owner>::#name))).collect()
+}
+
+/// The impl's entry in the registry. Its methods are described in an impl of a trait of their own, where `Self`, its
+/// associated types and the generics mean what they do in the real one.
+fn entry(item: &ItemImpl, path: &syn::Path, known: StdTrait, errors: &mut Errors) -> TokenStream {
     let Some(last) = path.segments.last() else { return TokenStream::new() };
     let (probe, allow, key, name, this) = (probe(), allow_lints(), &last.ident, spelling(&last.ident), &*item.self_ty);
-    let other = match parameter(last, known, this) {
-        Type::Path(own) if own.path.is_ident("Self") => this.clone(),
-        other => other,
-    };
-    let parent = match name.as_str() {
-        "IndexMut" => quote!(::core::ops::Index<#other>),
-        "DerefMut" => quote!(::core::ops::Deref),
-        _ => quote!(::core::iter::Iterator),
-    };
-    let mut outside = Outside { item, parent, path };
+    let mut other = parameter(last, known, this);
+    WithSelf(this).visit_type_mut(&mut other);
     let owner = Owner { generics: Some(&item.generics), is_associated: true, is_on_primitive: false };
-    let methods = traits::methods(item).map(|method| {
+    let (mut entries, mut declared, mut functions) = (Vec::new(), Vec::new(), Vec::new());
+    for method in traits::methods(item) {
         let (mut method, text) = (method.clone(), spelling(&method.sig.ident));
-        outside.visit_impl_item_fn_mut(&mut method);
         // Their impls inherit it from the trait.
         method.attrs.extend(matches!(name.as_str(), "Index" | "IndexMut").then(|| parse_quote!(#[track_caller])));
         let (cfg, describe) =
             (conditions(&method.attrs), describe(&method.attrs, &method.sig, &method.block, owner, errors));
-        let iterator = method.sig.generics.type_params().next().map(|parameter| &parameter.ident);
-        if iterator.is_some() && !matches!(text.as_str(), "sum" | "product")
-            || method.sig.generics.lifetimes().next().is_some()
-        {
-            let advice = "a device cannot run a generic method of one of std's traits; leave it to its default";
-            errors.add(syn::Error::new_spanned(&method.sig.generics, advice));
-        }
-        (cfg, text, iterator.cloned(), describe)
-    });
-    let (mut entries, mut functions) = (Vec::new(), Vec::new());
-    for (cfg, text, iterator, describe) in methods {
+        let (generics, function) = (&method.sig.generics, format_ident!("__describe_{text}"));
+        let lifetimes: Vec<_> = generics.lifetimes().map(|parameter| &parameter.lifetime).collect();
         // Lowering goes by values, so the facts at one iterator type serve for every other.
-        let describe = match iterator {
-            Some(iterator) => {
-                functions.push(quote!(fn with_iterator<#iterator: ::core::iter::Iterator<Item = #other>>() -> #probe::Fact { #probe::call_of(#describe) }));
-                quote!(<Self as #probe::Implements<#probe::key::#key, #other>>::with_iterator::<::core::iter::Empty<#other>>())
+        let (iterator, empty) = match generics.type_params().next().map(|parameter| &parameter.ident) {
+            Some(iterator) if matches!(text.as_str(), "sum" | "product") => {
+                (quote!(#iterator: ::core::iter::Iterator<Item = __Other>), quote!(::<::core::iter::Empty<#other>>))
             }
-            None => quote!(#probe::call_of(#describe)),
+            _ if hidden::is_generic(&method.sig) => {
+                let advice = "a device cannot run a generic method of one of std's traits; leave it to its default";
+                errors.add(syn::Error::new_spanned(&method.sig.ident, advice));
+                continue;
+            }
+            _ => (quote!(), quote!()),
         };
-        entries.push(quote!(#cfg (#text, #describe)));
+        let sized = (!iterator.is_empty()).then(|| quote!(where __Other: ::core::marker::Sized));
+        declared.push(quote!(#cfg fn #function<#(#lifetimes,)* #iterator>() -> #probe::Fact #sized;));
+        let iterator = generics
+            .type_params()
+            .map(|syn::TypeParam { ident, .. }| quote!(#ident: ::core::iter::Iterator<Item = #other>));
+        functions.push(
+            quote!(#cfg fn #function<#(#lifetimes,)* #(#iterator)*>() -> #probe::Fact { #probe::call_of(#describe) }),
+        );
+        entries.push(quote!(#cfg (#text, <Self as __Methods<#other>>::#function #empty())));
     }
     let ((generics, _, where_clause), cfg) = (item.generics.split_for_impl(), conditions(&item.attrs));
-    let (this_fact, other_fact) = (peeled(this), peeled(&other));
     let is_generic = item.generics.params.iter().any(|parameter| !matches!(parameter, syn::GenericParam::Lifetime(_)));
     let registration = (!is_generic).then(|| {
         let (mut this, mut other) = (this.clone(), other.clone());
         [&mut this, &mut other].into_iter().for_each(|ty| Elided.visit_type_mut(ty));
-        quote!(#probe::submit!(#probe::Registration(|book| <#this as #probe::Implements<#probe::key::#key, #other>>::enter(book)));)
+        quote!(#probe::submit!(#probe::Registration(|registry| <#this as #probe::Implements<#probe::key::#key, #other>>::enter(registry)));)
     });
-    let book = format_ident!("book", span = proc_macro2::Span::mixed_site());
+    let (names, values): (Vec<_>, Vec<_>) = associated_types(item, path, &name, &other).into_iter().unzip();
+    let (registry, proof) =
+        (format_ident!("registry", span = proc_macro2::Span::mixed_site()), marker::is_of_std(path));
     quote! {
         #cfg #allow
         const _: () = {
+            trait __Methods<__Other: ?::core::marker::Sized> { #(type #names: ?::core::marker::Sized;)* #(#declared)* }
+            impl #generics __Methods<#other> for #this #where_clause { #(type #names = #values;)* #(#functions)* }
             impl #generics #probe::Implements<#probe::key::#key, #other> for #this #where_clause {
-                fn enter(#book: &mut #probe::Book) {
-                    #book.enter(#probe::TraitImpl { name: #name, this: #this_fact, other: #other_fact, methods: ::std::vec![#(#entries),*] });
+                fn enter(#registry: &mut #probe::Registry) {
+                    use #probe::NoOffer as _;
+                    let pointee = #probe::slot::<#other>().pointee();
+                    #probe::enter_impl::<Self, #probe::key::#key, #other>(#registry, pointee, ::std::vec![#(#entries),*]);
                 }
-                #(#functions)*
             }
             #registration
+            #proof
         };
     }
 }

@@ -5,7 +5,7 @@ use quote::quote;
 use syn::{ImplItem, ImplItemFn, ItemImpl, ItemTrait, TraitItem, Type};
 
 use super::function::{MethodTwin, describe, refusal};
-use super::{Errors, probe, std_traits};
+use super::{Errors, hidden, marker, probe, std_traits};
 use crate::body::{Owner, allow_lints, spelling, types};
 
 pub(super) fn methods(item: &ItemImpl) -> impl Iterator<Item = &ImplItemFn> {
@@ -35,7 +35,7 @@ pub(super) fn declaration(item: &ItemTrait, for_slices: bool, errors: &mut Error
         let TraitItem::Fn(syn::TraitItemFn { attrs, sig, default, .. }) = member else { return None };
         let describe = default.as_ref().map_or(refuse.clone(), |block| {
             let describe = describe(attrs, sig, block, owner, errors);
-            quote!(move |book: &mut #probe::Book| if #path::__is_marked_device() { (#describe)(book) } else { (#refuse)(book) })
+            quote!(move |registry: &mut #probe::Registry| if #path::__is_marked_device() { (#describe)(registry) } else { (#refuse)(registry) })
         });
         Some(MethodTwin { attributes: attrs, visibility: None, path: path.clone(), needs: None, spares_dyn }.of(sig, &describe))
     });
@@ -59,6 +59,15 @@ pub(super) fn declaration(item: &ItemTrait, for_slices: bool, errors: &mut Error
     quote!(#(#twins)* #[doc(hidden)] #marks)
 }
 
+/// The macro by which an impl learns that its trait is marked, and which methods an inherent one could hide.
+pub(super) fn marker(item: &ItemTrait) -> TokenStream {
+    let methods = item.items.iter().filter_map(|member| match member {
+        TraitItem::Fn(method) if !hidden::is_generic(&method.sig) => Some(method.sig.ident.clone()),
+        _ => None,
+    });
+    marker::declare(&item.vis, &item.ident, &Vec::from_iter(methods))
+}
+
 /// False where the trait plainly cannot be `dyn`.
 fn may_be_dyn(item: &ItemTrait) -> bool {
     item.items.iter().all(|member| match member {
@@ -72,18 +81,6 @@ fn may_be_dyn(item: &ItemTrait) -> bool {
 }
 
 pub(super) fn implementation(item: &ItemImpl, path: &syn::Path, errors: &mut Errors) -> TokenStream {
-    match path.segments.last().map(|last| last.ident.to_string()).as_deref() {
-        // These have no use on a device, or no methods.
-        Some("Copy" | "Eq" | "Debug" | "Display" | "Hash" | "Error" | "FusedIterator") => return TokenStream::new(),
-        Some(name @ ("Drop" | "AsRef" | "AsMut" | "Borrow" | "FromIterator" | "Extend")) => {
-            errors.add(syn::Error::new_spanned(
-                path,
-                format!("a device does not run `{name}`; write a plain method, and call it"),
-            ));
-            return TokenStream::new();
-        }
-        _ => {}
-    }
     let owner = Owner {
         generics: Some(&item.generics),
         is_associated: true,

@@ -37,8 +37,8 @@ fn generate(closure: ExprClosure) -> syn::Result<TokenStream> {
     };
     let (captured, arguments): (Pat, Pat) = (parse_quote!((#(#names,)*)), parse_quote!((#(#patterns,)*)));
 
-    let [captures_slot, arguments_slot, result_slot, book] =
-        ["captures", "arguments", "result", "book"].map(|name| Ident::new(name, Span::mixed_site()));
+    let [captures_slot, arguments_slot, result_slot, registry] =
+        ["captures", "arguments", "result", "registry"].map(|name| Ident::new(name, Span::mixed_site()));
     let parameters = [(&captured, &captures_slot), (&arguments, &arguments_slot)];
     let describe = crate::body::link_closure(&parameters, &result_slot, &body)?;
     let oxcl = crate::root::oxcl();
@@ -47,7 +47,7 @@ fn generate(closure: ExprClosure) -> syn::Result<TokenStream> {
             ::core::marker::PhantomData::<fn((#(#types,)*)) -> #result>,
             (#(#places,)*),
             |#captured, #arguments| #body,
-            |#captures_slot, #arguments_slot, #result_slot, #book| (#describe)(#book),
+            |#captures_slot, #arguments_slot, #result_slot, #registry| (#describe)(#registry),
         )
     })
 }

@@ -4,7 +4,7 @@
 
 mod dialect;
 
-use std::any::{TypeId, type_name};
+use std::any::TypeId;
 
 pub use dialect::{Dialect, Extreme, Order};
 
@@ -30,13 +30,16 @@ pub trait Glam: DeviceType + Copy {
     /// The vector of as many `u32`.
     type OfU32;
 
+    /// The type of glam's free function that makes one.
+    fn constructor() -> TypeId;
+
     /// How the host computes with it, unless that is in some way that oxcl does not know.
     fn dialect() -> Option<Dialect>;
 }
 
 macro_rules! vector {
     (
-        $name:ident: $count:tt $lane:tt $primitive:ident, $shorter:ty, $longer:ty,
+        $name:ident $function:ident: $count:tt $lane:tt $primitive:ident, $shorter:ty, $longer:ty,
         [$f32:ident $f64:ident $i32:ident $u32:ident]
     ) => {
             impl Glam for $name {
@@ -48,6 +51,10 @@ macro_rules! vector {
                 type OfF64 = $f64;
                 type OfI32 = $i32;
                 type OfU32 = $u32;
+
+                fn constructor() -> TypeId {
+                    crate::adt::type_of(&glam::$function)
+                }
 
                 fn dialect() -> Option<Dialect> {
                     dialect::measure!($name $lane $count)
@@ -79,14 +86,8 @@ macro_rules! vector {
 }
 
 macro_rules! vectors {
-    ($($kin:tt { $($name:ident: $count:tt $lane:tt $primitive:ident, $shorter:ty, $longer:ty;)* })*) => {
-        $($(vector!($name: $count $lane $primitive, $shorter, $longer, $kin);)*)*
-
-        /// The lanes of the vector type with this `type_name`.
-        pub(super) fn named(name: &str) -> Option<(Primitive, u8)> {
-            let all = [$($((type_name::<$name>(), (Primitive::$primitive, $count)),)*)*];
-            all.into_iter().find_map(|(known, lanes)| (known == name).then_some(lanes))
-        }
+    ($($kin:tt { $($name:ident $function:ident: $count:tt $lane:tt $primitive:ident, $shorter:ty, $longer:ty;)* })*) => {
+        $($(vector!($name $function: $count $lane $primitive, $shorter, $longer, $kin);)*)*
 
         pub(super) fn lanes_of(id: TypeId) -> Option<(Primitive, u8)> {
             let all = [$($((TypeId::of::<$name>(), (Primitive::$primitive, $count)),)*)*];
@@ -100,38 +101,34 @@ macro_rules! releases {
         $(
             #[cfg(feature = $feature)]
             mod $release {
-                use ::$release::{DVec2, DVec3, DVec4, IVec2, IVec3, IVec4, UVec2, UVec3, UVec4, Vec2, Vec3, Vec3A, Vec4};
+                use ::$release as glam;
+                use glam::{DVec2, DVec3, DVec4, IVec2, IVec3, IVec4, UVec2, UVec3, UVec4, Vec2, Vec3, Vec3A, Vec4};
 
                 use super::*;
 
                 vectors! {
                     [Vec2 DVec2 IVec2 UVec2] {
-                        Vec2: 2 f32 F32, (), Vec3;
-                        DVec2: 2 f64 F64, (), DVec3;
-                        IVec2: 2 i32 I32, (), IVec3;
-                        UVec2: 2 u32 U32, (), UVec3;
+                        Vec2 vec2: 2 f32 F32, (), Vec3;
+                        DVec2 dvec2: 2 f64 F64, (), DVec3;
+                        IVec2 ivec2: 2 i32 I32, (), IVec3;
+                        UVec2 uvec2: 2 u32 U32, (), UVec3;
                     }
                     [Vec3 DVec3 IVec3 UVec3] {
-                        Vec3: 3 f32 F32, Vec2, Vec4;
-                        Vec3A: 3 f32 F32, Vec2, Vec4;
-                        DVec3: 3 f64 F64, DVec2, DVec4;
-                        IVec3: 3 i32 I32, IVec2, IVec4;
-                        UVec3: 3 u32 U32, UVec2, UVec4;
+                        Vec3 vec3: 3 f32 F32, Vec2, Vec4;
+                        Vec3A vec3a: 3 f32 F32, Vec2, Vec4;
+                        DVec3 dvec3: 3 f64 F64, DVec2, DVec4;
+                        IVec3 ivec3: 3 i32 I32, IVec2, IVec4;
+                        UVec3 uvec3: 3 u32 U32, UVec2, UVec4;
                     }
                     [Vec4 DVec4 IVec4 UVec4] {
-                        Vec4: 4 f32 F32, Vec3, ();
-                        DVec4: 4 f64 F64, DVec3, ();
-                        IVec4: 4 i32 I32, IVec3, ();
-                        UVec4: 4 u32 U32, UVec3, ();
+                        Vec4 vec4: 4 f32 F32, Vec3, ();
+                        DVec4 dvec4: 4 f64 F64, DVec3, ();
+                        IVec4 ivec4: 4 i32 I32, IVec3, ();
+                        UVec4 uvec4: 4 u32 U32, UVec3, ();
                     }
                 }
             }
         )*
-
-        /// The lanes of the vector type with this `type_name`.
-        pub(crate) fn named(name: &str) -> Option<(Primitive, u8)> {
-            [$(#[cfg(feature = $feature)] $release::named(name)),*].into_iter().flatten().next()
-        }
 
         /// The lanes of the vector type with this id.
         pub(crate) fn lanes_of(id: TypeId) -> Option<(Primitive, u8)> {

@@ -183,22 +183,8 @@ pub const fn definition(primitive: Primitive, lanes: u8) -> &'static Definition 
     FAMILIES[family].1[lanes as usize - 2]
 }
 
-/// The lanes of the vector type with this `type_name`.
-pub fn named(name: &str) -> Option<(Primitive, u8)> {
-    #[cfg(feature = "__glam")]
-    if name.starts_with("glam::") {
-        return crate::glam::named(name);
-    }
-    let name = name.strip_prefix(module_path!())?.strip_prefix("::")?;
-    FAMILIES.iter().find_map(|(primitive, family)| {
-        family.iter().position(|definition| definition.name == name).map(|at| (*primitive, at as u8 + 2))
-    })
-}
-
 #[cfg(test)]
 mod tests {
-    use std::any::type_name;
-
     use super::*;
 
     #[test]
@@ -209,9 +195,9 @@ mod tests {
     }
 
     #[test]
-    fn a_vector_is_found_by_its_name_and_by_its_lanes() {
-        assert_eq!(named(type_name::<UShort3>()), Some((Primitive::U16, 3)));
-        assert_eq!(named("mine::Float4"), None);
+    fn a_vector_is_found_by_its_id_and_by_its_lanes() {
+        assert_eq!(lanes_of(TypeId::of::<UShort3>()), Some((Primitive::U16, 3)));
+        assert_eq!(lanes_of(TypeId::of::<[f32; 4]>()), None);
         assert_eq!(definition(Primitive::I64, 4).name, "Long4");
     }
 

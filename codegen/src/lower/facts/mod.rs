@@ -1,21 +1,19 @@
 //! What rustc knows about a function at its generic arguments. The probes in `oxcl` gather it; lowering reads it.
 
-mod names;
+mod registry;
 mod shown;
 
 use std::any::TypeId;
 use std::rc::Rc;
 
-pub use names::base_name;
-pub(crate) use names::{type_arguments, vector_type};
-use oxcl_types::layout::{Definition, Form, Layout, Origin, Primitive};
-use rustc_hash::FxHashMap;
+use oxcl_types::layout::{Definition, Layout, Origin, Primitive};
+pub use registry::{Impl, ImplKey, Registry, UnmarkedMethod};
 pub use shown::Shown;
 
 use crate::syntax::Function;
 
 /// Gathers a callee's facts. It runs only when lowering reaches the call, so recursion ends.
-pub type Describe = fn(&mut Book) -> Callee;
+pub type Describe = fn(&mut Registry) -> Callee;
 
 /// What a call runs.
 #[derive(Clone, Debug)]
@@ -24,6 +22,8 @@ pub enum Callee {
     Function(Rc<Facts>),
     /// A function of the library, which the call names.
     Library(Rc<LibraryCall>),
+    /// A constant, where the name might have been a function's.
+    Constant(Fact),
     /// Nothing that a device can run, for this reason.
     Refused(String),
 }
@@ -33,8 +33,6 @@ pub enum Callee {
 pub struct Facts {
     /// Its syntax.
     pub function: &'static Function,
-    /// The type of `self`, if it is a method.
-    pub receiver: Option<TypeFact>,
     /// The answers.
     pub answers: Vec<Fact>,
 }
@@ -48,6 +46,28 @@ pub struct LibraryCall {
     pub this: TypeFact,
     /// What the function cannot learn from its arguments.
     pub given: Given,
+    /// The impl of one of std's traits that the function applies.
+    pub need: Option<Need>,
+}
+
+/// The impl `name<other> for this`.
+#[derive(Clone, Copy, Debug)]
+pub struct Need {
+    /// The trait.
+    pub name: &'static str,
+    /// `Self`.
+    pub this: TypeFact,
+    /// The trait's parameter, or `()`.
+    pub other: TypeFact,
+    /// Whether `other` is `this` or a shared reference to it.
+    pub is_homogeneous: bool,
+}
+
+impl Need {
+    /// Where the registry has it.
+    pub fn key(self) -> ImplKey {
+        (self.name, self.this.id, self.other.id)
+    }
 }
 
 /// What a library function is told beside its arguments.
@@ -59,8 +79,19 @@ pub enum Given {
     Default(TypeFact, Result<Datum, String>),
     /// A number, such as the length of the array that `from_fn` makes.
     Count(usize),
-    /// A type's layout and a number of elements.
-    Elements(Layout, usize),
+    /// The types that `first_into_iter` and `into_iter` are applied to.
+    Iterables([Iterable; 2]),
+    /// Whether the function wraps its result in an `Option`, and not a `Result`.
+    IsOption(bool),
+    /// The elements of a `Local`.
+    Elements {
+        /// Their type.
+        layout: Layout,
+        /// How many there are.
+        len: usize,
+        /// Whether they are atomics.
+        atomic: bool,
+    },
     /// Why the call cannot be made with these types.
     Refused(String),
 }
@@ -68,7 +99,7 @@ pub enum Given {
 /// One answer.
 #[derive(Clone, Debug)]
 pub enum Fact {
-    /// The type of a literal, cast or binding.
+    /// The type of a literal or cast.
     Type(TypeFact),
     /// The length of an array.
     Count(usize),
@@ -76,36 +107,76 @@ pub enum Fact {
     Flag(bool),
     /// The value of a constant.
     Constant(Datum),
-    /// The type that is built, and the variant where rustc names it.
-    Adt(AdtType, Option<&'static str>),
+    /// The name is a variable's.
+    Variable,
+    /// The type that is built or matched, and its variant if rustc can tell.
+    Adt(AdtType, Option<usize>),
+    /// The `*` and `&` that Rust adds to an expression.
+    Adjust(Adjustment),
+    /// The types at an operator.
+    Operands(Operands),
+    /// The type that a `for` iterates over.
+    Iterable(Iterable),
     /// What is called. The id is that of the function at its generic arguments.
     Call(TypeId, Describe),
     /// Why the question has no answer that a device can use.
     Refused(String),
 }
 
-/// A type, by identity and by name.
+/// What Rust does to an expression to make it a receiver, or to coerce it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Adjustment {
+    /// How often it is dereferenced.
+    pub derefs: usize,
+    /// Whether it is then borrowed, and if so, whether mutably.
+    pub borrow: Option<bool>,
+}
+
+/// The types at an operator, an index or a `?`.
+#[derive(Clone, Copy, Debug)]
+pub struct Operands {
+    /// `Self` of the operator's trait.
+    pub left: TypeFact,
+    /// The trait's parameter, or `()`.
+    pub right: TypeFact,
+    /// Whether Rust coerces the right operand to that type.
+    pub coerces: bool,
+    /// How often the left operand is dereferenced first, which only indexing does.
+    pub derefs: usize,
+}
+
+/// A type that implements `IntoIterator`.
+#[derive(Clone, Copy, Debug)]
+pub struct Iterable {
+    /// The type.
+    pub ty: TypeFact,
+    /// Whether it is its own iterator.
+    pub is_iterator: bool,
+}
+
+/// A type.
 #[derive(Clone, Copy, Debug)]
 pub struct TypeFact {
     /// Its identity, lifetimes aside.
     pub id: TypeId,
-    /// Its `type_name`.
+    /// Its name, for messages alone.
     pub name: &'static str,
 }
 
 impl TypeFact {
-    /// How many references are in front of it, and the name behind them.
-    pub fn peeled(self) -> (usize, &'static str) {
-        let (mut depth, mut name) = (0, self.name);
-        while let Some(rest) = name.strip_prefix('&') {
-            (depth, name) = (depth + 1, rest.strip_prefix("mut ").unwrap_or(rest));
-        }
-        (depth, name)
+    /// The type that has this layout.
+    pub fn of(layout: &Layout) -> Self {
+        Self { id: layout.id, name: layout.name }
     }
 
     /// The primitive that it is, if it is one.
     pub fn primitive(self) -> Option<Primitive> {
-        Primitive::named(self.name)
+        Primitive::with_id(self.id)
+    }
+
+    /// Its lane type and how many lanes it has, if it is a scalar or a vector.
+    pub(crate) fn lanes(self) -> Option<(Primitive, u8)> {
+        self.primitive().map(|primitive| (primitive, 1)).or_else(|| oxcl_types::vector::lanes_of(self.id))
     }
 }
 
@@ -121,7 +192,7 @@ pub struct AdtType {
 impl AdtType {
     /// The section of the library that has its methods, unless it is the user's.
     pub(crate) fn library_name(self) -> Option<&'static str> {
-        (self.definition.origin != Origin::User).then_some(self.definition.name)
+        self.definition.marked().is_none().then_some(self.definition.name)
     }
 
     pub(crate) fn is_vector(self) -> bool {
@@ -158,53 +229,4 @@ pub enum Datum {
     Constructor(AdtType, usize),
     /// A constant, with the name that its tables get.
     Named(&'static str, Box<Datum>),
-}
-
-/// A `#[device]` impl of one of std's traits, which lowering finds by the types of its operands.
-#[derive(Debug)]
-pub struct TraitImpl {
-    /// The trait's name.
-    pub name: &'static str,
-    /// `Self` behind its references, and how many those are.
-    pub this: (TypeFact, usize),
-    /// The same for the trait's parameter, which is `()` where it has none.
-    pub other: (TypeFact, usize),
-    /// Its methods, each a [`Fact::Call`].
-    pub methods: Vec<(&'static str, Fact)>,
-}
-
-/// What the probes have learnt so far that belongs to no one function.
-#[derive(Default)]
-pub struct Book {
-    /// Impls of std's traits.
-    pub impls: Vec<Rc<TraitImpl>>,
-    /// Layouts, for constants whose type is generic where they are used.
-    pub layouts: FxHashMap<TypeId, Layout>,
-    /// Functions whose names look like constructors, by the type of the function item.
-    pub capitalised: FxHashMap<TypeId, Fact>,
-    /// Inherent methods without a twin that have the name of a trait's method, each with its type.
-    pub unmarked: Vec<(TypeId, &'static str)>,
-}
-
-impl Book {
-    /// Enters an impl, unless it is there.
-    pub fn enter(&mut self, new: TraitImpl) {
-        let key = |of: &TraitImpl| (of.name, of.this.0.id, of.this.1, of.other.0.id, of.other.1);
-        if !self.impls.iter().any(|known| key(known) == key(&new)) {
-            self.impls.push(Rc::new(new));
-        }
-    }
-
-    /// Remembers a layout and those of its parts.
-    pub fn learn(&mut self, layout: &Layout) {
-        if self.layouts.insert(layout.id, layout.clone()).is_some() {
-            return;
-        }
-        match &layout.form {
-            Form::Primitive(_) | Form::Vector(..) => {}
-            Form::Array(element, _) => self.learn(element),
-            Form::Tuple(fields) => fields.iter().for_each(|field| self.learn(&field.layout)),
-            Form::Adt(adt) => adt.variants.iter().flatten().for_each(|field| self.learn(&field.layout)),
-        }
-    }
 }
