@@ -133,15 +133,15 @@ macro_rules! operands {
 }
 
 macro_rules! blocks {
-    ($stmt:expr) => {
-        match $stmt {
-            Stmt::If(_, then, otherwise) => [Some(then), Some(otherwise)],
-            Stmt::Loop(_, body) | Stmt::Scope(_, body) | Stmt::For(ForLoop { body, .. }) => [Some(body), None],
-            _ => [None, None],
-        }
-        .into_iter()
-        .flatten()
-    };
+    ($stmt:expr) => {{
+        let (mut first, mut second) = match $stmt {
+            Stmt::If(_, then, otherwise) => (Some(then), Some(otherwise)),
+            Stmt::Loop(_, body) | Stmt::Scope(_, body) | Stmt::For(ForLoop { body, .. }) => (Some(body), None),
+            _ => (None, None),
+        };
+        // Every walk asks this of every statement, and `flatten` costs several times as much in a debug build.
+        std::iter::from_fn(move || std::mem::replace(&mut first, second.take()))
+    }};
 }
 
 impl Stmt {

@@ -16,6 +16,9 @@ pub fn split_unreachable(kernel: &mut Kernel) {
             Space::Local(_) | Space::Private(_) => {}
         }
     }
+    if !kernel.memories.iter().any(|(_, memory)| memory.mixed) {
+        return;
+    }
     let unreachable = |kernel: &Kernel, address: Address, ty: Type| {
         kernel.memories[address.memory].mixed && ty.lanes > 1 && (!address.aligned || ty.lanes == 3)
     };

@@ -34,9 +34,9 @@ const FAMILIES: &str = "
     sub_group_ vload vstore work_group_ write_image amd_ bitfield_ pocl_";
 
 fn is_reserved(name: &str, program_scope: bool) -> bool {
-    static WORDS: LazyLock<[FxHashSet<&str>; 3]> =
-        LazyLock::new(|| [KEYWORDS, CALLED, UNCALLED].map(|list| list.split_whitespace().collect()));
-    let [keywords, called, uncalled] = &*WORDS;
+    static WORDS: LazyLock<[FxHashSet<&str>; 4]> =
+        LazyLock::new(|| [KEYWORDS, CALLED, UNCALLED, FAMILIES].map(|list| list.split_whitespace().collect()));
+    let [keywords, called, uncalled, families] = &*WORDS;
     let is_function = |name: &str| called.contains(name) || (program_scope && uncalled.contains(name));
     let is_vector = ["bool", "char", "short", "int", "long", "half", "float", "double", "quad"].iter().any(|scalar| {
         let lanes = name.strip_prefix('u').unwrap_or(name).strip_prefix(scalar);
@@ -51,7 +51,7 @@ fn is_reserved(name: &str, program_scope: bool) -> bool {
         || is_function(name.strip_prefix("half_").unwrap_or(name))
         || is_vector
         || is_type
-        || FAMILIES.split_whitespace().any(|family| name.starts_with(family))
+        || families.iter().any(|family| name.starts_with(family))
 }
 
 fn legal(wanted: &str, program_scope: bool) -> String {
