@@ -39,7 +39,9 @@ pub fn proof_options(device: &DeviceSpec, forced: Option<&Schedule>) -> proof::O
 
 /// What removes an accepted kernel's checks and narrows its integers, launch by launch.
 pub fn prover(kernel: &Kernel, options: proof::Options) -> Prover {
-    Prover::new(kernel.clone(), options)
+    let mut kernel = kernel.clone();
+    prepare::expose_checked_arrays(&mut kernel);
+    Prover::new(kernel, options)
 }
 
 /// A proved kernel that is ready for any schedule on one device.

@@ -177,7 +177,19 @@ fn bitonic_step(keys: &mut [f32], stage: u32, pass: u32) {
     }
 }
 
+#[kernel]
+fn stream(cells: &[f32], next: &mut [f32], width: usize, height: usize) {
+    const WAYS: [[usize; 2]; 5] = [[1, 1], [0, 1], [2, 1], [1, 0], [1, 2]];
+    let (x, y) = (global_id(0), global_id(1));
+    let columns = [(x + 1) % width, x, (x + width - 1) % width];
+    let rows = [(y + 1) % height, y, (y + height - 1) % height];
+    for k in 0..5 {
+        next[(y * width + x) * 5 + k] = cells[(rows[WAYS[k][1]] * width + columns[WAYS[k][0]]) * 5 + k];
+    }
+}
+
 super::cases! {
+    stream(cells, next, 9, 7) on [9, 7], [cells: 315, next: 315], overwrites next;
     blur(input, output, 30, 20) on [30, 20], [input: 600, output: 600], overwrites output;
     jacobi(input, output, 30, 20) on [30, 20], [input: 600, output: 600], overwrites output;
     flat_jacobi(input, output, 30, 20) on 600, [input: 600, output: 600], overwrites output;
