@@ -236,3 +236,51 @@ fn enqueue_does_not_wait_for_an_event_that_waits_for_it() {
         Ok(())
     });
 }
+
+#[test]
+fn a_race_that_is_seen_gets_one_warning_and_a_flag_gets_none() {
+    const LINE: u32 = line!();
+    #[kernel]
+    fn tally(bins: &[u32], counts: &mut [u32]) {
+        let before = counts[bins[global_id(0)] as usize];
+        counts[bins[global_id(0)] as usize] = before + 1;
+        println!("counted");
+    }
+    #[kernel]
+    fn mark(bins: &[u32], round: u32, seen: &mut [u32], any: &mut [bool]) {
+        let bin = bins[global_id(0)] as usize;
+        if seen[bin] != round {
+            seen[bin] = round;
+        }
+        any[bin / 8] = true;
+    }
+    let output = in_modes(&["first"], || {
+        for _ in 0..2 {
+            tally(&[0, 2, 1, 2], &mut [0; 3]).run(&Device::host(), 4)?;
+            mark(&[0, 2, 1, 2], 7, &mut [0; 3], &mut [false]).run(&Device::host(), 4)?;
+        }
+        Ok(())
+    });
+    let Some((stdout, stderr)) = output else { return };
+    assert_eq!(stdout.matches("counted").count(), 8, "{stdout}");
+    assert_eq!(stderr.matches("warning").count(), usize::from(cfg!(debug_assertions)), "{stderr}");
+    let places = [3, 4].map(|below| format!("{}:{}:", file!(), LINE + below));
+    for part in ["`tally` has a race", "[1, 0, 0]", "[3, 0, 0]", &places[0], &places[1]] {
+        assert!(stderr.contains(part) || !cfg!(debug_assertions), "{stderr}");
+    }
+}
+
+#[test]
+fn the_applications_panic_hook_sees_no_panic_of_verifications() {
+    static SEEN: AtomicU32 = AtomicU32::new(0);
+    let Some(device) = opencl() else { return };
+    in_modes(&["first", "all"], || {
+        increment(&mut [0]).run(&device, ..)?;
+        let earlier = std::panic::take_hook();
+        std::panic::set_hook(Box::new(|_| _ = SEEN.fetch_add(1, Relaxed)));
+        let result = gather(&[0, 9], &[5], &mut [0; 2]).run(&device, ..);
+        std::panic::set_hook(earlier);
+        assert_eq!((panic_of(result).work_item, SEEN.load(Relaxed)), ([1, 0, 0], 0));
+        Ok(())
+    });
+}

@@ -80,14 +80,14 @@ pub fn peek(
             }
         })?
     };
-    match service.flush().and_then(|()| poll(patience, || read.is_complete())) {
-        // A driver need not have delivered the bytes before someone has waited.
-        Ok(true) => read.wait().map(|()| Some(copy)),
-        late => {
-            mem::forget(copy);
-            late.map(|_| None)
-        }
+    let in_time = || if patience == Duration::MAX { Ok(true) } else { poll(patience, || read.is_complete()) };
+    // A driver need not have delivered the bytes before someone has waited.
+    let ended = service.flush().and_then(|()| in_time()?.then(|| read.wait()).transpose());
+    if let Ok(Some(())) = ended {
+        return Ok(Some(copy));
     }
+    mem::forget(copy);
+    ended.map(|_| None)
 }
 
 fn poll(patience: Duration, is_done: impl Fn() -> Result<bool>) -> Result<bool> {

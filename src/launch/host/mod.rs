@@ -22,6 +22,7 @@ use super::opencl::{RuntimeArguments, region};
 use crate::builtins::work_item::{Geometry, Running};
 pub use frame::Frame;
 pub(crate) use frame::Unpacked;
+pub(crate) use panic::expect_panic;
 
 /// Each thread takes this many shares of a grid, so that uneven work evens out.
 const SHARES_PER_THREAD: usize = 16;

@@ -28,24 +28,44 @@ impl Drop for Hooked {
 
 /// Puts a hook in front of the current one, which still gets every panic outside a kernel.
 pub(super) fn keep_quiet_in_kernels() {
-    static HOOKING: Mutex<()> = Mutex::new(());
+    if !HOOKED.load(Ordering::Acquire) {
+        hook(false);
+    }
+}
+
+/// The same for a panic that is known to come. The application may have set our hook aside without dropping it, and
+/// only taking the current one can tell.
+pub(crate) fn expect_panic() {
+    hook(true);
+}
+
+fn hook(makes_sure: bool) {
+    /// The address of our newest hook.
+    static NEWEST: Mutex<usize> = Mutex::new(0);
     // Where a panic aborts, the usual hook is the only one that can report it.
-    if HOOKED.load(Ordering::Acquire) || cfg!(panic = "abort") || std::thread::panicking() {
+    if cfg!(panic = "abort") || std::thread::panicking() {
         return;
     }
-    let _alone = HOOKING.lock().unwrap_or_else(PoisonError::into_inner);
-    if HOOKED.load(Ordering::Acquire) {
+    let mut newest = NEWEST.lock().unwrap_or_else(PoisonError::into_inner);
+    let is_alive = HOOKED.load(Ordering::Acquire);
+    if is_alive && !makes_sure {
         return;
     }
-    let (hooked, previous) = (Hooked, panic::take_hook());
-    panic::set_hook(Box::new(move |info| {
+    let previous = panic::take_hook();
+    if is_alive && (&raw const *previous).addr() == *newest {
+        return panic::set_hook(previous);
+    }
+    let hooked = Hooked;
+    let hook = Box::new(move |info: &panic::PanicHookInfo<'_>| {
         let _keep = &hooked;
         if work_item::is_running() {
             POSITION.set(info.location().map(|at| (at.file().to_owned(), at.line(), at.column())));
         } else {
             previous(info);
         }
-    }));
+    });
+    *newest = (&raw const *hook).addr();
+    panic::set_hook(hook);
     HOOKED.store(true, Ordering::Release);
 }
 

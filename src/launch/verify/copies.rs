@@ -9,8 +9,6 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use memmap2::{MmapOptions, MmapRaw};
-use oxcl_codegen::ir::interpret::{Environment, Failure};
-use oxcl_codegen::ir::{InputSource, Site};
 use oxcl_codegen::lower::Parameter;
 use oxcl_types::layout::Layout;
 
@@ -70,6 +68,17 @@ fn on_host(argument: &Argument<'_>) -> Option<*mut u8> {
     }
 }
 
+/// Zeroed memory that the system supplies as it is touched.
+fn map(bytes: usize, all_of_it: bool) -> Option<MmapRaw> {
+    let mapping = MmapOptions::new().len(bytes.max(1)).no_reserve_swap().map_anon().ok()?;
+    // Otherwise each block could cost the zeroing of 2 MiB.
+    if !all_of_it && bytes > SMALL_BYTES {
+        #[cfg(target_os = "linux")]
+        let _ = mapping.advise(memmap2::Advice::NoHugePage);
+    }
+    Some(mapping.into())
+}
+
 #[derive(Clone, Copy)]
 #[repr(u8)]
 enum Block {
@@ -115,7 +124,7 @@ impl Mirror {
         let block_bytes =
             if on_host(argument).is_some() { PAGE_BYTES } else { DEVICE_BLOCK_BYTES }.next_multiple_of(unit);
         let size = len * layout.size;
-        let map = || Some(Arc::new(MmapOptions::new().len(size.max(1)).no_reserve_swap().map_anon().ok()?.into()));
+        let map = || map(size, whole).map(Arc::new);
         let native = map().filter(|_| layout.align <= PAGE_BYTES)?;
         let interpreted = if argument.mutable { map()? } else { Arc::clone(&native) };
         let (blocks, present, undo) = (vec![Block::Absent as u8; size.div_ceil(block_bytes)], Vec::new(), Vec::new());
@@ -139,6 +148,28 @@ impl Mirror {
         unsafe { std::slice::from_raw_parts(self.native.as_ptr(), self.size()) }
     }
 
+    /// Every access of the interpreter's comes here, so this and the next do without calls.
+    pub fn is_ready(&self, span: &Range<usize>, writes: bool) -> bool {
+        let (number, needed) = (span.start / self.block_bytes, if writes { Block::Written } else { Block::Present });
+        span.end <= (number + 1) * self.block_bytes && (*self.blocks)[number] >= needed as u8
+    }
+
+    pub fn interpreted_mut(&mut self, span: Range<usize>) -> &mut [u8] {
+        assert!(span.start <= span.end && span.end <= self.len * self.layout.size, "the IR stays within its arguments");
+        let start = self.interpreted.as_mut_ptr().wrapping_add(span.start);
+        // SAFETY: the bytes are inside the mapping, which this borrows, and rustc's function is not running.
+        unsafe { &mut *std::ptr::slice_from_raw_parts_mut(start, span.end - span.start) }
+    }
+
+    /// Lets the interpreter write these bytes, which have been filled in, so that it can be undone.
+    pub fn save(&mut self, span: &Range<usize>) {
+        for number in span.start / self.block_bytes..span.end.div_ceil(self.block_bytes) {
+            if std::mem::replace(&mut self.blocks[number], Block::Written as u8) != Block::Written as u8 {
+                self.undo.push((number, self.interpreted()[self.block(number)].to_vec()));
+            }
+        }
+    }
+
     fn both_mut(&mut self) -> (&mut [u8], Option<&mut [u8]>) {
         // SAFETY: as in `native`; and the two are different mappings if the argument is mutable.
         let bytes = |map: &MmapRaw| unsafe { std::slice::from_raw_parts_mut(map.as_mut_ptr(), self.size()) };
@@ -153,6 +184,12 @@ impl Mirror {
         self.undo.iter().for_each(|&(number, _)| self.blocks[number] = Block::Present as u8);
         std::mem::take(&mut self.undo)
     }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Side {
+    Native,
+    Interpreted,
 }
 
 /// The copies of all of a job's arguments.
@@ -224,90 +261,15 @@ impl Copies {
         }
     }
 
-    /// Makes the copies agree after a run of each: on what rustc's function wrote, or else on what there was before.
-    pub fn reconcile(&mut self, keep: bool) {
-        if !keep {
-            self.undo();
-        }
+    /// Makes the copies agree, on what one side has.
+    pub fn reconcile(&mut self, kept: Side) {
         for mirror in self.mirrors.iter_mut().filter(|mirror| mirror.mutable) {
             mirror.forget_undo();
             for span in mirror.present.clone() {
                 let (interpreted, Some(native)) = mirror.both_mut() else { continue };
-                let (from, to) = if keep { (native, interpreted) } else { (interpreted, native) };
+                let (from, to) = if kept == Side::Native { (native, interpreted) } else { (interpreted, native) };
                 to[span.clone()].copy_from_slice(&from[span]);
             }
         }
-    }
-}
-
-/// The interpreter's side of the copies.
-pub(super) struct Interpreted<'a> {
-    pub job: &'a Job<'a>,
-    pub read: Reader<'a>,
-    pub copies: &'a mut Copies,
-}
-
-impl Interpreted<'_> {
-    fn reach(&mut self, argument: usize, span: Range<usize>, writes: bool) -> Result<(), Failure> {
-        let filled = self.copies.fill(self.job, self.read, argument, span.clone());
-        filled.ok_or_else(|| Failure::Undefined("it reaches more memory than is copied".to_owned()))?;
-        let mirror = &mut self.copies.mirrors[argument];
-        for number in span.start / mirror.block_bytes..span.end.div_ceil(mirror.block_bytes) {
-            if writes && mirror.blocks[number] != Block::Written as u8 {
-                mirror.blocks[number] = Block::Written as u8;
-                mirror.undo.push((number, mirror.interpreted()[mirror.block(number)].to_vec()));
-            }
-        }
-        Ok(())
-    }
-
-    fn pixel(
-        &mut self,
-        argument: usize,
-        pixel: usize,
-        writes: bool,
-    ) -> Result<(&'static PixelFormat, &mut [u8]), Failure> {
-        let mirror = &self.copies.mirrors[argument];
-        let ((format, _), size) = (mirror.image.expect("only an image has pixels"), mirror.layout.size);
-        Ok((format, self.bytes(argument, pixel * size..(pixel + 1) * size, writes)?))
-    }
-}
-
-impl Environment for Interpreted<'_> {
-    fn count(&self, source: InputSource) -> u64 {
-        match source {
-            InputSource::Len(argument) => self.copies.mirrors[argument].len as u64,
-            _ => self.job.input(source),
-        }
-    }
-
-    fn size(&self, argument: usize) -> usize {
-        (*self.copies.mirrors)[argument].size()
-    }
-
-    fn bytes(&mut self, argument: usize, span: Range<usize>, writes: bool) -> Result<&mut [u8], Failure> {
-        let mirror = &(*self.copies.mirrors)[argument];
-        let (start, len, number) = (span.start, span.end - span.start, span.start / mirror.block_bytes);
-        assert!(span.end <= mirror.size() && (mirror.mutable || !writes), "the IR stays within its arguments");
-        let needed = if writes { Block::Written } else { Block::Present };
-        let first = mirror.interpreted.as_mut_ptr();
-        if span.end > (number + 1) * mirror.block_bytes || (*mirror.blocks)[number] < needed as u8 {
-            self.reach(argument, span, writes)?;
-        }
-        // SAFETY: the bytes are inside the mapping, which this borrows, and rustc's function is not running.
-        Ok(unsafe { &mut *std::ptr::slice_from_raw_parts_mut(first.wrapping_add(start), len) })
-    }
-
-    fn read_pixel(&mut self, argument: usize, pixel: usize) -> Result<[u32; 4], Failure> {
-        self.pixel(argument, pixel, false).map(|(format, bytes)| (format.read)(bytes))
-    }
-
-    fn write_pixel(&mut self, argument: usize, pixel: usize, channels: [u32; 4]) -> Result<(), Failure> {
-        self.pixel(argument, pixel, true).map(|(format, bytes)| (format.write)(bytes, channels))
-    }
-
-    /// rustc's function would really print, so what prints is not run through it.
-    fn print(&mut self, _: Site, _: Vec<u64>) -> Result<(), Failure> {
-        Err(Failure::Undefined("it prints".to_owned()))
     }
 }

@@ -11,12 +11,14 @@ use oxcl_runtime::api::{Error, KernelPanic, Result};
 use oxcl_types::layout::Layout;
 
 use super::Reader;
-use super::copies::{Copies, Interpreted, Mirror};
+use super::copies::{Copies, Mirror, Side};
 use super::difference::Comparison;
+use super::interpreted::Interpreted;
 use super::judge::{self, Disagreement, Trial};
 use super::native::Native;
 use super::report::{self, Culprit};
 use super::sample::{Unit, Units};
+use crate::launch::host::expect_panic;
 use crate::launch::job::Job;
 
 /// The limits for one kernel, over all of its attempts. They are counts where they can be, so that a verdict does not
@@ -83,7 +85,7 @@ fn attempt(job: &Job<'_>, read: Reader<'_>, steps: &mut u64) -> Result<bool> {
     };
     let mut machine = Machine::new(kernel);
     (machine.steps, machine.trace) = (*steps, Some(Trace::new(kernel)));
-    let environment = Interpreted { job, read, copies: &mut copies };
+    let environment = Interpreted::new(job, read, &mut copies);
     let mut attempt = Attempt { job, machine, environment, native: None, members: units.members() };
     let (mut checked, mut again) = (0, true);
     for unit in units.sample() {
@@ -109,7 +111,7 @@ fn attempt(job: &Job<'_>, read: Reader<'_>, steps: &mut u64) -> Result<bool> {
     drop(copies);
     let (name, spent, time) = (job.name(), STEPS - *steps, start.elapsed());
     log::debug!("kernel `{name}` agrees with rustc on {checked} work-items, after {spent} steps in {time:.1?}");
-    Ok(again)
+    Ok(again && *steps > STEPS / 2)
 }
 
 /// What came of one unit.
@@ -152,12 +154,18 @@ impl Attempt<'_> {
         self.machine.steps = left - steps;
 
         let found = report::panic_of(self.job, &ending);
+        let printed = std::mem::take(&mut self.environment.printed);
         let skipped = match (&ending, &found) {
+            // rustc's function would really print. The writes stay, since later work-items may race with them.
+            (Ok(()), _) if printed => {
+                self.environment.copies.reconcile(Side::Interpreted);
+                return Ok(if steps > STEPS / 16 { Outcome::PastLimit } else { Outcome::Skipped });
+            }
             (Err(Failure::Undefined(why)), _) => {
                 log::debug!("work-items {unit:?} of kernel `{}` are not verified: {why}", self.job.name());
                 Some(if steps == granted || steps > STEPS / 16 { Outcome::PastLimit } else { Outcome::Skipped })
             }
-            (_, Some(panic)) if cfg!(panic = "abort") || judge::is_overflow(panic) => Some(Outcome::Skipped),
+            (_, Some(panic)) if printed || cfg!(panic = "abort") || judge::is_overflow(panic) => Some(Outcome::Skipped),
             // The two sides may switch between the members of a group at different places.
             _ if self.races_in_groups() > races => Some(Outcome::PastLimit),
             _ => None,
@@ -170,6 +178,9 @@ impl Attempt<'_> {
 
         let limit = NATIVE_TIME
             + Duration::from_nanos(self.machine.steps * STEP_NANOSECONDS + self.members * STACK_NANOSECONDS);
+        if found.is_some() {
+            expect_panic();
+        }
         if self.native.is_none() {
             self.native = Native::start(self.job, self.environment.copies);
         }
@@ -182,21 +193,25 @@ impl Attempt<'_> {
         let finished = expected.is_none() && found.is_none();
         let Some(disagreement) = self.disagreement(expected, found) else {
             let wrote = finished && self.environment.copies.were_written();
-            self.environment.copies.reconcile(finished);
-            if !finished {
+            if finished {
+                self.environment.copies.reconcile(Side::Native);
+            } else {
+                self.environment.copies.undo();
+                self.environment.copies.reconcile(Side::Interpreted);
                 self.restart_trace();
             }
             return Ok(if wrote { Outcome::Agreed } else { Outcome::Trivial });
         };
         self.judge(unit, disagreement, ending, steps)?;
-        self.environment.copies.reconcile(false);
+        self.environment.printed = false;
+        self.environment.copies.reconcile(Side::Interpreted);
         Ok(Outcome::Agreed)
     }
 
     /// Copies each work-item's own elements, and while there is room those with its number in other arguments. If only
     /// rustc's function reaches one of those, nothing else would bring it into view.
     fn fill_own(&mut self, unit: &Unit) -> Result<(), Failure> {
-        let Interpreted { job, read, copies } = &mut self.environment;
+        let Interpreted { job, read, copies, .. } = &mut self.environment;
         let ([width, height, _], row) = (job.grid.size, (unit[0].end - unit[0].start) as usize);
         for [x, y, z] in ids(&[unit[0].start..unit[0].start + 1, unit[1].clone(), unit[2].clone()]) {
             let first = (z as usize * height + y as usize) * width + x as usize;

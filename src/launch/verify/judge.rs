@@ -10,8 +10,8 @@ use oxcl_codegen::ir::interpret::{Accuracy, Failure, Leeway, Machine};
 use oxcl_runtime::api::KernelPanic;
 use oxcl_types::layout::Primitive;
 
-use super::copies::Interpreted;
 use super::difference::{Difference, Leaf};
+use super::interpreted::Interpreted;
 
 const SERIES: u32 = 16;
 /// A float's difference is explained up to this many times the furthest that it has moved.

@@ -10,6 +10,7 @@
 mod copies;
 mod difference;
 mod first;
+mod interpreted;
 mod judge;
 mod made_up;
 mod native;

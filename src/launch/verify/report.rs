@@ -1,11 +1,16 @@
 //! What verification tells the user.
 
-use oxcl_codegen::ir::interpret::{Conflict, Failure, Trace};
+use std::sync::atomic::Ordering;
+
+use oxcl_codegen::ir::interpret::{Conflict, Failure, Trace, TracedAccess};
+use oxcl_codegen::ir::{self, Expr, Stmt};
+use oxcl_codegen::race::{Race, Touch};
 use oxcl_runtime::api::{Error, KernelPanic};
 
 use super::difference::Difference;
 use super::judge::Disagreement;
 use crate::launch::job::Job;
+use crate::launch::race;
 
 /// What differs from rustc's function.
 #[derive(Clone, Copy)]
@@ -74,5 +79,14 @@ pub(super) fn refusal(job: &Job<'_>, disagreement: &Disagreement, whose: &str, c
 
 /// Warns of a race that a run has shown, unless it is on a flag, or atomics may order its accesses.
 pub(super) fn warn_of_race(job: &Job<'_>, conflict: Option<&Conflict>) {
-    let _ = (job, conflict);
+    let Some(Conflict { memory, accesses, harmless: false }) = conflict else { return };
+    let mut synchronises = false;
+    ir::walk(&job.lowered.kernel.body, &mut |statement| {
+        synchronises |= matches!(statement.kind, Stmt::Let(_, Expr::Atomic(.., order)) if order != Ordering::Relaxed);
+    });
+    if !synchronises {
+        let accesses =
+            accesses.map(|TracedAccess { work_item, writes, at }| Touch { at, writes, work_item: Some(work_item) });
+        race::warn_once(job, &Race { name: memory.clone(), element: None, accesses, doubt: None });
+    }
 }

@@ -11,13 +11,15 @@ use oxcl_codegen::ir::{self, AtomicOp, Expr, Kernel, Operand, Stmt};
 use oxcl_runtime::api::{Device, DeviceKind, Error, Result};
 
 use super::Reader;
-use super::copies::{Copies, Interpreted, read_argument};
+use super::copies::{Copies, read_argument};
 use super::difference::Comparison;
+use super::interpreted::Interpreted;
 use super::judge::{self, Disagreement, Trial};
 use super::native::Native;
 use super::report::{self, Culprit};
 use super::sample::Units;
 use crate::launch::bound::Launch;
+use crate::launch::host::expect_panic;
 use crate::launch::job::Job;
 
 /// The most memory for finding out whether a launch races.
@@ -60,7 +62,7 @@ impl Snapshot {
         }
         let Some(disagreement) = self.disagreement(job, error, read) else { return Ok(()) };
         let (kernel, units) = (&*job.lowered.kernel, Units::of(job));
-        let mut environment = Interpreted { job, read, copies: &mut self.copies };
+        let mut environment = Interpreted::new(job, read, &mut self.copies);
         let run = &|machine: &mut Machine<'_>, environment: &mut Interpreted<'_>| run_all(&units, machine, environment);
         let mut machine = Machine::new(kernel);
         machine.trace = Some(Trace::new(kernel));
@@ -94,6 +96,9 @@ impl Snapshot {
     }
 
     fn disagreement(&mut self, job: &Job<'_>, error: Option<&Error>, read: Reader<'_>) -> Option<Disagreement> {
+        if error.is_some() {
+            expect_panic();
+        }
         let everything = job.grid.size.map(|size| 0..size as u64);
         // SAFETY: the copies are whole, and are dropped after `None`.
         let expected = match unsafe { Native::start(job, &self.copies)?.run(&everything, Duration::MAX) }? {
@@ -185,7 +190,7 @@ pub fn interpret(launch: Launch<'_>, grid: usize) -> Result<()> {
     let unfit = |reason: String| Error::Argument { kernel: job.name().to_owned(), reason };
     let mut copies =
         Copies::new(job, &|_, _| None, None).ok_or_else(|| unfit("they are not on the host".to_owned()))?;
-    let mut environment = Interpreted { job, read: &|_, _| None, copies: &mut copies };
+    let mut environment = Interpreted::new(job, &|_, _| None, &mut copies);
     let ending = run_all(&Units::of(job), &mut Machine::new(&job.lowered.kernel), &mut environment);
     if let Err(Failure::Undefined(why)) = ending {
         return Err(unfit(format!("it cannot be interpreted: {why}")));

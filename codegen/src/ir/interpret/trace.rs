@@ -4,11 +4,12 @@
 //! atomic, and no barrier of a common group lies between them. Groups run one after another, so it is enough to
 //! remember two earlier accesses of each kind to each place.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Image, Kernel, Location, Memory, Operand, Space, Statement, Stmt};
+use crate::ir::{Expr, Image, Kernel, Location, Memory, Operand, Space, Statement, Stmt, Value, walk};
 
 const PAGE_CELLS: usize = 32;
 
@@ -19,7 +20,8 @@ pub struct Conflict {
     pub memory: String,
     /// The earlier access in this run, and the later.
     pub accesses: [TracedAccess; 2],
-    /// Whether it looks like a flag: both write the same value, or one reads where the other writes a constant.
+    /// Whether it looks like a flag: both write the same value, or one reads where the other writes a constant or an
+    /// input.
     pub harmless: bool,
 }
 
@@ -91,6 +93,8 @@ pub struct Trace<'k> {
     phase: u32,
     conflict: Option<Conflict>,
     conflicts_in_groups: u64,
+    /// The values that are inputs, once a conflict has asked.
+    inputs: OnceCell<Vec<Value>>,
 }
 
 impl<'k> Trace<'k> {
@@ -107,7 +111,17 @@ impl<'k> Trace<'k> {
         });
         let images = kernel.images.iter().map(|_| Shadow { cell_bytes: 1, ..Shadow::default() });
         let (shadows, cells, ids) = (memories.chain(images).collect(), Vec::new(), Vec::new());
-        Self { kernel, shadows, cells, ids, group: 0, phase: 0, conflict: None, conflicts_in_groups: 0 }
+        Self {
+            kernel,
+            shadows,
+            cells,
+            ids,
+            group: 0,
+            phase: 0,
+            conflict: None,
+            conflicts_in_groups: 0,
+            inputs: OnceCell::new(),
+        }
     }
 
     /// The first conflict that is not harmless, or else the first.
@@ -213,8 +227,8 @@ impl<'k> Trace<'k> {
             };
             let harmless = match (*rival, action) {
                 (1, Action::Write(bits)) => bits == cell.written,
-                (1, Action::Read) => stores_constant(old.statement),
-                (0, Action::Write(_)) => stores_constant(new.statement),
+                (1, Action::Read) => stores_constant(self.kernel, &self.inputs, old.statement),
+                (0, Action::Write(_)) => stores_constant(self.kernel, &self.inputs, new.statement),
                 _ => false,
             };
             if matches!(found, None | Some((_, _, true))) {
@@ -254,6 +268,20 @@ impl<'k> Trace<'k> {
     }
 }
 
-fn stores_constant(statement: &Statement) -> bool {
-    matches!(statement.kind, Stmt::Store(_, Operand::Const(_)))
+/// Whether it stores a constant, or an input of the launch.
+fn stores_constant(kernel: &Kernel, inputs: &OnceCell<Vec<Value>>, statement: &Statement) -> bool {
+    let find_inputs = || {
+        let mut inputs = Vec::new();
+        walk(&kernel.body, &mut |statement| {
+            if let Stmt::Let(value, Expr::Input(_)) = statement.kind {
+                inputs.push(value);
+            }
+        });
+        inputs
+    };
+    match statement.kind {
+        Stmt::Store(_, Operand::Value(value)) => inputs.get_or_init(find_inputs).contains(&value),
+        Stmt::Store(_, Operand::Const(_)) => true,
+        _ => false,
+    }
 }
