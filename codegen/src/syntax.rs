@@ -57,8 +57,10 @@ pub enum ExprKind {
     Local(LocalId),
     /// A name that means this variable, unless the fact says that it is an item.
     LocalOrItem(LocalId, FactId),
-    /// An expression where Rust may coerce a reference, with the adjustment that it makes.
-    Coerce(Child, FactId),
+    /// A name from a [`Pat::Name`], with that pattern's fact and its own type, which a generic unit variant takes here.
+    Matched(LocalId, FactId, FactId),
+    /// An expression where Rust may coerce a reference, with the adjustment that it makes if rustc was asked.
+    Coerce(Child, Option<FactId>),
     /// A constant, static or unit variant.
     Constant(FactId),
     /// A function, by the last segment of its path.

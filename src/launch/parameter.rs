@@ -22,20 +22,28 @@ use super::host::Frame;
 use super::pixel::PixelFormat;
 use crate::{AtomicF32, Channel, ImageView};
 
-/// Names `T` if it is a device type. If not, rustc gives one error, and stays silent on all that follows from it.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be sent to a device",
-    label = "not a device type",
-    note = "use numbers, arrays, tuples and slices, or mark a struct or enum of these with `#[device]`"
-)]
-pub trait Sendable {
-    /// `Self`.
-    type Itself;
+/// Leads from a device type to its markers. For any other type, rustc gives one error and stays silent on all that
+/// follows from it.
+pub trait Sendable: Sized {
+    const AS_PARAMETER: Markers<Self>;
 }
 
-#[diagnostic::do_not_recommend]
 impl<T: DeviceType> Sendable for T {
-    type Itself = T;
+    const AS_PARAMETER: Markers<T> = Markers {
+        value: Value::NEW,
+        reference: Ref::NEW,
+        slice: Slice::NEW,
+        mutable_slice: MutSlice::NEW,
+        own: Own::NEW,
+    };
+}
+
+pub struct Markers<T> {
+    pub value: Value<T>,
+    pub reference: Ref<T>,
+    pub slice: Slice<T>,
+    pub mutable_slice: MutSlice<T>,
+    pub own: Own<T>,
 }
 
 macro_rules! markers {

@@ -37,85 +37,98 @@ impl<N: Natural> Natural for (N,) {
     const VALUE: usize = N::VALUE + 1;
 }
 
-/// A place of type `T`, which is then read, or borrowed as `BORROW` says.
-pub struct Reach<T: ?Sized, const BORROW: u8>(Slot<T>);
-
-const READ: u8 = 0;
-const SHARED: u8 = 1;
-const MUTABLE: u8 = 2;
-
-fn adjustment(derefs: usize, borrow: u8) -> Fact {
-    Fact::Adjust(Adjustment { derefs, borrow: (borrow != READ).then_some(borrow == MUTABLE) })
+/// A shared or a mutable reference.
+pub trait Reference: Deref {
+    /// Which.
+    const IS_MUTABLE: bool;
 }
 
-impl<T: ?Sized, const BORROW: u8, Steps: Natural> Walk<T, Reach<T, BORROW>, Steps> {
+impl<T: ?Sized> Reference for &T {
+    const IS_MUTABLE: bool = false;
+}
+
+impl<T: ?Sized> Reference for &mut T {
+    const IS_MUTABLE: bool = true;
+}
+
+/// A place of type `Self` can be borrowed as a `T`.
+pub trait Borrows<T: ?Sized> {}
+
+impl<T: ?Sized> Borrows<T> for T {}
+impl<T, const N: usize> Borrows<[T]> for [T; N] {}
+
+/// The goal of a place that is then borrowed, which gives the reference `R`.
+pub struct Borrow<R>(PhantomData<R>);
+
+/// The goal of a place of type `T` that is then read.
+pub struct Read<T>(PhantomData<T>);
+
+// Each method here has one impl that an unknown type could match. A second would add an error to the user's own.
+impl<At: ?Sized + Borrows<R::Target>, R: Reference, Steps: Natural> Walk<At, Borrow<R>, Steps> {
     /// The adjustment that gets here.
     pub fn adjustment(&self) -> Fact {
-        adjustment(Steps::VALUE, BORROW)
+        Fact::Adjust(Adjustment { derefs: Steps::VALUE, borrow: Some(R::IS_MUTABLE) })
     }
 }
 
-impl<T, const N: usize, const BORROW: u8, Steps: Natural> Walk<[T; N], Reach<[T], BORROW>, Steps> {
-    /// The same, where an array becomes a slice.
+impl<T, Steps: Natural> Walk<T, Read<T>, Steps> {
+    /// The adjustment that gets here.
     pub fn adjustment(&self) -> Fact {
-        adjustment(Steps::VALUE, BORROW)
+        Fact::Adjust(Adjustment { derefs: Steps::VALUE, borrow: None })
     }
 }
 
-macro_rules! references {
-    ($($borrow:ident $($mutability:ident)?;)*) => {$(
-        impl<To: ?Sized> Slot<&$($mutability)? To> {
-            /// The way from an expression of type `From` to this reference.
-            pub fn reached_from<From: ?Sized>(self, _: Slot<From>) -> Walk<From, Reach<To, $borrow>> {
-                Walk(PhantomData)
-            }
-
-            /// What this reference points to.
-            pub fn pointee(self) -> Option<std::any::TypeId> {
-                Some(typeid::of::<To>())
-            }
-        }
-
-        impl<From: ?Sized> Slot<&$($mutability)? From> {
-            /// The coercion of this reference to the type in `to`, which is asked for the way.
-            pub fn coerced<To>(self, to: Slot<To>) -> Slot<To> {
-                to
-            }
-        }
-
-        impl<R, L, This: ?Sized, To: ?Sized> Slot<Twin<R, L, Method<This, &$($mutability)? To>>> {
-            /// The way from a receiver of type `From` to this method's `self`.
-            pub fn reached_from<From: ?Sized>(self, _: Slot<From>) -> Walk<From, Reach<To, $borrow>> {
-                Walk(PhantomData)
-            }
-        }
-    )*};
+impl<R: Reference> Slot<R> {
+    /// What this reference points to.
+    pub fn pointee(self) -> Option<std::any::TypeId> {
+        Some(typeid::of::<R::Target>())
+    }
 }
 
-references!(SHARED; MUTABLE mut;);
+impl<R, L, This: ?Sized, To: Reference> Slot<Twin<R, L, Method<This, To>>> {
+    /// The way from a receiver of type `From` to this method's `self`.
+    pub fn reached_from<From: ?Sized>(self, _: Slot<From>) -> Walk<From, Borrow<To>> {
+        Walk(PhantomData)
+    }
+}
 
 /// The way to a method's `self` that is no reference.
 pub trait ByValue<To>: Sized {
     /// The way from a receiver of type `From`.
-    fn reached_from<From: ?Sized>(self, _: Slot<From>) -> Walk<From, Reach<To, READ>> {
+    fn reached_from<From: ?Sized>(self, _: Slot<From>) -> Walk<From, Read<To>> {
         Walk(PhantomData)
     }
 }
 
 impl<R, L, This: ?Sized, To> ByValue<To> for Slot<Twin<R, L, Method<This, To>>> {}
 
-/// The coercion of something that is no reference, which changes nothing that a device has.
+/// The slots on each side of a coercion between references.
+pub trait Coercion<From, To>: Sized {
+    /// The way from one to the other.
+    fn coerced(self) -> Walk<From, Borrow<To>> {
+        Walk(PhantomData)
+    }
+}
+
+impl<From: Reference, To: Reference> Coercion<From, To> for (Slot<From>, Slot<To>) {}
+
+/// The slots on each side of any other coercion.
+pub trait NoCoercion: Sized {
+    /// It changes nothing that a device has.
+    fn coerced(self) -> Unchanged {
+        Unchanged
+    }
+}
+
+impl<From: ?Sized, To: ?Sized> NoCoercion for &(Slot<From>, Slot<To>) {}
+
+/// In place of a [`Walk`], where there is none to make.
 pub struct Unchanged;
 
 impl Unchanged {
-    /// No steps.
-    pub fn reached_from<From: ?Sized>(self, _: Slot<From>) -> Self {
-        self
-    }
-
     /// No adjustment.
     pub fn adjustment(self) -> Fact {
-        adjustment(0, READ)
+        Fact::Adjust(Adjustment::default())
     }
 }
 

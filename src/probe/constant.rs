@@ -14,15 +14,15 @@ use super::slot::{Slot, adt_type, conjure, never};
 
 /// A closure that shows the value behind a name to its argument. It only borrows, so it holds data if and only if the
 /// name is a variable's.
-pub trait Reading<V>: Fn(&mut dyn FnMut(&V)) + Copy {}
+pub trait Reading<V>: Fn(&mut dyn FnMut(&V)) {}
 
-impl<F: Fn(&mut dyn FnMut(&V)) + Copy, V> Reading<V> for F {}
+impl<F: Fn(&mut dyn FnMut(&V)), V> Reading<V> for F {}
 
 impl<F> Slot<F> {
     /// Keeps a constant in a closure, where it has its own scope and inference.
     pub fn item<'a, V>(self, _: F) -> &'a V
     where
-        F: Reading<V>,
+        F: Fn(&mut dyn FnMut(&V)),
     {
         never()
     }
@@ -30,7 +30,7 @@ impl<F> Slot<F> {
     /// The constant, ready to be read in the best way that its type allows.
     pub fn constant<V, Arguments>(self) -> Reader<V, Arguments, 0>
     where
-        F: Reading<V>,
+        F: Fn(&mut dyn FnMut(&V)),
     {
         Reader(if const { size_of::<F>() == 0 } { Some(|read| conjure::<F>()(read)) } else { None }, PhantomData)
     }
@@ -72,8 +72,8 @@ fn named(name: &'static str, datum: Result<Datum, String>) -> Fact {
     datum.map_or_else(Fact::Refused, |datum| Fact::Constant(Datum::Named(name, Box::new(datum))))
 }
 
-pub(super) fn plain_constant<V: DeviceType>(value: &V) -> Fact {
-    named("table", datum_of(value))
+pub(super) fn plain_constant<V>(value: &V, registry: &Registry) -> Fact {
+    named("table", datum_in_registry(value, registry))
 }
 
 impl<V: Adt + DeviceType> Reader<V, (), 0> {

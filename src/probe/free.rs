@@ -56,13 +56,13 @@ pub mod unmarked {
     }
 
     /// What a name without a twin finds.
-    pub trait __NoTwin {
+    pub trait __Unmarked {
         /// No function.
         #[allow(non_upper_case_globals)]
-        const __twin: super::NoTwin = super::NoTwin;
+        const __twin: super::Unmarked = super::Unmarked;
     }
 
-    impl<const KEY: u64> __NoTwin for super::Free<KEY> {}
+    impl<const KEY: u64> __Unmarked for super::Free<KEY> {}
 }
 
 /// Ties a twin's result to that of the real function.
@@ -137,8 +137,8 @@ pub trait FreeTwin: Sized {
     /// The same for a function that is passed by name.
     fn named<Arguments, Declared: ResultOf<R>, R, L, Real>(
         self,
-        _: Slot<Twin<R, Checked<Real, L>>>,
         _: impl Reading<Real>,
+        _: Slot<Twin<R, Checked<Real, L>>>,
     ) -> Real
     where
         Self: Signature<Arguments, Output = Twin<Declared, L>>,
@@ -151,7 +151,7 @@ pub trait FreeTwin: Sized {
 impl<F> FreeTwin for F {}
 
 /// In place of the twin of something that has none.
-pub struct NoTwin;
+pub struct Unmarked;
 
 /// Nothing implements this.
 #[diagnostic::on_unimplemented(
@@ -175,17 +175,17 @@ impl<T: DeviceType> PlainData for T {}
 /// The link to a constant, which `F` reads.
 pub struct ToConstant<F, V>(PhantomData<(F, V)>);
 
-impl<F: Reading<V>, V: DeviceType> Link for ToConstant<F, V> {
+impl<F: Reading<V>, V> Link for ToConstant<F, V> {
     type Needs = ();
 
-    fn describe(_: &mut Registry) -> Callee {
+    fn describe(registry: &mut Registry) -> Callee {
         let mut fact = Fact::Variable;
-        conjure::<F>()(&mut |value| fact = plain_constant(value));
+        conjure::<F>()(&mut |value| fact = plain_constant(value, registry));
         Callee::Constant(fact)
     }
 }
 
-impl NoTwin {
+impl Unmarked {
     /// Fails to compile, and says why.
     pub fn called<Real: MarkedDevice>(
         self,
@@ -196,7 +196,7 @@ impl NoTwin {
     }
 
     /// Links a constant.
-    pub fn named<F: Fn(&mut dyn FnMut(&V)), V: PlainData>(self, _: Slot<Twin<V, ToConstant<F, V>>>, _: F) -> V {
+    pub fn named<F: Fn(&mut dyn FnMut(&V)), V: PlainData>(self, _: F, _: Slot<Twin<V, ToConstant<F, V>>>) -> V {
         never()
     }
 }

@@ -4,13 +4,13 @@ use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 use std::rc::Rc;
 
-use oxcl_codegen::lower::facts::{Callee, Describe, Fact, Facts, LibraryCall, Registry, UnmarkedMethod};
+use oxcl_codegen::lower::facts::{Callee, Describe, Fact, Facts, LibraryCall, Registry, TypeFact, UnmarkedMethod};
 use oxcl_codegen::syntax::Function;
 use oxcl_types::Nominal;
 use oxcl_types::adt::type_of;
 
 use super::given::Gives;
-use super::impls::Needs;
+use super::impls::{Implements, Needs, Offer, key};
 use super::slot::{Slot, conjure, never, slot, type_fact};
 
 /// A type that stands for one callee at its generic arguments.
@@ -48,18 +48,45 @@ impl<R, L, M> Twin<R, L, M> {
     }
 }
 
-/// The `Self` of a callee, where the caller sees what it is.
-#[derive(Clone, Copy)]
-pub struct NominalSelf {
-    id: TypeId,
-    name: &'static str,
-    is_marked: bool,
+// rustc keeps an obligation pending for each call that names a closure's type, and revisits all of them at each
+// expression. So each question about a call is one method.
+impl<R, L: Link, This: Nominal, Receiver> Slot<Twin<R, L, Method<This, Receiver>>> {
+    /// The call of the method `name`, unless rustc picks an inherent one that has no twin. `owner` is what the call's
+    /// path has before the name, if it has a path.
+    #[inline(never)]
+    pub fn call_on(self, owner: &str, name: &str, registry: &Registry) -> Fact {
+        // The library has the inherent methods of types that are not the user's.
+        let may_be_hidden = This::IS_MARKED || !L::IS_LIBRARY;
+        let refusal = may_be_hidden.then(|| hidden(type_fact::<This>(), This::IS_MARKED, owner, name, registry));
+        refusal.flatten().unwrap_or_else(|| self.call())
+    }
 }
 
-impl<R, L, This: Nominal, Receiver> Slot<Twin<R, L, Method<This, Receiver>>> {
-    /// The callee's `Self`.
-    pub fn nominal_self(self) -> Option<NominalSelf> {
-        Some(NominalSelf { id: typeid::of::<This>(), name: type_name::<This>(), is_marked: This::IS_MARKED })
+/// A call whose `Self` is a type parameter here, so that only a bound can have given the method.
+pub trait ThroughBound {
+    /// The call, as a fact.
+    fn call_on(self, _: &str, _: &str, _: &Registry) -> Fact;
+}
+
+impl<R, L: Link, M> ThroughBound for Slot<Twin<R, L, M>> {
+    fn call_on(self, _: &str, _: &str, _: &Registry) -> Fact {
+        self.call()
+    }
+}
+
+impl<R, L: Link<Needs: Offer>, M> Slot<Twin<R, L, M>> {
+    /// Enters the impls that the callee asks for.
+    #[inline(never)]
+    pub fn offer_needs(self, registry: &mut Registry) {
+        L::Needs::enter_all(registry);
+    }
+}
+
+impl<R: Implements<key::Iterator, ()>, L, M> Slot<Twin<R, L, M>> {
+    /// Enters the result's impl of `Iterator`.
+    #[inline(never)]
+    pub fn offer_result(self, registry: &mut Registry) {
+        R::enter(registry);
     }
 }
 
@@ -68,15 +95,6 @@ impl<R, L: Link, M> Slot<Twin<R, L, M>> {
     #[inline(never)]
     pub fn call(self) -> Fact {
         Fact::Call(typeid::of::<L>(), L::describe)
-    }
-
-    /// The call of the method `name`, unless rustc picks an inherent one that has no twin. `owner` is what the call's
-    /// path has before the name, if it has a path.
-    #[inline(never)]
-    pub fn call_on(self, this: Option<NominalSelf>, owner: &str, name: &str, registry: &Registry) -> Fact {
-        // The library has the inherent methods of types that are not the user's.
-        let this = this.filter(|this| this.is_marked || !L::IS_LIBRARY);
-        this.and_then(|this| hidden(this, owner, name, registry)).unwrap_or_else(|| self.call())
     }
 
     /// What the callee asks for.
@@ -90,13 +108,13 @@ impl<R, L: Link, M> Slot<Twin<R, L, M>> {
     }
 }
 
-fn hidden(this: NominalSelf, owner: &str, name: &str, registry: &Registry) -> Option<Fact> {
+fn hidden(this: TypeFact, is_marked: bool, owner: &str, name: &str, registry: &Registry) -> Option<Fact> {
     let namesakes = || registry.unmarked.iter().filter(|method| method.owner == this.id && method.name == name);
     let UnmarkedMethod { hidden_trait, .. } = namesakes().next()?;
     if namesakes().any(|method| method.hidden_trait == owner) {
         return None;
     }
-    let advice = match this.is_marked {
+    let advice = match is_marked {
         true => "mark its impl `#[device]`".to_owned(),
         false => format!("a device does not have it, so call `{hidden_trait}::{name}` or rename that"),
     };

@@ -57,7 +57,7 @@ pub use crate::twins::{by_path, in_scope as twins};
 /// The traits that hold the fallbacks.
 pub mod fallbacks {
     pub use super::{ByValue as _, FreeTwin as _, IndexedAfterCoercion as _, NoConstructor as _, NoImpl as _};
-    pub use super::{NoOffer as _, PlainReceiver as _};
+    pub use super::{Coercion as _, NoCoercion as _, NoOffer as _, PlainReceiver as _, ThroughBound as _};
 }
 
 /// Everything that a function's tree names.

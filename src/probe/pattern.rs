@@ -91,7 +91,7 @@ impl<Test, T> Slot<Tested<Test, T>> {
     }
 }
 
-impl<Test: Fn(&T) -> bool + Copy, T: Adt + DeviceType> Slot<Tested<Test, T>> {
+impl<Test: Fn(&T) -> bool, T: Adt + DeviceType> Slot<Tested<Test, T>> {
     /// The variant, found by trying a value of each.
     #[inline(never)]
     pub fn variant(self) -> Fact {

@@ -5,8 +5,6 @@ use std::marker::PhantomData;
 use oxcl_codegen::lower::facts::{AdtType, Fact, Iterable, Registry, TypeFact};
 use oxcl_types::{Adt, DeviceType};
 
-use super::adjust::Unchanged;
-
 /// Holds nothing but a type.
 pub struct Slot<T: ?Sized>(PhantomData<fn(&T) -> &T>);
 
@@ -55,7 +53,7 @@ pub fn never() -> ! {
 }
 
 /// The one value of a closure that the macros wrote.
-pub(super) fn conjure<F: Copy>() -> F {
+pub(super) fn conjure<F>() -> F {
     assert!(size_of::<F>() == 0, "a constant in a kernel cannot use a variable");
     // SAFETY: it has no bytes. It is a closure that captures nothing but slots, and so has no invariant.
     unsafe { std::mem::zeroed() }
@@ -158,20 +156,16 @@ pub trait NoOffer: Sized {
     /// No layout is known.
     fn learn(self, _: &mut Registry) {}
 
-    /// It is no reference, so no coercion changes it.
-    fn coerced<To: ?Sized>(self, _: Slot<To>) -> Unchanged {
-        Unchanged
-    }
-
     /// It is no reference.
     fn pointee(self) -> Option<std::any::TypeId> {
         None
     }
 
-    /// The callee's `Self` is a type parameter here, so only a bound can have given the method.
-    fn nominal_self(self) -> Option<super::NominalSelf> {
-        None
-    }
+    /// The callee's needs cannot be met here.
+    fn offer_needs(self, _: &mut Registry) {}
+
+    /// The callee's result has no impl of `Iterator` to enter.
+    fn offer_result(self, _: &mut Registry) {}
 
     /// There is no value of each variant to try.
     fn variant(self) -> Fact {

@@ -3,6 +3,7 @@
 use std::any::TypeId;
 
 use super::facts::{Adjustment, Fact};
+use super::impls::own_impl;
 use super::model::{Kind, Opaque, Place, Value};
 use super::{Flow, Lowering};
 use crate::syntax::FactId;
@@ -13,7 +14,7 @@ impl Lowering<'_> {
         let Some(ty) = self.user_type(place) else { return self.follow(place) };
         let (name, method) = if mutable { ("DerefMut", "deref_mut") } else { ("Deref", "deref") };
         let arguments = vec![self.borrow(place)?];
-        match self.call_impl((name, ty, TypeId::of::<()>()), method, arguments)? {
+        match self.call_impl(own_impl(name, ty), method, arguments)? {
             Some(reference) => self.follow(&Place::of(reference)),
             None => self.refuse_missing_impl(name, &self.describe(place)),
         }
@@ -37,19 +38,32 @@ impl Lowering<'_> {
         if borrow.is_none() || is_string { self.read(&place, true) } else { self.borrow(&place) }
     }
 
+    /// A value at a coercion site. Without the fact, it must be one that no coercion could change.
+    pub(super) fn coerce(&mut self, value: Value, fact: Option<FactId>) -> Flow<Value> {
+        match (fact.map(|fact| self.adjustment(fact)).transpose()?, &value) {
+            (Some(adjustment @ Adjustment { derefs: 2.., .. }), _) => self.adjust(&Place::of(value), adjustment),
+            (None, Value::Ref(target)) if self.has_deref(target) => {
+                self.refuse("an operator gives a reference here that Rust may coerce; write `&*` in front of it")
+            }
+            // A reborrow changes nothing.
+            _ => Ok(value),
+        }
+    }
+
+    fn has_deref(&self, place: &Place) -> bool {
+        match self.kind(place) {
+            Kind::Ref => true,
+            Kind::Opaque(opaque) => matches!(*opaque, Opaque::Local(_)),
+            _ => self.user_type(place).is_some_and(|own| self.registry.impls.contains_key(&own_impl("Deref", own))),
+        }
+    }
+
     /// Coerces an operator's right operand to a reference to `pointee`.
     pub(super) fn coerce_operand(&mut self, operand: Value, pointee: Option<TypeId>) -> Flow<Value> {
         let Value::Ref(mut place) = operand else { return Ok(operand) };
-        loop {
-            let has_target = match self.kind(&place) {
-                Kind::Ref => true,
-                Kind::Opaque(opaque) => matches!(*opaque, Opaque::Local(_)),
-                _ => self.user_type(&place).is_some_and(|own| Some(own) != pointee),
-            };
-            if !has_target {
-                return if self.is_text(&place) { self.read(&place, true) } else { self.borrow(&place) };
-            }
+        while self.user_type(&place).map_or_else(|| self.has_deref(&place), |own| Some(own) != pointee) {
             place = self.deref(&place, false)?;
         }
+        if self.is_text(&place) { self.read(&place, true) } else { self.borrow(&place) }
     }
 }

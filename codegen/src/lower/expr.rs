@@ -5,7 +5,7 @@ use std::rc::Rc;
 use oxcl_types::layout::{Definition, Primitive};
 
 use super::facts::{Adjustment, AdtType, Datum, Fact, TypeFact};
-use super::model::{Array, Callable, Kind, Number, Opaque, Place, Value};
+use super::model::{AdtValue, Array, Callable, Kind, Number, Opaque, Place, Value};
 use super::number::LANES;
 use super::value::scalar_of;
 use super::{Flow, Lowering, MAX_EXPRESSIONS};
@@ -19,7 +19,7 @@ impl Expr {
     /// Whether it names a place, rather than making a temporary.
     pub(super) fn is_place(&self) -> bool {
         use ExprKind::*;
-        matches!(self.2, Local(_) | LocalOrItem(..) | Field(..) | Index(..) | Deref(_))
+        matches!(self.2, Local(_) | LocalOrItem(..) | Matched(..) | Field(..) | Index(..) | Deref(_))
     }
 }
 
@@ -58,16 +58,13 @@ impl Lowering<'_> {
             ExprKind::Text(text) => Ok(self.texts.value(text)),
             ExprKind::Local(_)
             | ExprKind::LocalOrItem(..)
+            | ExprKind::Matched(..)
             | ExprKind::Field(..)
             | ExprKind::Index(..)
             | ExprKind::Deref(_) => self.place_of(expr, false).and_then(|place| self.read(&place, true)),
             ExprKind::Constant(fact) => self.fact(fact).and_then(|fact| self.item(&fact)),
             ExprKind::Callee(name, fact) => self.function(name, fact),
-            ExprKind::Coerce(inner, fact) => match (self.eval(inner)?, self.adjustment(fact)?) {
-                // A reborrow changes nothing.
-                (value, Adjustment { derefs: ..=1, .. }) => Ok(value),
-                (value, adjustment) => self.adjust(&Place::of(value), adjustment),
-            },
+            ExprKind::Coerce(inner, fact) => self.eval(inner).and_then(|value| self.coerce(value, fact)),
             ExprKind::Tuple(parts) => Ok(Value::Tuple(self.eval_all(parts)?.into())),
             ExprKind::Array(elements) => Ok(Value::Array(Array::Listed(self.eval_all(elements)?.into()))),
             ExprKind::Repeat(element, count) => match self.fact(count)? {
@@ -143,6 +140,19 @@ impl Lowering<'_> {
             ExprKind::LocalOrItem(local, fact) => match self.fact(fact)? {
                 Fact::Variable => self.local(local),
                 item => self.item(&item).and_then(|value| self.temporary(value, mutable)),
+            },
+            ExprKind::Matched(local, pattern, ty) => match self.fact(pattern)? {
+                Fact::Variable => self.local(local),
+                constant => {
+                    let value = match self.item(&constant)? {
+                        Value::Adt(adt) => {
+                            let ty = AdtType { ty: Some(self.type_fact(ty)?), ..adt.ty };
+                            Value::Adt(Rc::new(AdtValue { ty, tag: adt.tag, variants: adt.variants.clone() }))
+                        }
+                        other => other,
+                    };
+                    self.temporary(value, mutable)
+                }
             },
             ExprKind::Field(base, name) => {
                 self.base(base, mutable).and_then(|base| self.named_field(&base, name, mutable))

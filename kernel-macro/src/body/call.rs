@@ -24,9 +24,11 @@ pub(crate) fn twin_name(method: &Ident) -> Ident {
 }
 
 /// A trait that no type implements, from which rustc takes its message where a method has no twin.
-pub(super) fn explanation(method: &Ident, by_path: bool) -> TokenStream {
+pub(super) fn explanation(caller: &Ident, method: &Ident, by_path: bool) -> TokenStream {
     let (name, twin) = (spelling(method), twin_name(method));
-    let mark = format_ident!("{name}_is_marked_device", span = method.span());
+    // rustc prints the whole path of a name that is not unique in its crate.
+    let number = name_key(&format!("{caller} {name}")) % 1_000_000_000;
+    let [mark, owner] = ["MarkedDevice", "OnDevice"].map(|word| format_ident!("{word}{number}", span = method.span()));
     let message = match by_path {
         true => format!(
             "`{name}` cannot be used on a device; if it is a variant or a constant, start its name with a capital"
@@ -37,20 +39,20 @@ pub(super) fn explanation(method: &Ident, by_path: bool) -> TokenStream {
     quote_spanned! {method.span()=>
         #[diagnostic::on_unimplemented(message = #message, label = "not marked `#[device]`", note = #note)]
         trait #mark {}
-        trait #twin { fn #twin(&self) {} }
-        impl<T: ?::core::marker::Sized + #mark> #twin for T {}
+        trait #owner { fn #twin(&self) {} }
+        impl<T: ?::core::marker::Sized + #mark> #owner for T {}
     }
 }
 
 /// A reference to the value behind a path, by way of a closure in `slot`.
 pub(super) fn read(slot: &TokenStream, value: &impl ToTokens) -> TokenStream {
-    let reading = reading(value);
+    let reading = reading(value, Span::call_site());
     quote!(#slot.item(#reading))
 }
 
-fn reading(value: &impl ToTokens) -> TokenStream {
-    let read = Ident::new("__read", Span::mixed_site());
-    quote!(|#read: &mut dyn ::core::ops::FnMut(&_)| #read(&#value))
+fn reading(value: &impl ToTokens, at: Span) -> TokenStream {
+    let read = Ident::new("__read", at);
+    quote_spanned!(at=> |#read: &mut dyn ::core::ops::FnMut(&_)| #read(&#value))
 }
 
 /// The number by which a probe asks for one of the library's twins (FNV-1a).
@@ -129,7 +131,15 @@ impl Walker {
     /// `whole` is false where only a field of it is used.
     fn local(&mut self, path: &ExprPath, whole: bool) -> Option<Walked> {
         let name = path.path.get_ident().filter(|_| path.qself.is_none())?;
-        let Found { local, known, may_be_item } = self.scopes.find(name, whole)?;
+        let Found { local, known, may_be_item, matched } = self.scopes.find(name, whole)?;
+        if let Some(pattern) = matched {
+            let slot = self.slot();
+            let ty = self.fact(quote!(#slot.ty()));
+            return Some(
+                self.walked(name.span(), quote!(Matched(#local, #pattern, #ty)), quote!((*#slot.by(&#name))), known)
+                    .typed(slot),
+            );
+        }
         if may_be_item && !self.in_library {
             let (fact, probe) = self.item(name, &spelling(name));
             return Some(self.walked(name.span(), quote!(LocalOrItem(#local, #fact)), probe, known));
@@ -157,8 +167,11 @@ impl Walker {
             return self.constant(at, path.to_token_stream(), &name);
         }
         if is_free_function(path) {
-            let reading = reading(path);
-            return self.free_function(path, |slot| quote!(named(#slot, #reading))).0;
+            let reading = reading(path, at);
+            let (walked, slot) = self.free_function(path, |slot| quote_spanned!(at=> named(#reading, #slot)));
+            let registry = registry();
+            self.offers.push(quote!(#slot.result().learn(#registry)));
+            return walked;
         }
         let (slot, twin) = (self.slot(), associated_twin(path));
         let fact = self.path_fact(&slot, path);
@@ -168,8 +181,8 @@ impl Walker {
     /// The offers of the generic impls and the layouts that a callee or its result may need.
     fn offer_for_call(&mut self, slot: &TokenStream, name: &str) {
         let registry = registry();
-        self.offers.push(quote!(#slot.needs().offer(#registry)));
-        self.offers.push(quote!(#slot.result().own::<__probe::key::Iterator>().offer(#registry)));
+        self.offers.push(quote!(#slot.offer_needs(#registry)));
+        self.offers.push(quote!(#slot.offer_result(#registry)));
         if BUILDS_A_TYPE.contains(&name) {
             self.offers.push(quote!(#slot.needs().first_need().learn(#registry)));
         }
@@ -181,7 +194,7 @@ impl Walker {
         self.methods.entry(name.clone()).or_insert_with(|| (method.clone(), owner.is_some()));
         self.offer_for_call(slot, &name);
         let owner = owner.map(spelling).unwrap_or_default();
-        self.fact(quote!(#slot.call_on(#slot.nominal_self(), #owner, #name, #registry)))
+        self.fact(quote!(#slot.call_on(#owner, #name, #registry)))
     }
 
     /// `Some(fact)` of the associated function that a path names, or in the library `None`.
@@ -240,7 +253,7 @@ impl Walker {
                     {
                         known = Known::Number;
                     }
-                    let (callee, slot) = self.free_function(path, |slot| quote!(called(#slot, #path)));
+                    let (callee, slot) = self.free_function(path, |slot| quote_spanned!(at=> called(#slot, #path)));
                     ty = Some(quote!(#slot.result()));
                     callee
                 }

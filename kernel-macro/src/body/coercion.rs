@@ -31,7 +31,8 @@ pub(super) struct TargetId(usize);
 pub(super) struct Target {
     /// Its slot and that slot's opening, once an expression may be a reference.
     slot: Option<(TokenStream, Option<TokenStream>)>,
-    has_other_than_numbers: bool,
+    /// What is known of the expressions that are not asked about, if there are any.
+    known: Option<Known>,
 }
 
 impl Walker {
@@ -67,8 +68,7 @@ impl Walker {
         let probe = &walked.probe;
         match self.target_slot(target) {
             Some(slot) => Walked { probe: quote!(#slot.is(#probe)), known: Known::Other, ty: Some(slot), ..walked },
-            None if self.targets[target.0].has_other_than_numbers => Walked { known: Known::Settled, ..walked },
-            None => Walked { known: Known::Number, ..walked },
+            None => Walked { known: self.targets[target.0].known.unwrap_or(Known::Settled), ..walked },
         }
     }
 
@@ -81,7 +81,16 @@ impl Walker {
 
     /// Coerces an expression that has no branches.
     pub(super) fn coerce(&mut self, walked: Walked, target: TargetId) -> Walked {
-        self.targets[target.0].has_other_than_numbers |= walked.known != Known::Number;
+        let so_far = &mut self.targets[target.0].known;
+        *so_far = Some(match (so_far.unwrap_or(walked.known), walked.known) {
+            (Known::Number, Known::Number) => Known::Number,
+            (Known::Computed, _) | (_, Known::Computed) => Known::Computed,
+            _ => Known::Settled,
+        });
+        if walked.known == Known::Computed && !self.in_library {
+            let tree = &walked.tree;
+            return Walked { tree: quote!(Expr(0, 0, ExprKind::Coerce(&#tree, None))), ..walked };
+        }
         if self.in_library || walked.known != Known::Other {
             return walked;
         }
@@ -99,7 +108,7 @@ impl Walker {
             let probe = quote!((*#slot.by(&#probe)));
             (slot, probe)
         });
-        let fact = self.fact(quote!(#from.coerced(#to).reached_from(#from).adjustment()));
-        Walked::new(quote!(Expr(0, 0, ExprKind::Coerce(&#tree, #fact))), probe, Known::Other)
+        let fact = self.fact(quote!((#from, #to).coerced().adjustment()));
+        Walked::new(quote!(Expr(0, 0, ExprKind::Coerce(&#tree, Some(#fact)))), probe, Known::Other)
     }
 }

@@ -254,7 +254,7 @@ impl Walker {
             (parameters.iter().map(|(_, statement)| statement), &body.probe, scopes.hygiene_proofs());
         let probe = types::typed_closure(output, quote!({ loop {} #(#statements)* #(#hoisted)* #body }));
         let slots = slots.declarations();
-        let explanations = self.methods.values().map(|(method, by_path)| call::explanation(method, *by_path));
+        let explanations = self.methods.values().map(|(method, by_path)| call::explanation(name, method, *by_path));
         Ok(quote! {
             move |#registry: &mut #oxcl::__private::probe::Registry| {
                 #allow

@@ -55,7 +55,7 @@ impl Walker {
         let mut fact = quote!(None);
         if known != Known::Number {
             let slot = self.slot();
-            (probe, known) = (quote!(*#slot.alone(&#probe)), Known::Other);
+            (probe, known) = (quote!(*#slot.alone(&#probe)), Known::Computed);
             fact = self.optional_fact(operands(owner, &slot));
         }
         let name = format_ident!("{owner}");
@@ -90,9 +90,10 @@ impl Walker {
         let (kind, known) = match (compares, assigns) {
             (true, _) => (quote!(Compare(CompareOp::#name, &#a, &#b, #types)), Known::Number),
             (_, true) => (quote!(Compound(BinaryOp::#name, &#a, &#b, #types, #order)), Known::Settled),
-            _ => {
-                (quote!(Binary(BinaryOp::#name, &#a, &#b, #types)), if numbers { Known::Number } else { Known::Other })
-            }
+            _ => (
+                quote!(Binary(BinaryOp::#name, &#a, &#b, #types)),
+                if numbers { Known::Number } else { Known::Computed },
+            ),
         };
         self.walked(at, kind, quote!((#first #op #second)), known)
     }

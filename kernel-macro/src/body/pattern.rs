@@ -165,7 +165,9 @@ impl Walker {
             Pat::TupleStruct(syn::PatTupleStruct { path, elems, .. }) => {
                 let fact = self.ask(context, at, |slot| {
                     let (registry, built) = (registry(), quote!(#slot.built().place()));
-                    (quote!({ #slot.constructor(#path); #built }), quote!(#slot.construction(#registry)))
+                    let unknown = elems.iter().map(|_| quote!(_));
+                    let arguments = if elems.iter().any(is_rest) { quote!(_) } else { quote!((#(#unknown,)*)) };
+                    (quote!({ #slot.constructor::<#arguments>(#path); #built }), quote!(#slot.construction(#registry)))
                 });
                 let name = variant_name(path, &fact.map_or(quote!(None), |fact| quote!(Some(#fact))));
                 let (before, _, after) = self.around_rest(&quote!(#path), Delimiter::Parenthesis, elems, context, at);
@@ -230,7 +232,7 @@ impl Walker {
             return self.bound_name(name, context, at, known);
         };
         let local = self.scopes.declared_since(context.mark, ident);
-        let local = local.unwrap_or_else(|| self.scopes.declare(ident, Known::Other, Certainty::MaybeConstant));
+        let local = local.unwrap_or_else(|| self.scopes.declare(ident, Known::Other, Certainty::MaybeConstant(fact)));
         quote!(Pat::Name(#local, #fact))
     }
 

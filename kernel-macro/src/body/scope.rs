@@ -30,7 +30,8 @@ fn binds(declared: &Ident, used: &Ident) -> TokenStream {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Certainty {
     Variable,
-    MaybeConstant,
+    /// This fact says whether it is a constant.
+    MaybeConstant(u32),
 }
 
 struct Local {
@@ -46,6 +47,8 @@ pub(super) struct Found {
     pub known: Known,
     /// Whether it may mean an item instead.
     pub may_be_item: bool,
+    /// The fact of the pattern that declares it, if that alone decides whether it does.
+    pub matched: Option<u32>,
 }
 
 /// The names that the items of one block declare, which hide older locals if they are those of values.
@@ -170,8 +173,7 @@ impl Scopes {
             let local = &self.locals[id as usize];
             if text == "self" || colour(&local.name) == colour(name) {
                 let mut inner = self.items.iter().filter(|items| id < items.first_local);
-                let may_be_hidden = text != "self" && inner.any(|items| items.has_glob || items.names.contains(&text));
-                may_be_item = may_be_hidden || local.certainty == Certainty::MaybeConstant;
+                may_be_item = text != "self" && inner.any(|items| items.has_glob || items.names.contains(&text));
                 break;
             }
         }
@@ -179,14 +181,18 @@ impl Scopes {
         for (first, captures) in &mut self.closures {
             candidates.iter().filter(|id| *id < first).for_each(|&id| *captures.entry(id).or_default() |= whole);
         }
-        if earlier.is_empty() {
-            let known = if may_be_item { Known::Other } else { self.locals[last as usize].known };
-            return Some(Found { local: quote!(#last), known, may_be_item });
+        let pattern = |id: u32| match self.locals[id as usize].certainty {
+            Certainty::MaybeConstant(fact) => Some(fact),
+            Certainty::Variable => None,
+        };
+        if earlier.is_empty() && !may_be_item {
+            let known = self.locals[last as usize].known;
+            return Some(Found { local: quote!(#last), known, may_be_item, matched: pattern(last) });
         }
+        may_be_item |= candidates.iter().any(|&id| pattern(id).is_some());
         let tests = earlier.iter().map(|&id| binds(&self.locals[id as usize].name, name));
-        may_be_item |= earlier.iter().any(|&id| self.locals[id as usize].certainty == Certainty::MaybeConstant);
         let local = quote!(const { #(if #tests { #earlier } else)* { #last } });
-        Some(Found { local, known: Known::Other, may_be_item })
+        Some(Found { local, known: Known::Other, may_be_item, matched: None })
     }
 
     /// Has rustc confirm that the labels which were told apart are different to it too.

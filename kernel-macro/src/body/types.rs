@@ -23,6 +23,8 @@ pub(super) enum Known {
     Numbers,
     /// Something that no coercion changes: it is no reference, or one to what has no `Deref`.
     Settled,
+    /// What an operator gives, which is a reference too seldom to be worth the question.
+    Computed,
     #[default]
     Other,
 }

@@ -41,20 +41,22 @@ pub(super) fn kernel(
 
 /// Stands for a kernel whose signature was refused, and accepts any arguments.
 pub(super) fn stub(function: &ItemFn) -> TokenStream {
-    let oxcl = crate::root::oxcl();
-    let ItemFn { vis, sig, .. } = function;
-    if sig.receiver().is_some() {
+    if function.sig.receiver().is_some() {
         return quote!(#function);
     }
-    let (name, generics) = (&sig.ident, &sig.generics);
-    let parameters = sig.inputs.iter().map(|_| quote!(_: impl ::core::marker::Sized));
-    let companion = companion(function, generics, quote!(::core::unreachable!()));
+    let companion = companion(function, &function.sig.generics, quote!(::core::unreachable!()));
+    launcher_stub(function).into_iter().chain(companion).collect()
+}
+
+/// The function of a [`stub`] alone.
+pub(super) fn launcher_stub(function: &ItemFn) -> TokenStream {
+    let (oxcl, ItemFn { vis, sig, .. }) = (crate::root::oxcl(), function);
+    let (name, parameters) = (&sig.ident, sig.inputs.iter().map(|_| quote!(_: impl ::core::marker::Sized)));
     quote! {
         #[allow(warnings)]
         #vis fn #name(#(#parameters),*) -> #oxcl::Launch<'static> {
             ::core::unreachable!()
         }
-        #companion
     }
 }
 
@@ -140,19 +142,19 @@ fn companion(function: &ItemFn, generics: &Generics, definition: TokenStream) ->
 fn marker(parameter: &Parameter) -> TokenStream {
     let oxcl = crate::root::oxcl();
     let element = parameter.element;
+    let of_device_type = |field: &str| {
+        let field = format_ident!("{field}");
+        quote_spanned!(element.span()=> ({ use #oxcl::__private::parameter::Sendable as _; <#element>::AS_PARAMETER.#field }))
+    };
     let kind = match parameter.kind {
-        Kind::Value => quote!(Value),
-        Kind::Ref => quote!(Ref),
-        Kind::Slice => quote!(Slice),
-        Kind::MutSlice => quote!(MutSlice),
-        Kind::Own => quote!(Own),
+        Kind::Value => return of_device_type("value"),
+        Kind::Ref => return of_device_type("reference"),
+        Kind::Slice => return of_device_type("slice"),
+        Kind::MutSlice => return of_device_type("mutable_slice"),
+        Kind::Own => return of_device_type("own"),
         Kind::Atomics(_) => quote!(Atomics),
         Kind::ReadImage => quote!(ReadImage),
         Kind::WriteImage => quote!(WriteImage),
-    };
-    let element = match parameter.kind {
-        Kind::Atomics(_) | Kind::ReadImage | Kind::WriteImage => quote!(#element),
-        _ => quote_spanned!(element.span()=> <#element as #oxcl::__private::parameter::Sendable>::Itself),
     };
     quote!(#oxcl::__private::parameter::#kind::<#element>::NEW)
 }

@@ -1,5 +1,6 @@
 //! `#[kernel]`: parse, check, generate.
 
+mod context;
 pub(crate) mod definition;
 mod generate;
 mod options;
@@ -24,6 +25,11 @@ pub(crate) fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
         Ok(options) => options,
         Err(both) => return both,
     };
+    if function.sig.receiver().is_none() && context::is_associated(function.sig.ident.span()) {
+        let advice = "a kernel is a free function, and cannot be in an `impl` or a trait; move it out, or use `compute!` \
+                      in a method";
+        return with_errors(generate::launcher_stub(&function), [syn::Error::new_spanned(&function.sig.ident, advice)]);
+    }
     // Something with the kernel's name is generated even after an error, so that its callers still compile.
     let mut errors = Vec::new();
     let options = Options::parse(options).map_err(|error| errors.push(error)).unwrap_or_default();

@@ -1,5 +1,12 @@
 //! Places where rustc resolves a name, a coercion or an impl. Each module has a function `case` of a number below 8.
-#![allow(nonstandard_style, dead_code, unused_imports, unused_mut, unused_variables, reason = "the names are meant to mislead")]
+#![allow(
+    nonstandard_style,
+    dead_code,
+    unused_imports,
+    unused_mut,
+    unused_variables,
+    reason = "the names are meant to mislead"
+)]
 
 /// Compares the `case` of each module with rustc's build of it.
 macro_rules! agree {
