@@ -29,6 +29,7 @@ pages! {
     language "docs/language.md"
     memory "docs/memory.md"
     performance "docs/performance.md"
+    races "docs/races.md"
     several_devices "docs/several-devices.md"
     tutorial "docs/tutorial.md"
     work_groups "docs/work-groups.md"

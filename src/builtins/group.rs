@@ -54,7 +54,8 @@ fn combine<T: GroupValue>(op: GroupOp, x: T) -> T {
     exchange(Meeting::Combine(op, x.into_operand()))
 }
 
-/// Waits for every work-item of the group, and publishes their writes to [`Local`](crate::Local) memory and atomics.
+/// Waits for every work-item of the group, and publishes their writes to [`Local`](crate::Local) memory, slices and
+/// atomics to that group.
 ///
 /// The kernel needs a declared group size that divides its grid. It is refused if only part of a group might get here,
 /// or if a reference into a `Local` or a `&mut [T]` lives across the call. The `group_` functions have the same needs,

@@ -50,7 +50,7 @@ pub enum Stmt {
     /// Sends these scalars to the host, which prints the site's message. Once a kernel has been prepared for C, the
     /// site may be a panic's, which is then reported like a failed check, but ends nothing.
     Print(Site, Vec<Operand>),
-    /// Waits for the whole group, and publishes writes to local memory and atomics.
+    /// Waits for the whole group, and publishes its writes to local and global memory to that group.
     Barrier,
     /// The whole group zeroes a local memory together, as if between two barriers.
     Clear(Memory),

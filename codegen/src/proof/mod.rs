@@ -32,4 +32,3 @@ pub use elements::Elements;
 pub use footprint::{Conflict, Footprint, Survey, conflict};
 pub use prover::{Options, Prover, Variant, without_needless_checks};
 pub use report::{Reason, Remaining};
-pub(crate) use solver::Interval;

@@ -17,8 +17,8 @@ use rustc_hash::FxHashMap;
 
 use super::encode::{Encoder, Moment};
 use super::solver::{Formula, Linear};
+use crate::analysis::interval::Interval;
 use crate::ir::{Kernel, Label, Memory, Statement, Stmt, StmtId, contains, walk};
-use crate::proof::Interval;
 
 /// Stands for this many iterations or more.
 const MANY: u8 = 2;

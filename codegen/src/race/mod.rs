@@ -35,9 +35,9 @@ use crate::ir::{Const, InputSource, Kernel, Scalar};
 use crate::lower::Parameter;
 
 /// The steps that a proof may take.
-const PROOF_FUEL: usize = 2_000_000;
-/// The steps that the search for a certain race may take. Nobody asked for it, and it runs in debug builds.
-const WARNING_FUEL: usize = 40_000;
+const PROOF_FUEL: usize = 4_000_000;
+/// The steps that the search for a certain race in one memory may take. Nobody asked for it, and it runs in debug builds.
+const WARNING_FUEL: usize = 24_000;
 
 /// The bits of each input of a launch as it is stored, extended with zeros.
 pub type Inputs<'a> = &'a dyn Fn(InputSource) -> u64;
@@ -78,9 +78,9 @@ impl Checker {
 
     /// Proves a launch free of races, or names two accesses that may race.
     pub fn prove(&self, inputs: Inputs) -> Result<(), Race> {
-        let Some(race) = self.find(inputs, Goal::Proof, PROOF_FUEL) else { return Ok(()) };
+        let Some(race) = self.find_unproved(inputs) else { return Ok(()) };
         match race.doubt.and_then(|_| unroll::unroll(&self.kernel, &self.summary, inputs)) {
-            Some(unrolled) => match Self::of(unrolled).find(inputs, Goal::Proof, PROOF_FUEL) {
+            Some(unrolled) => match Self::of(unrolled).find_unproved(inputs) {
                 None => Ok(()),
                 Some(clearer) => Err(if clearer.doubt.is_none() { clearer } else { race }),
             },
@@ -90,13 +90,17 @@ impl Checker {
 
     /// A race that surely happens unless the launch panics, and in which the accesses do not store one value.
     pub fn certain_race(&self, inputs: Inputs) -> Option<Race> {
-        self.find(inputs, Goal::Warning, WARNING_FUEL)
+        self.shared.chunks(1).find_map(|one| self.find(inputs, one, Goal::Warning, WARNING_FUEL))
     }
 
-    fn find(&self, inputs: Inputs, goal: Goal, fuel: usize) -> Option<Race> {
-        if self.shared.is_empty() || (0..self.kernel.rank).any(|axis| inputs(InputSource::GridSize(axis)) == 0) {
+    fn find_unproved(&self, inputs: Inputs) -> Option<Race> {
+        self.find(inputs, &self.shared, Goal::Proof, PROOF_FUEL)
+    }
+
+    fn find(&self, inputs: Inputs, shared: &[Shared], goal: Goal, fuel: usize) -> Option<Race> {
+        if shared.is_empty() || (0..self.kernel.rank).any(|axis| inputs(InputSource::GridSize(axis)) == 0) {
             return None;
         }
-        search::find(&Launch::new(&self.kernel, &self.summary, inputs, &Fuel::new(fuel)), &self.shared, goal)
+        search::find(&Launch::new(&self.kernel, &self.summary, inputs, &Fuel::new(fuel)), shared, goal)
     }
 }

@@ -1,16 +1,18 @@
 //! Asks of each pair of accesses whether two work-items can make them at one place, with no barrier between.
 
+use std::sync::atomic::Ordering;
+
 use super::barriers::Phase;
 use super::encode::{Detail, Encoder, Launch, Moment};
 use super::report::{Doubt, Race, Touch};
 use super::solver::{Formula, GaveUp, Linear};
 use super::touches::{Shared, Span};
 use crate::analysis::access::{AccessKind, Condition};
-use crate::ir::{GridQuery, InputSource, Label};
-use crate::proof::Interval;
+use crate::analysis::interval::Interval;
+use crate::ir::{Expr, GridQuery, InputSource, Label, Stmt, contains};
 
 /// Once a proof has failed, this many more pairs that may race are looked at, in the hope of one that surely does.
-const MAX_DOUBTS: usize = 8;
+const MAX_DOUBTS: usize = 4;
 
 /// What is looked for.
 #[derive(Clone, Copy, PartialEq)]
@@ -41,6 +43,9 @@ pub fn find(launch: &Launch, shared: &[Shared], goal: Goal) -> Option<Race> {
                 match pair([&a.members[x], &b.members[y]]).race() {
                     None => continue,
                     Some(race) if race.doubt.is_none() => return Some(race),
+                    Some(race) if goal == Goal::Proof && race.doubt == Some(Doubt::Effort) => {
+                        return doubtful.or(Some(race));
+                    }
                     Some(race) if goal == Goal::Proof => doubtful = doubtful.or(Some(race)),
                     Some(_) => {}
                 }
@@ -52,6 +57,11 @@ pub fn find(launch: &Launch, shared: &[Shared], goal: Goal) -> Option<Race> {
         }
     }
     doubtful
+}
+
+/// Whether it is an atomic operation that may order other accesses. No proof relies on one.
+fn may_order(stmt: &Stmt) -> bool {
+    matches!(stmt, Stmt::Let(_, Expr::Atomic(.., ordering)) if *ordering != Ordering::Relaxed)
 }
 
 /// The pairs of places in two lists, or the unordered pairs in one.
@@ -142,7 +152,8 @@ impl Pair<'_> {
         let happens = (0..2).all(|side| encoder.surely_follows(moments[side], self.spans[side].path))
             && self.concurrent(&mut encoder, moments, true) == Formula::TRUE
             && self.is_harmless(&mut encoder, moments) != Formula::TRUE
-            && examples[0].ids != examples[1].ids;
+            && examples[0].ids != examples[1].ids
+            && !contains(&self.launch.kernel.body, &mut may_order);
         let starts = positions.each_ref().map(|position| encoder.problem.value(&position[0]));
         let byte = starts[0].zip(starts[1]).ok_or(Doubt::Index).map(|(a, b)| a.max(b) as u64)?;
         if happens { Ok(byte) } else { Err(Doubt::Condition) }
@@ -152,10 +163,11 @@ impl Pair<'_> {
     fn position(&self, encoder: &mut Encoder, moment: Moment, span: &Span) -> Vec<Linear> {
         encoder.refresh();
         let mut slack = encoder.problem.unknown(Interval::new(0, span.slack));
-        let indices = span.position.iter();
-        indices
-            .map(|&index| encoder.number_beyond(moment, index, std::mem::take(&mut slack), span.scalar) * span.unit)
-            .collect()
+        let coordinates = span.position.iter().map(|&index| {
+            let sum = encoder.congruent(moment, index, span.scalar) + &std::mem::take(&mut slack);
+            encoder.wrapped(sum, span.scalar) * span.unit
+        });
+        coordinates.collect()
     }
 
     fn overlap(&self, encoder: &Encoder, [ours, theirs]: &[Vec<Linear>; 2]) -> Formula {

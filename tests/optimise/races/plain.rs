@@ -134,6 +134,18 @@ verdicts! {
     }
     [proved [500, 1000], 1000, 0; proved [500, 1000], 1000, 1; refused [500, 999], 999, 0]
 
+    fn red_black_in_three_dimensions(y, side, colour) {
+        let (i, n) = (global_id(0) as i32, side as i32);
+        let (a, b, c) = (i % n, i / n % n, i / (n * n));
+        if (a + b + c) % 2 == colour as i32 {
+            for (da, db, dc) in [(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1), (0, 0, -1)] {
+                let (a, b, c) = ((a + da).rem_euclid(n), (b + db).clamp(0, n - 1), (c + dc).clamp(0, n - 1));
+                y[i as usize] += y[((c * n + b) * n + a) as usize];
+            }
+        }
+    }
+    [proved 1_000_000, 100, 1; refused 99 * 99 * 99, 99, 1]
+
     fn odd_even_sort(y, len, phase) {
         let at = 2 * global_id(0) + phase;
         if at + 1 < len && y[at] > y[at + 1] {
@@ -156,6 +168,14 @@ verdicts! {
         (y[low], y[low | half]) = (y[low] + y[low | half], y[low] - y[low | half]);
     }
     [proved 1 << 19, 7, 8; refused 1 << 19, 7, 7]
+
+    fn bit_reversal(y, bits, _) {
+        let (i, reversed) = (global_id(0), global_id(0).reverse_bits() >> (64 - bits));
+        if i < reversed {
+            y.swap(i, reversed);
+        }
+    }
+    [proved 1 << 10, 10, 0]
 
     fn elimination(y, side, pivot) {
         let (column, row) = (global_id(0), global_id(1));

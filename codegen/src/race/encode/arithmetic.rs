@@ -2,14 +2,16 @@
 
 use super::{Encoder, range_of};
 use crate::analysis::index::Atom;
+use crate::analysis::interval::Interval;
 use crate::ir::{Memory, Scalar};
-use crate::proof::Interval;
 use crate::race::solver::{Formula, Linear};
 
 /// Sums beyond this are not followed.
 const LARGE: Interval = Interval::new(-(1 << 100), 1 << 100);
 /// How many earlier uses of a function a new one is related to.
 const MAX_RELATED: usize = 6;
+/// A factor with at most this many values is multiplied by each in turn.
+const MAX_CASES: i128 = 8;
 /// The most runs of ones in a mask that is followed.
 const MAX_RUNS: u32 = 4;
 
@@ -66,7 +68,7 @@ impl Encoder<'_> {
     }
 
     /// The number of type `scalar` that has the low bits of a sum.
-    pub(super) fn wrapped(&mut self, sum: Linear, scalar: Scalar) -> Linear {
+    pub fn wrapped(&mut self, sum: Linear, scalar: Scalar) -> Linear {
         let (range, target, modulus) = (self.problem.range(&sum), range_of(scalar), 1i128 << scalar.bits());
         if !range.within(LARGE) {
             return self.uninterpreted(Function::Wrap(scalar), vec![sum], target);
@@ -97,17 +99,15 @@ impl Encoder<'_> {
     /// `then` if the condition holds, else `otherwise`.
     pub(super) fn select(&mut self, condition: Formula, then: Linear, otherwise: Linear) -> Linear {
         match condition.as_constant() {
-            Some(holds) => {
-                if holds {
-                    then
-                } else {
-                    otherwise
-                }
-            }
+            Some(true) => then,
+            Some(false) => otherwise,
             None => {
-                let result = self.problem.unknown(self.problem.range(&then).hull(self.problem.range(&otherwise)));
-                let [then, otherwise] = [then, otherwise].map(|choice| self.problem.equal(&result, &choice));
-                self.problem.assume(condition.select(then, otherwise));
+                let cases = [(condition.negated(), otherwise), (condition, then)];
+                let [a, b] = cases.each_ref().map(|(condition, choice)| self.problem.range_where(condition, choice));
+                let result = self.problem.unknown(a.hull(b));
+                let cases =
+                    cases.map(|(condition, choice)| Formula::all([condition, self.problem.equal(&result, &choice)]));
+                self.problem.assume(Formula::any(cases));
                 result
             }
         }
@@ -141,8 +141,16 @@ impl Encoder<'_> {
         let ranges = factors.each_ref().map(|factor| self.problem.range(factor));
         let range = Some(ranges[0].times(ranges[1])).filter(|range| range.within(LARGE))?;
         let (product, is_new) = self.apply(Function::Product, &factors, range);
-        if is_new {
-            self.describe_product(&factors, &product);
+        let few = (0..2).find(|&side| ranges[side].high.saturating_sub(ranges[side].low) < MAX_CASES);
+        match few {
+            _ if !is_new => {}
+            Some(side) => {
+                let cases = (ranges[side].low..=ranges[side].high).map(|value| {
+                    self.same(&[factors[side].clone(), product.clone()], &[value.into(), &factors[1 - side] * value])
+                });
+                self.problem.assume_lemma(Formula::any(cases));
+            }
+            None => self.describe_product(&factors, &product),
         }
         Some(product)
     }

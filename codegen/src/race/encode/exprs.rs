@@ -3,8 +3,8 @@
 use super::arithmetic::Function;
 use super::{Detail, Encoder, Moment, range_of};
 use crate::analysis::index::Atom;
+use crate::analysis::interval::Interval;
 use crate::ir::{Address, BinaryOp, CompareOp, Const, Expr, Intrinsic, Operand, Scalar, Space, Value, fold};
-use crate::proof::Interval;
 use crate::race::solver::{Formula, Linear};
 
 /// The most entries of a table that are told apart.
@@ -79,8 +79,13 @@ impl Encoder<'_> {
             }
             Expr::Select(condition, a, b) => {
                 let condition = self.truth(moment, condition);
-                let [a, b] = [a, b].map(|operand| self.operand(moment, operand, lane));
-                Some(self.select(condition, a, b))
+                // `i - 1` would wrap only where it is not chosen.
+                let [a, b] = [a, b].map(|operand| match definition.ty.lanes {
+                    1 => self.congruent(moment, summary.index(operand), scalar),
+                    _ => self.operand(moment, operand, lane),
+                });
+                let chosen = self.select(condition, a, b);
+                Some(self.wrapped(chosen, scalar))
             }
             Expr::Load(address) => Some(self.load(moment, address, scalar, lane)),
             Expr::Vector(ref lanes) => Some(self.operand(moment, lanes[usize::from(lane)], 0)),

@@ -2,8 +2,8 @@
 
 use super::{Detail, Encoder, Moment, MomentInfo};
 use crate::analysis::access::{Condition, Counted, Guard, Loop, Path};
+use crate::analysis::interval::Interval;
 use crate::ir::{Handle, Label, Walk};
-use crate::proof::Interval;
 use crate::race::solver::{Formula, Linear};
 
 /// Of a long path, only this many checks at each end are used: those that cut a slice, and those that index it.

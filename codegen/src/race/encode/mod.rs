@@ -21,8 +21,8 @@ use super::Inputs;
 use super::solver::{Formula, Fuel, Linear, Problem};
 use crate::analysis::access::{Along, Guard, Summary, Tick};
 use crate::analysis::index::{Atom, Index, wrap};
+use crate::analysis::interval::Interval;
 use crate::ir::{GridQuery, Handle, InputSource, Kernel, Label, Operand, Scalar};
-use crate::proof::Interval;
 use crate::sort::sort;
 
 /// How many atoms deep a number is followed.
@@ -164,14 +164,19 @@ impl<'a> Encoder<'a> {
 
     /// The value of an index of type `scalar`.
     pub fn number(&mut self, moment: Moment, index: Index, scalar: Scalar) -> Linear {
-        self.number_beyond(moment, index, 0.into(), scalar)
+        let sum = match self.launch.summary.indices.as_atom(index) {
+            // Its coefficients may be too large to keep their sign.
+            Some(atom) => self.atom(moment, atom, 0),
+            None => self.congruent(moment, index, scalar),
+        };
+        self.wrapped(sum, scalar)
     }
 
-    /// The value of an index with something added to it.
-    pub fn number_beyond(&mut self, moment: Moment, index: Index, extra: Linear, scalar: Scalar) -> Linear {
+    /// A sum that has the low bits of an index.
+    pub fn congruent(&mut self, moment: Moment, index: Index, scalar: Scalar) -> Linear {
         let indices = &self.launch.summary.indices;
         let reduce = |number: i128| i128::from(wrap(number as i64, scalar.bits()));
-        let mut total = extra + i128::from(index.offset);
+        let mut total = Linear::from(i128::from(index.offset));
         for (product, coefficient) in indices.terms(index.base) {
             let (mut scale, mut variable) = (i128::from(*coefficient), None);
             for &atom in product {
@@ -184,7 +189,7 @@ impl<'a> Encoder<'a> {
             }
             total = total + &variable.unwrap_or(1.into()).map(|coefficient| reduce(coefficient.wrapping_mul(scale)));
         }
-        self.wrapped(total.map(reduce), scalar)
+        total.map(reduce)
     }
 
     /// The value of a scalar, or of one lane of a vector.

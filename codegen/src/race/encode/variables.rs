@@ -3,8 +3,8 @@
 use super::{Detail, Encoder, Moment, range_of};
 use crate::analysis::access::{Condition, Guard, Sources};
 use crate::analysis::index::{Atom, Index};
+use crate::analysis::interval::Interval;
 use crate::ir::{Handle, Label, Scalar};
-use crate::proof::Interval;
 use crate::race::solver::{Formula, Linear};
 
 /// The least and the most that any iteration adds to a variable, without wrapping.
@@ -67,14 +67,15 @@ impl Encoder<'_> {
         for (&arm, value) in arms.iter().zip(values) {
             let taken = self.follows(moment, *before, arm);
             if taken != Formula::FALSE {
-                cases.push((taken, value.map(|value| self.number(moment, value, scalar))));
+                cases.push((taken, value.map(|value| self.congruent(moment, value, scalar))));
             }
         }
-        let numbers = || cases.iter().filter_map(|(_, number)| number.as_ref());
-        if numbers().count() == 1 && !matches!(self.detail, Detail::Full) {
-            return numbers().next().cloned();
+        let set: Vec<_> = cases.iter().filter_map(|(taken, number)| Some((taken, number.as_ref()?))).collect();
+        if let ([(_, only)], Detail::Outline | Detail::Example) = (&set[..], self.detail) {
+            return Some(self.wrapped((*only).clone(), scalar));
         }
-        let result = self.problem.unknown(numbers().map(|number| self.problem.range(number)).reduce(Interval::hull)?);
+        let range = set.iter().map(|(taken, number)| self.problem.range_where(taken, number)).reduce(Interval::hull)?;
+        let result = self.problem.unknown(range);
         let is = |number: &Option<Linear>| {
             number.as_ref().map_or(Formula::TRUE, |number| self.problem.equal(&result, number))
         };
@@ -84,7 +85,7 @@ impl Encoder<'_> {
             alternatives.push(Formula::all(cases.iter().map(|(taken, _)| taken.negated())));
         }
         self.problem.assume(Formula::any(alternatives));
-        Some(result)
+        Some(self.wrapped(result, scalar))
     }
 
     fn induction(&mut self, moment: Moment, carried: Carried, step: Index) -> Option<Linear> {

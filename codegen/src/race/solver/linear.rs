@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::ops::{Add, Mul, Neg, Sub};
 
-use crate::proof::Interval;
+use crate::analysis::interval::Interval;
 
 /// An unknown integer, by its place in a list of bounds or values.
 pub type Unknown = usize;

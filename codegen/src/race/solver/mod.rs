@@ -13,7 +13,9 @@ pub use formula::Formula;
 pub use linear::Linear;
 use omega::System;
 
-use crate::proof::Interval;
+use crate::analysis::interval::Interval;
+
+const MAX_QUESTION_STEPS: usize = 120_000;
 
 /// A value for each unknown.
 pub type Model = Vec<i128>;
@@ -37,10 +39,10 @@ impl Fuel {
         if self.0.get() == 0 { Err(GaveUp) } else { Ok(()) }
     }
 
-    /// Gives `work` a quarter of the steps, so that one hopeless question leaves some for the next.
+    /// Gives `work` some of the steps, so that one hopeless question leaves enough for the next.
     fn share<T>(&self, work: impl FnOnce(&Self) -> T) -> T {
-        let kept = self.0.get() - self.0.get() / 4;
-        let share = Self::new(self.0.get() / 4);
+        let share = Self::new(MAX_QUESTION_STEPS.min(self.0.get() / 4));
+        let kept = self.0.get() - share.0.get();
         let result = work(&share);
         self.0.set(kept + share.0.get());
         result
@@ -71,6 +73,23 @@ impl Problem {
     /// What a sum can be, by the bounds of its unknowns.
     pub fn range(&self, sum: &Linear) -> Interval {
         sum.range(&self.system.bounds)
+    }
+
+    /// What a sum can be where a condition holds.
+    pub fn range_where(&self, condition: &Formula, sum: &Linear) -> Interval {
+        let meet = |a: Interval, b: Interval| Interval::new(a.low.max(b.low), a.high.min(b.high));
+        let limits = |gap: &Linear| {
+            let common = gap.common_factor().max(1);
+            let gap = gap.clone().map(|coefficient| coefficient.div_euclid(common));
+            Interval::new(self.range(&(sum - &gap)).low, self.range(&(sum + &gap)).high)
+        };
+        let range = self.range(sum);
+        match condition {
+            Formula::AtLeastZero(gap) => meet(range, limits(gap)),
+            Formula::Zero(gap) => meet(range, meet(limits(gap), limits(&-gap))),
+            Formula::All(parts) => parts.iter().map(|part| self.range_where(part, sum)).fold(range, meet),
+            Formula::Any(_) => range,
+        }
     }
 
     /// The value of a sum, if the bounds leave only one.

@@ -6,7 +6,7 @@
 
 use super::linear::{Linear, Unknown};
 use super::{Answer, Fuel, GaveUp, Model};
-use crate::proof::Interval;
+use crate::analysis::interval::Interval;
 use crate::sort::sort;
 
 /// Constraints that must all hold.
@@ -34,26 +34,49 @@ struct Side {
     greatest_coefficient: i128,
 }
 
+/// What is done with an unknown whose real values may all lie between two integers.
+#[derive(Clone, Copy, PartialEq)]
+enum Shadow {
+    /// The problem is cut in two, unless one of the others settles it.
+    Exact,
+    /// It is eliminated as if it were real. If there is then no solution, there was none.
+    Real,
+    /// It is given so much room that an integer must fit. If there is then a solution, there was one.
+    Dark,
+}
+
+/// The most inequalities that one elimination may make.
+const MAX_NEW_ROWS: i64 = 120;
+
 impl System {
     /// A solution, with small values by preference, or `None` if there is none.
-    pub fn solve(mut self, fuel: &Fuel) -> Answer {
+    pub fn solve(self, fuel: &Fuel) -> Answer {
+        self.solve_shadow(Shadow::Exact, fuel)
+    }
+
+    fn solve_shadow(mut self, shadow: Shadow, fuel: &Fuel) -> Answer {
         let mut eliminations = Vec::new();
         let mut model = loop {
             fuel.spend(1 + self.equalities.len() + self.inequalities.len())?;
-            if let Some(equality) = self.equalities.pop() {
-                if !self.eliminate_equality(equality, &mut eliminations)? {
+            if !self.equalities.is_empty() {
+                if !self.reduce_equalities()? {
                     return Ok(None);
                 }
+                eliminations.extend(self.substitute());
             } else if !self.tighten()? {
                 return Ok(None);
             } else if self.equalities.is_empty() {
-                match self.easiest_unknown() {
-                    None => break self.bounds.iter().map(|bounds| 0.clamp(bounds.low, bounds.high)).collect(),
-                    Some((unknown, true)) => eliminations.push(self.project(unknown, false, fuel)?),
-                    Some((unknown, false)) => match self.solve_inexactly(unknown, fuel)? {
-                        Some(model) => break model,
-                        None => return Ok(None),
-                    },
+                let Some((gap, new_rows, unknown)) = self.easiest_unknown() else {
+                    break self.bounds.iter().map(|bounds| 0.clamp(bounds.low, bounds.high)).collect();
+                };
+                if new_rows <= MAX_NEW_ROWS && (gap == 1 || shadow != Shadow::Exact) {
+                    eliminations.push(self.project(unknown, shadow == Shadow::Dark)?);
+                } else if shadow != Shadow::Exact {
+                    return Err(GaveUp);
+                } else if let Some(model) = self.branch(fuel)? {
+                    break model;
+                } else {
+                    return Ok(None);
                 }
             }
         };
@@ -71,31 +94,42 @@ impl System {
         if row.overflowed { Err(GaveUp) } else { Ok(()) }
     }
 
-    /// Removes an unknown, or else shrinks the equality's coefficients as Euclid's algorithm does. Says whether there
-    /// can still be a solution.
-    fn eliminate_equality(&mut self, mut equality: Linear, done: &mut Vec<Elimination>) -> Result<bool, GaveUp> {
-        self.settle(&mut equality)?;
-        let common = equality.common_factor();
-        if common == 0 || equality.constant % common != 0 {
-            return Ok(equality.constant == 0);
+    /// Puts the equalities in their lowest terms. Says whether there can still be a solution.
+    fn reduce_equalities(&mut self) -> Result<bool, GaveUp> {
+        let mut waiting = std::mem::take(&mut self.equalities);
+        while let Some(mut equality) = waiting.pop() {
+            self.settle(&mut equality)?;
+            match equality.common_factor() {
+                0 if equality.constant == 0 => continue,
+                common if common == 0 || equality.constant % common != 0 => return Ok(false),
+                1 => {}
+                common => equality = equality.map(|coefficient| coefficient / common),
+            }
+            let range = equality.range(&self.bounds);
+            match self.split_digits(&equality) {
+                _ if range.low > 0 || range.high < 0 => return Ok(false),
+                Some(digits) => waiting.extend(digits),
+                None => self.equalities.push(equality),
+            }
         }
-        let equality = equality.map(|coefficient| coefficient / common);
-        if let Some(digits) = self.split_digits(&equality) {
-            self.equalities.extend(digits);
-            return Ok(true);
-        }
+        Ok(true)
+    }
+
+    /// Removes an unknown by an equality, or else shrinks its coefficients as Euclid's algorithm does. The widest goes
+    /// first, so that an index is put in terms of its row and column, whose bounds say more.
+    fn substitute(&mut self) -> Option<Elimination> {
         let width = |unknown: Unknown| self.bounds[unknown].high.saturating_sub(self.bounds[unknown].low);
-        let least = equality.terms.iter().min_by_key(|&&(unknown, coefficient)| (coefficient.abs(), -width(unknown)));
-        let &(unknown, coefficient) = least.expect("it has a common factor");
-        let (size, itself) = (coefficient.abs(), Linear::unknown(unknown));
+        let terms =
+            self.equalities.iter().enumerate().flat_map(|(row, sum)| sum.terms.iter().map(move |&term| (row, term)));
+        let (row, (unknown, coefficient)) = terms.min_by_key(|&(_, (unknown, size))| (size.abs(), -width(unknown)))?;
+        let (equality, size) = (self.equalities.remove(row), coefficient.abs());
         let quotients = equality.clone().map(|other| (other * coefficient.signum() + size / 2).div_euclid(size));
         // For a coefficient of 1 this is the unknown's value. For any other it is that plus a new unknown.
-        let value = itself.combine(if size == 1 { 1 } else { 2 }, &quotients, -1);
+        let value = Linear::unknown(unknown).combine(if size == 1 { 1 } else { 2 }, &quotients, -1);
         self.bounds_to_rows(unknown);
         self.equalities.extend((size > 1).then_some(equality));
         self.equalities.iter_mut().chain(&mut self.inequalities).for_each(|row| row.substitute(unknown, &value));
-        done.push(Elimination::Equal(unknown, value));
-        Ok(true)
+        Some(Elimination::Equal(unknown, value))
     }
 
     /// Takes `low + base * high = 0` apart, if `low` can be only one multiple of `base`, as a column cannot carry into
@@ -159,8 +193,8 @@ impl System {
         })
     }
 
-    /// The unknown to eliminate next, and whether that loses nothing.
-    fn easiest_unknown(&self) -> Option<(Unknown, bool)> {
+    /// The unknown to eliminate next, after a coefficient that is 1 if that loses nothing, and the rows that it makes.
+    fn easiest_unknown(&self) -> Option<(i128, i64, Unknown)> {
         let mut sides = vec![[Side::default(); 2]; self.bounds.len()];
         let mut used = Vec::new();
         for &(unknown, coefficient) in self.inequalities.iter().flat_map(|row| &row.terms) {
@@ -175,18 +209,17 @@ impl System {
             let gap = below.greatest_coefficient.min(above.greatest_coefficient).max(1);
             (gap, below.count * above.count, unknown)
         });
-        costs.min().map(|(gap, _, unknown)| (unknown, gap == 1))
+        costs.min_by_key(|&cost @ (_, new_rows, _)| (new_rows > MAX_NEW_ROWS, cost))
     }
 
     /// Replaces the inequalities in an unknown by those under which it has a real value, or with `dark` by those under
     /// which it is sure to have an integer one.
-    fn project(&mut self, unknown: Unknown, dark: bool, fuel: &Fuel) -> Result<Elimination, GaveUp> {
+    fn project(&mut self, unknown: Unknown, dark: bool) -> Result<Elimination, GaveUp> {
         self.bounds_to_rows(unknown);
         let rows: Vec<Linear> = self.inequalities.extract_if(.., |row| row.coefficient(unknown) != 0).collect();
         let side = |sign: i128| {
             rows.iter().map(move |row| (row, sign * row.coefficient(unknown))).filter(|&(_, size)| size > 0)
         };
-        fuel.spend(side(1).count() * side(-1).count())?;
         for (below, a) in side(1) {
             for (above, b) in side(-1) {
                 let margin = if dark { (a - 1).checked_mul(b - 1).ok_or(GaveUp)? } else { 0 };
@@ -196,22 +229,17 @@ impl System {
         Ok(Elimination::Bounded(unknown, rows))
     }
 
-    /// For an unknown whose real values may all lie between two integers.
-    fn solve_inexactly(&self, unknown: Unknown, fuel: &Fuel) -> Answer {
-        for dark in [false, true] {
-            let mut shadow = self.clone();
-            match shadow.project(unknown, dark, fuel).and_then(|gone| Ok((gone, shadow.solve(fuel)?))) {
-                Ok((gone, Some(mut model))) => {
-                    if gone.extend(&mut model) {
-                        return Ok(Some(model));
-                    }
-                }
-                Ok((_, None)) if !dark => return Ok(None),
-                // Halving may get by with smaller coefficients.
-                Ok((_, None)) | Err(GaveUp) => {}
-            }
+    /// Solves a system from which no unknown can be eliminated exactly.
+    fn branch(&self, fuel: &Fuel) -> Answer {
+        if let Ok(answer) = self.clone().solve_shadow(Shadow::Real, fuel) {
+            return Ok(answer);
         }
         let (band, width) = self.narrowest_band().ok_or(GaveUp)?;
+        if width > 2
+            && let Ok(Some(model)) = self.clone().solve_shadow(Shadow::Dark, fuel)
+        {
+            return Ok(Some(model));
+        }
         for half in [-&band + width / 2, band - (width / 2 + 1)] {
             let mut system = self.clone();
             system.inequalities.push(half);

@@ -13,7 +13,7 @@ use crate::ir::{InputSource, Scalar, parse};
 struct Tally {
     /// Those that the compiler accepts.
     kernels: usize,
-    /// Launches in which the trace has no conflict and at least two elements are written, and those that were proved.
+    /// Launches in which no trace, of three with different data, has a conflict and at least two elements are written, and those that were proved.
     free: usize,
     proved: usize,
     /// The others among `free` that are too intricate.
@@ -84,12 +84,13 @@ fn run(first_seed: u64, kernels: usize) {
         seed += 1;
     }
     println!("{tally:?}");
-    assert!(tally.proved * 2 > tally.free && tally.warned > 0, "{tally:?}");
+    assert!(tally.proved * 10 > tally.free * 8 && tally.warned * 3 > tally.racy, "{tally:?}");
+    assert!(tally.free * 3 > kernels && tally.racy * 5 > kernels, "{tally:?}");
 }
 
 #[test]
 fn no_proved_launch_races_and_every_certain_race_happens() {
-    run(0, 80);
+    run(0, 170);
 }
 
 #[test]
