@@ -42,6 +42,21 @@ verdicts! {
     }
     [proved 1 << 20, 1 << 20, 0; refused 1 << 20, 0, 0]
 
+    #[group_size = 64]
+    fn a_tree_whose_size_depends_on_the_group(y, len, round_up) {
+        let (mut sums, l, mut count) = (Local::<u32, 64>::new(), local_id(0), (len - group_id(0) * 64).min(64));
+        sums[l] = y[global_id(0)];
+        while count > 1 {
+            barrier();
+            let half = (count + round_up) / 2;
+            if l + half < count {
+                sums[l] += sums[l + half];
+            }
+            count = half;
+        }
+    }
+    [proved 1024, 1001, 1; refused 1024, 1001, 0]
+
     #[group_size = 128]
     fn scan(y, waits, _) {
         let (mut sums, l, mut distance) = (Local::<u32, 128>::new(), local_id(0), 1);

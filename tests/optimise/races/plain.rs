@@ -214,6 +214,15 @@ verdicts! {
     }
     [proved 1000, 100, 100; refused 1000, 100, 101]
 
+    fn a_loop_that_tests_for_equality(y, width, count) {
+        let (mut at, end) = (global_id(0) * width, global_id(0) * width + count);
+        while at != end {
+            y[at] = 1;
+            at += 1;
+        }
+    }
+    [proved 1000, 100, 100; refused 1000, 100, 101]
+
     fn compaction_and_argmax(y, width, count) {
         let (start, mut kept, mut best) = (global_id(0) * width, 0, 0);
         for k in 0..count {

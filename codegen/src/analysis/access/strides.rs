@@ -5,7 +5,7 @@ use smallvec::smallvec;
 
 use super::{Along, Condition, Counted, Guard, Loop, Sources, Summary, Tick};
 use crate::analysis::index::{Atom, Index, Product};
-use crate::ir::{Expr, GridQuery, Handle, Operand, Scalar, Walk};
+use crate::ir::{Expr, GridQuery, GroupOp, Handle, Operand, Scalar, Walk};
 
 /// Something that a number can be traced back through.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -17,22 +17,34 @@ enum Node {
 impl Summary {
     /// Whether a number may change along an axis, or along a loop around it, while the other ids and iterations stay.
     pub fn depends_on(&self, index: Index, along: Along) -> bool {
-        self.reaches(self.nodes(index).collect(), along)
+        self.reaches(self.nodes(index).collect(), along, false)
     }
 
     /// The same of one atom.
     pub fn atom_depends_on(&self, atom: Atom, along: Along) -> bool {
-        self.reaches(vec![Node::Atom(atom)], along)
+        self.reaches(vec![Node::Atom(atom)], along, false)
+    }
+
+    /// Whether an atom may change along an axis between the work-items of one group.
+    pub fn varies_in_group(&self, atom: Atom, axis: u8) -> bool {
+        self.reaches(vec![Node::Atom(atom)], Along::Axis(axis), true)
     }
 
     fn nodes(&self, index: Index) -> impl Iterator<Item = Node> {
         self.indices.atoms(index).map(|atom| Node::Atom(self.indices[atom]))
     }
 
-    fn reaches(&self, mut waiting: Vec<Node>, along: Along) -> bool {
+    fn reaches(&self, mut waiting: Vec<Node>, along: Along, in_group: bool) -> bool {
+        let belongs_to_group = |node: Node| match node {
+            Node::Atom(Atom::Grid(query, _)) => query == GridQuery::GroupId,
+            Node::Atom(Atom::Value(value)) => {
+                matches!(self.definitions[&value].expr, Some(Expr::Group(GroupOp::Reduce(_) | GroupOp::Broadcast, _)))
+            }
+            _ => false,
+        };
         let mut seen = FxHashSet::default();
         while let Some(node) = waiting.pop() {
-            if seen.insert(node) && self.trace(node, along, &mut waiting) {
+            if seen.insert(node) && !(in_group && belongs_to_group(node)) && self.trace(node, along, &mut waiting) {
                 return true;
             }
         }

@@ -1,13 +1,16 @@
 //! How a work-item gets to an access: its branches, checks and loops.
 
-use super::{Detail, Encoder, Moment, MomentInfo};
+use super::{Detail, Encoder, Launch, Moment, MomentInfo};
 use crate::analysis::access::{Condition, Counted, Guard, Loop, Path};
+use crate::analysis::index::Atom;
 use crate::analysis::interval::Interval;
-use crate::ir::{Handle, Label, Walk};
+use crate::ir::{CompareOp, Expr, Handle, Label, Operand, Walk};
 use crate::race::solver::{Formula, Linear};
 
 /// Of a long path, only this many checks at each end are used: those that cut a slice, and those that index it.
 const MAX_CHECKS: usize = 24;
+/// How many orders are tried for one loop.
+const MAX_ORDERS: usize = 4;
 /// More than any device will live to see.
 const MAX_ITERATIONS: i128 = u64::MAX as i128;
 
@@ -33,15 +36,17 @@ impl Encoder<'_> {
         for guard in guards {
             let passes = self.passes(moment, guard);
             self.problem.assume(passes);
-            // A loop that tests at its end has no other bound.
             if let Condition::Running(label) = summary.guards[guard].condition
                 && self.detail == Detail::Full
                 && summary.loops[&label].counted.is_none()
             {
-                let (earlier, went_on) = self.earlier(moment, label);
-                let [before, now] = [earlier, moment].map(|moment| self.iteration(moment, label));
-                let is_next = Formula::all([went_on, self.problem.equal(&(before + 1), &now)]);
-                self.problem.assume_lemma(Formula::any([self.problem.equal(&now, &0.into()), is_next]));
+                // Neither a loop that tests at its end, nor one that tests for equality, has any other bound.
+                let (_, came_here) = self.previous(moment, label);
+                self.problem.assume_lemma(came_here);
+                if let Some(order) = self.order(label) {
+                    let holds = self.is_ordered(moment, order);
+                    self.problem.assume(holds);
+                }
             }
         }
         self.refresh();
@@ -129,5 +134,54 @@ impl Encoder<'_> {
         let (earlier, Loop { entry, latch, .. }) =
             (Moment::new(self.moments.len() - 1), &self.launch.summary.loops[&label]);
         (earlier, latch.map_or(Formula::FALSE, |latch| self.follows(earlier, *entry, latch)))
+    }
+
+    /// A moment in the iteration before, and that there is none or that it went on to this one.
+    fn previous(&mut self, moment: Moment, label: Label) -> (Moment, Formula) {
+        let (earlier, went_on) = self.earlier(moment, label);
+        let [before, now] = [earlier, moment].map(|moment| self.iteration(moment, label));
+        let is_next = Formula::all([went_on, self.problem.equal(&(before + 1), &now)]);
+        (earlier, Formula::any([self.problem.equal(&now, &0.into()), is_next]))
+    }
+
+    fn is_ordered(&mut self, moment: Moment, order: [Operand; 2]) -> Formula {
+        let [lesser, greater] = order.map(|operand| self.operand(moment, operand, 0));
+        self.problem.at_most(&lesser, &greater)
+    }
+
+    /// Two numbers that a loop runs until they are equal, if the first never passes the second.
+    fn order(&self, label: Label) -> Option<[Operand; 2]> {
+        let Launch { summary, orders, drifts, .. } = self.launch;
+        if let Some(&known) = orders.borrow().get(&label) {
+            return known;
+        }
+        // While it is being proved, other proofs may not rely on it.
+        orders.borrow_mut().insert(label, None);
+        let Loop { entry, latch, .. } = summary.loops[&label];
+        let unequal = summary.guards_since(entry, latch?).filter_map(|(_, condition)| {
+            let &Condition::Branch(test, holds) = condition else { return None };
+            let Atom::Value(test) = summary.indices.as_atom(summary.index(test))? else { return None };
+            let Expr::Compare(op, a, b) = *summary.definitions[&test].expr.as_ref()? else { return None };
+            let differ = op == if holds { CompareOp::Ne } else { CompareOp::Eq };
+            (differ && summary.type_of(a).scalar.is_integer()).then_some([[a, b], [b, a]])
+        });
+        let found = unequal.flatten().take(MAX_ORDERS).find(|&order| self.is_order_kept(label, order))?;
+        orders.borrow_mut().insert(label, Some(found));
+        // What could not be proved without it may be now.
+        drifts.borrow_mut().retain(|_, drift| drift.is_some());
+        Some(found)
+    }
+
+    /// By induction over the iterations.
+    fn is_order_kept(&self, label: Label, order: [Operand; 2]) -> bool {
+        let mut proof = Encoder { depth: self.depth, ..Encoder::new(self.launch, Detail::Full) };
+        let moment = proof.work_item(None);
+        proof.assume_path(moment, self.launch.summary.loops[&label].entry);
+        let (earlier, came_here) = proof.previous(moment, label);
+        let iteration = proof.iteration(moment, label);
+        let held = Formula::any([proof.problem.equal(&iteration, &0.into()), proof.is_ordered(earlier, order)]);
+        let fails = proof.is_ordered(moment, order).negated();
+        proof.problem.assume(Formula::all([came_here, held, fails]));
+        proof.problem.solve(self.launch.fuel) == Ok(None)
     }
 }

@@ -38,26 +38,37 @@ pub struct Launch<'a> {
     pub fuel: &'a Fuel,
     /// By the number of a phi.
     drifts: RefCell<FxHashMap<usize, Option<Drift>>>,
-    dependences: RefCell<FxHashMap<Atom, Vec<Along>>>,
+    /// For a loop that ends when two numbers meet, the lesser and the greater.
+    orders: RefCell<FxHashMap<Label, Option<[Operand; 2]>>>,
+    dependences: RefCell<FxHashMap<Atom, Vec<Atom>>>,
 }
 
 impl<'a> Launch<'a> {
     pub fn new(kernel: &'a Kernel, summary: &'a Summary, inputs: Inputs<'a>, fuel: &'a Fuel) -> Self {
-        Self { kernel, summary, inputs, fuel, drifts: RefCell::default(), dependences: RefCell::default() }
+        let (drifts, orders, dependences) = Default::default();
+        Self { kernel, summary, inputs, fuel, drifts, orders, dependences }
     }
 
     fn input(&self, source: InputSource) -> Linear {
         super::input(self.inputs, source).into()
     }
 
-    /// The axes and loops along which an atom may change.
-    fn dependences(&self, atom: Atom, tick: Tick) -> Vec<Along> {
+    /// The ids and iterations that decide an atom.
+    fn dependences(&self, atom: Atom, tick: Tick) -> Vec<Atom> {
+        let summary = self.summary;
         let find = || {
-            let around = self.summary.loops.iter().filter(|(_, about)| about.span.contains(&tick));
+            let axes = (0..self.kernel.rank).filter(|&axis| summary.atom_depends_on(atom, Along::Axis(axis)));
+            let ids = axes.map(|axis| {
+                Atom::Grid(
+                    if summary.varies_in_group(atom, axis) { GridQuery::GlobalId } else { GridQuery::GroupId },
+                    axis,
+                )
+            });
+            let around = summary.loops.iter().filter(|(_, about)| about.span.contains(&tick));
             let mut loops: Vec<Label> = around.map(|(&label, _)| label).collect();
+            loops.retain(|&label| summary.atom_depends_on(atom, Along::Loop(label)));
             sort(&mut loops);
-            let all = (0..self.kernel.rank).map(Along::Axis).chain(loops.into_iter().map(Along::Loop));
-            all.filter(|&along| self.summary.atom_depends_on(atom, along)).collect()
+            ids.chain(loops.into_iter().map(Atom::Iteration)).collect()
         };
         self.dependences.borrow_mut().entry(atom).or_insert_with(find).clone()
     }
@@ -259,14 +270,10 @@ impl<'a> Encoder<'a> {
             _ => return self.problem.unknown(range_of(Scalar::U64)),
         };
         let dependences = self.launch.dependences(atom, tick);
-        if (0..kernel.rank).all(|axis| dependences.contains(&Along::Axis(axis))) {
+        if (0..kernel.rank).all(|axis| dependences.contains(&Atom::Grid(GridQuery::GlobalId, axis))) {
             return self.problem.unknown(range_of(scalar));
         }
-        let position = dependences.into_iter().map(|along| match along {
-            Along::Axis(axis) => self.atom(moment, Atom::Grid(GridQuery::GlobalId, axis), 0),
-            Along::Loop(label) => self.iteration(moment, label),
-        });
-        let position = position.collect();
+        let position = dependences.into_iter().map(|id| self.atom(moment, id, 0)).collect();
         self.uninterpreted(Function::Atom(atom, lane), position, range_of(scalar))
     }
 

@@ -204,13 +204,16 @@ impl Generator<'_> {
     fn statement(&mut self, depth: u32) {
         let var = self.pick(&["p", "p", "q"]);
         let line = match self.rng.u8(..if depth == 0 { 9 } else { 15 }) {
-            0 => format!("{var} = {}", self.number(1)),
             1 => format!(
                 "{var} = {var} {} {}",
                 self.pick(&["+", "+", "-", "*", ">>"]),
                 self.pick(&["1u64", "2u64", "w"])
             ),
             2 if !self.grouped => format!("check {} assertion", self.condition(1)),
+            0 if self.grouped && self.together && self.rng.bool() => {
+                format!("{var} = reduce_max({}) % 8u64", self.number(1))
+            }
+            0 => format!("{var} = {}", self.number(1)),
             2..5 if self.grouped && self.together => {
                 self.pick(&["barrier", "barrier", "barrier", "clear s"]).to_owned()
             }
@@ -260,6 +263,10 @@ impl Generator<'_> {
             1 => variable(&start, &format!(">= {end}"), self.pick(&["+ 1u64", "+ 2u64", "+ w"])),
             2 => variable("1u64", &format!(">= {end}"), "* 2u64"),
             3 => variable(&end, "== 0u64", self.pick(&["/ 2u64", "- 1u64"])),
+            5 => {
+                self.line(&format!("let first_{var} = {start} let last_{var} = first_{var} + {end}"));
+                variable(&format!("first_{var}"), &format!("== last_{var}"), "+ 1u64")
+            }
             4 => format!("for {label} {counter} in {start}..={end} {{"),
             _ => format!(
                 "for {label} {counter} in {start}..{end} {} {{",
