@@ -138,11 +138,7 @@ impl Constants {
                 _ if scalar.is_float() => None,
                 Expr::Input(input) => Some(integer_input(&kernel.inputs[input], launch)),
                 Expr::Grid(GridQuery::GlobalId, axis) => ids.get(usize::from(axis)).map(|&bits| Const { scalar, bits }),
-                _ => {
-                    let mut expr = expr.clone();
-                    expr.each_operand_mut(|operand| *operand = known.get(*operand).map_or(*operand, Operand::Const));
-                    fold::evaluate(&expr, scalar)
-                }
+                _ => fold::evaluate(&expr.with_constants(&mut |operand| known.get(operand)), scalar),
             };
         });
         known

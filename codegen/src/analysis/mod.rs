@@ -1,7 +1,7 @@
 //! Questions about a kernel that several passes ask. An analysis changes nothing, and knows no pass.
 
 pub mod access;
-pub(crate) mod algebra;
+pub(crate) mod alignment;
 pub(crate) mod exchange;
 pub mod index;
 pub(crate) mod interval;

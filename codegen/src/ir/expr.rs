@@ -326,6 +326,13 @@ impl Expr {
         self.visit_operands_mut(&mut visit);
     }
 
+    /// The same with a constant for each operand that is `known`.
+    pub fn with_constants(&self, known: &mut dyn FnMut(Operand) -> Option<Const>) -> Self {
+        let mut expr = self.clone();
+        expr.each_operand_mut(|operand| *operand = known(*operand).map_or(*operand, Operand::Const));
+        expr
+    }
+
     pub(super) fn visit_operands(&self, visit: &mut dyn FnMut(&Operand)) {
         operands!(self, visit, iter);
     }

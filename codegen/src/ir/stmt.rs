@@ -40,7 +40,7 @@ pub enum Stmt {
     Scope(Label, Block),
     /// Leaves a loop or scope.
     Break(Label),
-    /// Starts the next turn of a loop.
+    /// Starts the next iteration of a loop.
     Continue(Label),
     /// Ends the work-item.
     Return,
@@ -71,14 +71,14 @@ pub struct ForLoop {
     pub end: Operand,
     /// How the counter moves.
     pub walk: Walk,
-    /// How many turns the driver is asked to unroll.
+    /// How many iterations the driver is asked to unroll.
     pub unroll: Option<u32>,
-    /// One turn.
+    /// One iteration.
     pub body: Block,
 }
 
 impl ForLoop {
-    /// How many turns it takes unless it is left early, if its bounds are constants.
+    /// How many iterations it takes unless it is left early, if its bounds are constants.
     pub fn constant_turns(&self) -> Option<u128> {
         self.trip_count(&Operand::as_const)
     }

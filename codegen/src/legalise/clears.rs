@@ -18,13 +18,8 @@ const FUEL: usize = 400_000;
 
 pub fn expand(kernel: &mut Kernel, family: Family) {
     if contains(&kernel.body, &mut |stmt| matches!(stmt, Stmt::Clear(_))) {
+        let known = definitions(kernel).into_iter().map(|expr| expr.cloned()).collect();
         let body = std::mem::take(&mut kernel.body);
-        let mut known = FxHashMap::default();
-        walk(&body, &mut |statement| {
-            if let Stmt::Let(value, expr) = &statement.kind {
-                known.insert(*value, expr.clone());
-            }
-        });
         kernel.body = Clears { kernel, family, definitions: known, used: FxHashSet::default() }.block(body, false);
     }
 }
@@ -38,7 +33,7 @@ fn touches(statement: &Statement, memories: &[Memory]) -> bool {
 struct Clears<'a> {
     kernel: &'a mut Kernel,
     family: Family,
-    definitions: FxHashMap<Value, Expr>,
+    definitions: Vec<Option<Expr>>,
     /// The memories that earlier statements access.
     used: FxHashSet<Memory>,
 }
@@ -110,12 +105,7 @@ fn zero(code: &mut Builder, memory: Memory, family: Family) {
 
 /// Whether the group writes all of `memory` before it reads any. This runs `following` for each work-item, knowing
 /// nothing but its local id, up to the first barrier.
-fn is_overwritten(
-    kernel: &Kernel,
-    definitions: &FxHashMap<Value, Expr>,
-    memory: Memory,
-    following: &[Statement],
-) -> bool {
+fn is_overwritten(kernel: &Kernel, definitions: &[Option<Expr>], memory: Memory, following: &[Statement]) -> bool {
     let bytes = kernel.memories[memory].bytes().unwrap_or(0);
     if !following.iter().any(|statement| touches(statement, &[memory])) || bytes > FUEL {
         return false;
@@ -139,7 +129,7 @@ fn is_overwritten(
 
 struct Run<'a> {
     kernel: &'a Kernel,
-    definitions: &'a FxHashMap<Value, Expr>,
+    definitions: &'a [Option<Expr>],
     memory: Memory,
     id: [usize; 3],
     /// The counters of the loops that are being run.
@@ -153,17 +143,13 @@ impl Run<'_> {
         let Operand::Value(value) = operand else { return operand.as_const() };
         self.fuel = self.fuel.checked_sub(1)?;
         let scalar = self.kernel.values[value].ty.scalar;
-        match self.definitions.get(&value) {
+        match self.definitions[value.index()].as_ref() {
             None => self.values.get(&value).copied(),
             Some(&Expr::Thread(GridQuery::LocalId, axis)) => {
                 Some(Const::int(scalar, self.id[usize::from(axis)] as i128))
             }
             Some(expr) if depth < 16 && !matches!(expr, Expr::Load(_)) && !scalar.is_float() => {
-                let mut expr = expr.clone();
-                expr.each_operand_mut(|operand| {
-                    *operand = self.known(*operand, depth + 1).map_or(*operand, Operand::Const)
-                });
-                fold::evaluate(&expr, scalar)
+                fold::evaluate(&expr.with_constants(&mut |operand| self.known(operand, depth + 1)), scalar)
             }
             Some(_) => None,
         }

@@ -7,8 +7,8 @@
 use std::rc::Rc;
 
 use super::model::{
-    AdtValue, Array, Cell, CellData, Home, Kind, Leaf, Number, Offset, Opaque, Place, Sequence, Shape, Spot, Target,
-    Value,
+    AdtValue, Array, Cell, CellData, Contents, Home, Kind, Leaf, Number, Offset, Opaque, Place, Referent, Sequence,
+    Spot, Value,
 };
 use super::value::{index, known, tag};
 use super::{Flow, Lowering};
@@ -23,14 +23,14 @@ impl CellData {
             count: None,
             born: 0,
             last_read: 0.into(),
-            shape: Shape::Empty.into(),
+            shape: Contents::Empty.into(),
         })
     }
 
     fn child(&self, field: &str, count: Option<usize>) -> Cell {
         let name =
             self.name.as_ref().map(|name| if field.is_empty() { name.clone() } else { format!("{name}_{field}") });
-        Rc::new(Self { name, count, last_read: 0.into(), shape: Shape::Empty.into(), ..*self })
+        Rc::new(Self { name, count, last_read: 0.into(), shape: Contents::Empty.into(), ..*self })
     }
 
     fn part(&self, field: &str) -> Cell {
@@ -43,28 +43,28 @@ impl CellData {
 
     pub fn kind(&self) -> Kind {
         match &*self.shape.borrow() {
-            Shape::Empty => Kind::Nothing,
-            Shape::Number(primitive, lanes, _) => Kind::Number(*primitive, *lanes),
-            Shape::Tuple(parts) => Kind::Tuple(parts.len()),
-            Shape::Closure(code, _) => Kind::Closure(code.clone()),
-            Shape::Adt(ty, ..) => Kind::Adt(*ty),
-            Shape::Array(..) => Kind::Sequence,
-            Shape::Ref(..) => Kind::Ref,
-            Shape::Opaque(opaque) => Kind::Opaque(opaque.clone()),
+            Contents::Empty => Kind::Nothing,
+            Contents::Number(primitive, lanes, _) => Kind::Number(*primitive, *lanes),
+            Contents::Tuple(parts) => Kind::Tuple(parts.len()),
+            Contents::Closure(code, _) => Kind::Closure(code.clone()),
+            Contents::Adt(ty, ..) => Kind::Adt(*ty),
+            Contents::Array(..) => Kind::Sequence,
+            Contents::Ref(..) => Kind::Ref,
+            Contents::Opaque(opaque) => Kind::Opaque(opaque.clone()),
         }
     }
 
     /// The cell of a field or capture, unless it never holds that variant.
     pub fn field(&self, variant: usize, field: usize) -> Option<Cell> {
         match &*self.shape.borrow() {
-            Shape::Tuple(parts) | Shape::Closure(_, parts) => parts.get(field).cloned(),
-            Shape::Adt(_, _, variants) => variants[variant].as_ref()?.get(field).cloned(),
+            Contents::Tuple(parts) | Contents::Closure(_, parts) => parts.get(field).cloned(),
+            Contents::Adt(_, _, variants) => variants[variant].as_ref()?.get(field).cloned(),
             _ => None,
         }
     }
 
     pub fn may_hold(&self, variant: usize) -> bool {
-        matches!(&*self.shape.borrow(), Shape::Adt(_, _, variants) if variants[variant].is_some())
+        matches!(&*self.shape.borrow(), Contents::Adt(_, _, variants) if variants[variant].is_some())
     }
 }
 
@@ -75,7 +75,7 @@ impl Lowering<'_> {
 
     pub(super) fn new_cell_in(&mut self, home: Home, name: Option<String>) -> Cell {
         let born = self.next_tick();
-        Rc::new(CellData { name, home, count: None, born, last_read: 0.into(), shape: Shape::Empty.into() })
+        Rc::new(CellData { name, home, count: None, born, last_read: 0.into(), shape: Contents::Empty.into() })
     }
 
     /// A new mutable place that holds `value`.
@@ -96,14 +96,14 @@ impl Lowering<'_> {
 
     /// The elements of the array at `at`.
     pub(super) fn cell_elements(&mut self, cell: &Cell, at: Operand) -> Option<Sequence> {
-        let Shape::Array(element, len) = cell.shape.borrow().clone() else { return None };
+        let Contents::Array(element, len) = cell.shape.borrow().clone() else { return None };
         let first = self.arithmetic(BinaryOp::Mul, at, index(len));
         Some(Sequence { first: Spot::Cell(element, first), len: index(len) })
     }
 
     pub(super) fn cell_tag(&mut self, cell: &Cell, at: Operand) -> Flow<Operand> {
         cell.last_read.set(self.next_tick());
-        let Shape::Adt(_, which, variants) = cell.shape.borrow().clone() else { return self.unreachable() };
+        let Contents::Adt(_, which, variants) = cell.shape.borrow().clone() else { return self.unreachable() };
         let mut possible = (0..variants.len()).filter(|&variant| variants[variant].is_some());
         match (possible.next(), possible.next()) {
             (Some(only), None) => Ok(tag(only)),
@@ -129,8 +129,8 @@ impl Lowering<'_> {
         };
         let shape = cell.shape.borrow().clone();
         Ok(match shape {
-            Shape::Empty => return self.unreachable(),
-            Shape::Number(primitive, lanes, leaf) => {
+            Contents::Empty => return self.unreachable(),
+            Contents::Number(primitive, lanes, leaf) => {
                 let number = Number { lanes, ..Number::constant(primitive, 0) };
                 let expr = match leaf {
                     Leaf::Var(var) => Expr::Get(var),
@@ -141,16 +141,16 @@ impl Lowering<'_> {
                 };
                 number.with(self.emit(expr, number.ty())).into()
             }
-            Shape::Tuple(parts) => Value::Tuple(all(self, &parts)?),
-            Shape::Closure(code, captures) => Value::Closure(code, all(self, &captures)?),
-            Shape::Adt(ty, _, variants) => {
+            Contents::Tuple(parts) => Value::Tuple(all(self, &parts)?),
+            Contents::Closure(code, captures) => Value::Closure(code, all(self, &captures)?),
+            Contents::Adt(ty, _, variants) => {
                 let tag = self.cell_tag(cell, at)?;
                 let variants =
                     variants.iter().map(|fields| fields.as_ref().map(|fields| all(self, fields)).transpose());
                 Value::Adt(Rc::new(AdtValue { ty, tag, variants: variants.collect::<Flow<_>>()? }))
             }
-            Shape::Array(..) => return self.read(&Place::Spot(Spot::Cell(cell.clone(), at)), copy),
-            Shape::Ref(which, targets) => {
+            Contents::Array(..) => return self.read(&Place::Spot(Spot::Cell(cell.clone(), at)), copy),
+            Contents::Ref(which, targets) => {
                 let mut place = self.read_target(&targets[0], at)?;
                 for (number, target) in targets.iter().enumerate().skip(1) {
                     let chosen = self.read_number(&which, at)?;
@@ -159,20 +159,20 @@ impl Lowering<'_> {
                 }
                 Value::Ref(place)
             }
-            Shape::Opaque(opaque) => Value::Opaque(opaque),
+            Contents::Opaque(opaque) => Value::Opaque(opaque),
         })
     }
 
-    fn read_target(&mut self, target: &Target, at: Operand) -> Flow<Place> {
+    fn read_target(&mut self, target: &Referent, at: Operand) -> Flow<Place> {
         Ok(match target {
-            Target::Fixed(value) => Place::Value(value.clone()),
-            Target::Copy(copy) => Place::Value(Rc::new(self.read_cell(copy, at, true)?)),
-            Target::Lane(vector, lane) => {
+            Referent::Fixed(value) => Place::Value(value.clone()),
+            Referent::Copy(copy) => Place::Value(Rc::new(self.read_cell(copy, at, true)?)),
+            Referent::Lane(vector, lane) => {
                 let reference = Place::of(self.read_cell(vector, at, false)?);
                 let vector = self.follow(&reference)?;
                 self.part(&vector, 0, (*lane).into())?
             }
-            Target::Stored { like, position, len } => {
+            Referent::Stored { like, position, len } => {
                 let position = self.read_number(position, at)?;
                 let spot = match like {
                     Spot::Cell(cell, _) => {
@@ -192,21 +192,21 @@ impl Lowering<'_> {
     }
 
     /// The shape of a cell that first holds `value`.
-    fn first_shape(&mut self, cell: &Cell, value: &Value) -> Flow<Shape> {
+    fn first_shape(&mut self, cell: &Cell, value: &Value) -> Flow<Contents> {
         Ok(match value {
-            Value::Number(number) => Shape::Number(number.primitive, number.lanes, self.new_leaf(cell, number.ty())),
-            Value::Tuple(parts) => Shape::Tuple(cell.parts(&[], parts.len())),
+            Value::Number(number) => Contents::Number(number.primitive, number.lanes, self.new_leaf(cell, number.ty())),
+            Value::Tuple(parts) => Contents::Tuple(cell.parts(&[], parts.len())),
             Value::Closure(code, captures) => {
                 let names: Vec<_> = code.syntax.captures.iter().map(|&local| code.home.local_name(local)).collect();
-                Shape::Closure(code.clone(), cell.parts(&names, captures.len()))
+                Contents::Closure(code.clone(), cell.parts(&names, captures.len()))
             }
-            Value::Adt(adt) => Shape::Adt(adt.ty, cell.part("tag"), vec![None; adt.variants.len()]),
+            Value::Adt(adt) => Contents::Adt(adt.ty, cell.part("tag"), vec![None; adt.variants.len()]),
             Value::Array(array) => {
                 let len = self.array_len(array)?;
-                Shape::Array(cell.child("", Some(cell.count.unwrap_or(1).saturating_mul(len))), len)
+                Contents::Array(cell.child("", Some(cell.count.unwrap_or(1).saturating_mul(len))), len)
             }
-            Value::Ref(_) => Shape::Ref(cell.part("target"), Vec::new()),
-            Value::Opaque(opaque) => Shape::Opaque(opaque.clone()),
+            Value::Ref(_) => Contents::Ref(cell.part("target"), Vec::new()),
+            Value::Opaque(opaque) => Contents::Opaque(opaque.clone()),
         })
     }
 
@@ -224,7 +224,7 @@ impl Lowering<'_> {
 
     /// `first` says that `value` is in scope wherever the cell is.
     pub(super) fn write_cell(&mut self, cell: &Cell, at: Operand, value: &Value, first: bool) -> Flow<()> {
-        if matches!(*cell.shape.borrow(), Shape::Empty) {
+        if matches!(*cell.shape.borrow(), Contents::Empty) {
             let shape = self.first_shape(cell, value)?;
             self.grow(cell, shape);
         }
@@ -233,19 +233,19 @@ impl Lowering<'_> {
         };
         let shape = cell.shape.borrow().clone();
         match (shape, value) {
-            (Shape::Number(primitive, lanes, leaf), Value::Number(number))
+            (Contents::Number(primitive, lanes, leaf), Value::Number(number))
                 if number.lanes == lanes && number.settled(primitive).primitive == primitive =>
             {
                 self.write_leaf(leaf, at, number.settled(primitive).operand);
                 Ok(())
             }
-            (Shape::Tuple(cells), Value::Tuple(parts)) if cells.len() == parts.len() => all(self, &cells, parts),
-            (Shape::Closure(code, cells), Value::Closure(other, captures))
+            (Contents::Tuple(cells), Value::Tuple(parts)) if cells.len() == parts.len() => all(self, &cells, parts),
+            (Contents::Closure(code, cells), Value::Closure(other, captures))
                 if std::ptr::eq(code.syntax, other.syntax) =>
             {
                 all(self, &cells, captures)
             }
-            (Shape::Adt(ty, which, mut cells), Value::Adt(adt)) if ty.is_same_as(adt.ty) => {
+            (Contents::Adt(ty, which, mut cells), Value::Adt(adt)) if ty.is_same_as(adt.ty) => {
                 if cells.len() > 1 {
                     self.write_cell(&which, at, &Value::u32(adt.tag), first)?;
                 }
@@ -254,21 +254,21 @@ impl Lowering<'_> {
                     let parts = cells[variant].clone().unwrap_or_else(|| {
                         let parts = cell.parts(ty.definition.variants[variant].fields, fields.len());
                         cells[variant] = Some(parts.clone());
-                        self.grow(cell, Shape::Adt(ty, which.clone(), cells.clone()));
+                        self.grow(cell, Contents::Adt(ty, which.clone(), cells.clone()));
                         parts
                     });
                     all(self, &parts, fields)?;
                 }
                 Ok(())
             }
-            (Shape::Array(..), Value::Array(array)) => {
+            (Contents::Array(..), Value::Array(array)) => {
                 self.write_array(&Place::Spot(Spot::Cell(cell.clone(), at)), array, first)
             }
-            (Shape::Ref(..), Value::Ref(place)) => self.write_ref(cell, at, place, first),
-            (Shape::Opaque(held), Value::Opaque(new)) if Rc::ptr_eq(&held, new) || matches!(**new, Opaque::List) => {
+            (Contents::Ref(..), Value::Ref(place)) => self.write_ref(cell, at, place, first),
+            (Contents::Opaque(held), Value::Opaque(new)) if Rc::ptr_eq(&held, new) || matches!(**new, Opaque::List) => {
                 Ok(())
             }
-            (Shape::Closure(..) | Shape::Opaque(_), _) => self.refuse(
+            (Contents::Closure(..) | Contents::Opaque(_), _) => self.refuse(
                 "a function, closure, image or `Local` cannot be chosen at run time; branch around its use instead",
             ),
             _ => self.refuse("these values cannot share a variable; write out any `*` or `as` that Rust applies here"),
@@ -296,17 +296,17 @@ impl Lowering<'_> {
                 |this: &mut Self, side: usize| this.write_ref(cell, at, &places[side], first).map(|()| Value::unit());
             return self.branch(*condition, |this| write(this, 0), |this| write(this, 1)).map(drop);
         }
-        let Shape::Ref(which, mut targets) = cell.shape.borrow().clone() else { return self.unreachable() };
+        let Contents::Ref(which, mut targets) = cell.shape.borrow().clone() else { return self.unreachable() };
         let (spot, len) = match place {
             Place::Spot(spot) => (Some(spot), None),
             Place::Sequence(sequence) => (Some(&sequence.first), Some(sequence.len)),
             _ => (None, None),
         };
         let found = targets.iter().position(|target| match (target, place, spot) {
-            (Target::Fixed(held), Place::Value(new), _) => Rc::ptr_eq(held, new),
-            (Target::Copy(_), Place::Value(_), _) => true,
-            (Target::Lane(_, held), Place::Lane(_, new), _) => held == new,
-            (Target::Stored { like, len: held, .. }, _, Some(spot)) => {
+            (Referent::Fixed(held), Place::Value(new), _) => Rc::ptr_eq(held, new),
+            (Referent::Copy(_), Place::Value(_), _) => true,
+            (Referent::Lane(_, held), Place::Lane(_, new), _) => held == new,
+            (Referent::Stored { like, len: held, .. }, _, Some(spot)) => {
                 like.shares_storage(spot) && held.is_some() == len.is_some()
             }
             _ => false,
@@ -316,21 +316,21 @@ impl Lowering<'_> {
             targets.push(match (place, spot) {
                 (_, Some(spot)) => {
                     let len = len.map(|len| (cell.part("len"), known(len)));
-                    Target::Stored { like: spot.clone(), position: cell.part("at"), len }
+                    Referent::Stored { like: spot.clone(), position: cell.part("at"), len }
                 }
-                (Place::Lane(_, lane), _) => Target::Lane(cell.part(""), *lane),
-                (Place::Value(value), _) if first => Target::Fixed(value.clone()),
-                _ => Target::Copy(cell.part("")),
+                (Place::Lane(_, lane), _) => Referent::Lane(cell.part(""), *lane),
+                (Place::Value(value), _) if first => Referent::Fixed(value.clone()),
+                _ => Referent::Copy(cell.part("")),
             });
             targets.len() - 1
         });
         self.write_cell(&which, at, &Value::u32(tag(number)), first)?;
         match (&mut targets[number], place, spot) {
-            (Target::Copy(copy), Place::Value(value), _) => self.write_cell(copy, at, value, first)?,
-            (Target::Lane(held, _), Place::Lane(vector, _), _) => {
+            (Referent::Copy(copy), Place::Value(value), _) => self.write_cell(copy, at, value, first)?,
+            (Referent::Lane(held, _), Place::Lane(vector, _), _) => {
                 self.write_cell(held, at, &Value::Ref((**vector).clone()), first)?
             }
-            (Target::Stored { like, position, len: held }, _, Some(spot)) => {
+            (Referent::Stored { like, position, len: held }, _, Some(spot)) => {
                 like.keep_oldest(spot);
                 let start = self.position(spot);
                 self.write_cell(position, at, &Value::usize(start), first)?;
@@ -342,14 +342,14 @@ impl Lowering<'_> {
             _ => {}
         }
         if grew {
-            self.grow(cell, Shape::Ref(which, targets));
+            self.grow(cell, Contents::Ref(which, targets));
         } else {
-            cell.shape.replace(Shape::Ref(which, targets));
+            cell.shape.replace(Contents::Ref(which, targets));
         }
         Ok(())
     }
 
-    fn grow(&mut self, cell: &Cell, shape: Shape) {
+    fn grow(&mut self, cell: &Cell, shape: Contents) {
         cell.shape.replace(shape);
         self.invalidate_loops_that_read(cell);
     }
@@ -357,7 +357,7 @@ impl Lowering<'_> {
     /// Makes an empty cell an array of `len` elements, and gives the cell of those.
     pub(super) fn shape_as_array(&mut self, cell: &Cell, len: usize) -> Cell {
         let elements = cell.child("", Some(len));
-        self.grow(cell, Shape::Array(elements.clone(), len));
+        self.grow(cell, Contents::Array(elements.clone(), len));
         elements
     }
 

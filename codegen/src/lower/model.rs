@@ -146,7 +146,7 @@ pub(super) struct CellData {
     pub count: Option<usize>,
     pub born: Tick,
     pub last_read: std::cell::Cell<Tick>,
-    pub shape: RefCell<Shape>,
+    pub shape: RefCell<Contents>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -159,7 +159,7 @@ pub(super) enum Home {
 }
 
 #[derive(Clone)]
-pub(super) enum Shape {
+pub(super) enum Contents {
     Empty,
     Number(Primitive, u8, Leaf),
     Tuple(Rc<[Cell]>),
@@ -167,7 +167,7 @@ pub(super) enum Shape {
     Adt(AdtType, Cell, Vec<Option<Rc<[Cell]>>>),
     Array(Cell, usize),
     /// Which target is meant, and the targets.
-    Ref(Cell, Vec<Target>),
+    Ref(Cell, Vec<Referent>),
     Opaque(Rc<Opaque>),
 }
 
@@ -179,7 +179,7 @@ pub(super) enum Leaf {
 
 /// One thing that a stored reference may point to.
 #[derive(Clone)]
-pub(super) enum Target {
+pub(super) enum Referent {
     /// A value that is in scope wherever the cell is.
     Fixed(Rc<Value>),
     /// A copy of a value. Nothing can tell, since it is immutable.

@@ -30,7 +30,7 @@ pub fn place(kernel: &Kernel, all: &[Numbered], forms: &[Form]) -> Declarations 
         }
         let mut search = Search { var, all, forms, last, patience: PATIENCE, early_exits: Vec::new() };
         let unwritten = search.block(first).is_none();
-        // It may carry a value from one turn to the next.
+        // It may carry a value from one iteration to the next.
         while let Some(outer) = all[first].in_loop.filter(|_| unwritten) {
             first = outer;
         }

@@ -99,7 +99,7 @@ pub fn forms(kernel: &Kernel, all: &[Numbered]) -> Vec<Form> {
         };
         match stmt {
             Stmt::For(counted) => {
-                // C reads one bound, and the step, on every turn.
+                // C reads one bound, and the step, on every iteration.
                 let each_turn = Uses { count: 2, last: numbered.end, repeated: true };
                 let down = counted.walk == Walk::Down;
                 note(counted.start, if down { each_turn } else { evaluated });

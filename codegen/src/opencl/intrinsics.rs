@@ -135,7 +135,7 @@ impl Writer<'_> {
         let wrapped = format!("({ty})(({unsigned})x {symbol} y)");
         let body = match op {
             _ if scalar.bytes() < 4 => format!("long exact = (long)x {symbol} y;\nreturn exact != ({ty})exact;"),
-            // Never `x + y < x`: where `y` counts a loop, NVIDIA's compiler ends that loop after its first turn.
+            // Never `x + y < x`: where `y` counts a loop, NVIDIA's compiler ends that loop after its first iteration.
             BinaryOp::Add if scalar.is_signed() => {
                 format!("{ty} sum = {wrapped};\nreturn ((x ^ sum) & (y ^ sum)) < 0;")
             }

@@ -96,7 +96,7 @@ impl Guard<'_> {
         self.conditions.push(condition);
     }
 
-    /// Adds conditions under which `holds` is true in every turn.
+    /// Adds conditions under which `holds` is true in every iteration.
     fn cover(&mut self, holds: Value) -> Option<()> {
         match **self.definitions.get(&holds)? {
             Expr::Compare(op @ (CompareOp::Lt | CompareOp::Le), index, limit) => self.cover_limit(op, index, limit),
@@ -114,7 +114,7 @@ impl Guard<'_> {
         Some(())
     }
 
-    /// An operand that is the same in every turn, computed before the loop.
+    /// An operand that is the same in every iteration, computed before the loop.
     fn invariant(&mut self, operand: Operand, depth: u32) -> Option<Operand> {
         let Some(&expr) = operand.as_value().and_then(|value| self.definitions.get(&value)) else {
             return (operand != self.counted.counter.into()).then_some(operand);

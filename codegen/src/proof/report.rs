@@ -22,7 +22,7 @@ pub struct Remaining {
 pub enum Reason {
     /// It depends on a number that was read from memory.
     ReadFromMemory,
-    /// It is made once before its loop, and in each turn only if that fails.
+    /// It is made once before its loop, and in each iteration only if that fails.
     Hoisted,
     /// It depends on a variable whose changes in a loop have no known bound.
     ChangedByLoop,

@@ -33,7 +33,7 @@ enum Narrowing {
     Impossible,
 }
 
-struct Rewriter<'a> {
+struct Narrower<'a> {
     old: &'a Kernel,
     findings: &'a Findings,
     narrow: bool,
@@ -46,16 +46,16 @@ struct Rewriter<'a> {
 /// The improved kernel, and what it needs of a launch.
 pub fn rewrite(old: &Kernel, findings: &Findings, narrow: bool) -> (Kernel, Vec<Needs>) {
     let (values, vars) = (vec![Demand::Nothing; old.values.len()], vec![Demand::Nothing; old.vars.len()]);
-    let mut rewriter =
-        Rewriter { old, findings, narrow, values, vars, new: old.clone(), needs: findings.needs.clone() };
-    rewriter.spread_demand();
+    let mut narrower =
+        Narrower { old, findings, narrow, values, vars, new: old.clone(), needs: findings.needs.clone() };
+    narrower.spread_demand();
     for (var, info) in old.vars.iter() {
-        if is_wide(info.ty) && rewriter.vars[var.index()] == Demand::LowerHalf {
-            rewriter.new.vars[var].ty = Scalar::U32.into();
+        if is_wide(info.ty) && narrower.vars[var.index()] == Demand::LowerHalf {
+            narrower.new.vars[var].ty = Scalar::U32.into();
         }
     }
-    rewriter.new.body = rewriter.block(&old.body);
-    (rewriter.new, rewriter.needs)
+    narrower.new.body = narrower.block(&old.body);
+    (narrower.new, narrower.needs)
 }
 
 fn subtract_if_possible(code: &mut Builder, rest: Operand, divisor: Operand) -> Operand {
@@ -70,7 +70,7 @@ fn is_wide(ty: Type) -> bool {
 /// For each operand of a statement, the 32-bit type that it can be cast to, if any.
 type Halves = SmallVec<[Option<Scalar>; 4]>;
 
-impl<'a> Rewriter<'a> {
+impl<'a> Narrower<'a> {
     /// The statements of a block that stay, with those of settled branches in their place. False after a jump.
     fn surviving(&self, block: &'a Block, into: &mut Vec<&'a Statement>) -> bool {
         block.iter().all(|statement| match (&statement.kind, self.findings.settled.get(&statement.id)) {
@@ -199,11 +199,7 @@ impl<'a> Rewriter<'a> {
     }
 
     fn define(&mut self, ty: Type, expr: Expr, at: Location, out: &mut Block) -> Operand {
-        fold::simplify(&expr, ty).unwrap_or_else(|| {
-            let value = self.new.temporary(ty);
-            out.push(self.new.statement(Stmt::Let(value, expr), at));
-            value.into()
-        })
+        Builder { kernel: &mut self.new, block: out, at }.value(ty, expr)
     }
 
     fn statement(&mut self, statement: &'a Statement, out: &mut Block) {

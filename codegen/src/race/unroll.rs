@@ -26,7 +26,7 @@ const MAX_STATEMENTS: usize = 40_000;
 /// The variables that hold a constant.
 type Known = BTreeMap<Var, Const>;
 /// A loop or scope of the original, and whether a jump leaves it.
-type Target = (Label, bool);
+type Jump = (Label, bool);
 
 /// The kernel as it runs in one launch, if it has a loop that might gain from being written out.
 pub fn unroll(kernel: &Kernel, summary: &Summary, inputs: Inputs) -> Option<Kernel> {
@@ -78,9 +78,9 @@ struct Unroller<'a> {
     wanted: FxHashSet<Label>,
     renamer: Renamer,
     /// What each jump has become.
-    jumps: FxHashMap<Target, Stmt>,
+    jumps: FxHashMap<Jump, Stmt>,
     /// The jumps that were taken and whose targets are still open.
-    arrivals: Vec<(Target, Known)>,
+    arrivals: Vec<(Jump, Known)>,
     visited: usize,
 }
 
@@ -164,7 +164,7 @@ impl Unroller<'_> {
     fn scope(
         &mut self,
         out: &mut Builder,
-        target: Target,
+        target: Jump,
         write: &mut dyn FnMut(&mut Self, &mut Builder) -> Option<Known>,
     ) -> Option<Known> {
         let (label, mut end) = (out.label(), None);

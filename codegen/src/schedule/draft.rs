@@ -7,7 +7,7 @@ use super::bind::{Binding, bind_grid};
 use super::steps::Tile;
 use super::steps::tile::obstacle::obstacle;
 use super::structure::structure_exits;
-use crate::analysis::algebra::Algebra;
+use crate::analysis::alignment::AlignedIndices;
 use crate::analysis::launch::Assumptions;
 use crate::analysis::varying::Votes;
 use crate::device::DeviceSpec;
@@ -35,14 +35,14 @@ pub(crate) struct Draft<'a> {
     /// The loops that most work-items run, if others are copies for the edges that are not worth more code.
     pub hot: Option<FxHashSet<StmtId>>,
     /// The form of each integer, once common subexpressions are shared.
-    pub algebra: Option<Algebra<'a, 'a>>,
+    pub aligned: Option<AlignedIndices<'a>>,
 }
 
 impl<'a> Draft<'a> {
     pub fn new(kernel: Kernel, recipe: &Recipe, assumptions: &'a Assumptions<'a>, device: &'a DeviceSpec) -> Self {
         let (binding, group, tile) = (recipe.binding, recipe.group, recipe.steps.tile());
         let tiling_obstacle = tile.and_then(|_| obstacle(&kernel));
-        let (bound, structured, votes, aliases, hot, algebra) = Default::default();
+        let (bound, structured, votes, aliases, hot, aligned) = Default::default();
         Self {
             kernel,
             device,
@@ -56,7 +56,7 @@ impl<'a> Draft<'a> {
             votes,
             aliases,
             hot,
-            algebra,
+            aligned,
         }
     }
 

@@ -119,7 +119,7 @@ impl Algebra<'_> {
     }
 
     /// An unsigned sum that wraps is below both its terms, so it is compared with the newer. NVIDIA's compiler ends a
-    /// loop after one turn if that leaves on `start + counter < start`.
+    /// loop after one iteration if that leaves on `start + counter < start`.
     fn carry(&self, op: CompareOp, sum: Operand, term: Operand) -> Option<Expr> {
         let (x, y) = self.parts(sum, Add).and_then(|(x, y)| x.as_value().zip(y.as_value()))?;
         let tests_carry = matches!(op, CompareOp::Lt | CompareOp::Ge) && !self.kernel.type_of(sum).scalar.is_signed();

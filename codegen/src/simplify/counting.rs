@@ -50,7 +50,7 @@ fn read_outside_turns(kernel: &Kernel) -> Vec<bool> {
 
 /// What the body of a loop does.
 struct Turn<'a> {
-    /// The statements that every turn runs before the next begins.
+    /// The statements that every iteration runs before the next begins.
     always: &'a [Statement],
     body: Body<'a>,
 }
@@ -130,7 +130,7 @@ impl Counting {
         let (test, mut hoisted) = turn.head(kernel)?;
         let Stmt::If(done, exit, otherwise) = &body[test].kind else { return None };
         let &Expr::Compare(op, a, b) = turn.body.expr(*done)? else { return None };
-        // The way out will follow the loop, where the values of a turn are gone.
+        // The way out will follow the loop, where the values of an iteration are gone.
         let needs_turn = contains(exit, &mut |stmt| {
             let mut needs = false;
             stmt.each_operand(|operand| needs |= !turn.hoist(kernel, operand, &mut hoisted, 0));

@@ -209,9 +209,9 @@ impl Forward<'_> {
         self.known.overwrite_all(all);
     }
 
-    /// Simplifies a loop's body, and says whether a turn can be followed by another.
+    /// Simplifies a loop's body, and says whether an iteration can be followed by another.
     fn turn(&mut self, label: Label, body: Block, learn: impl FnOnce(&mut Knowledge, &Kernel)) -> (Block, bool) {
-        // What is written only on the way out does not reach the next turn.
+        // What is written only on the way out does not reach the next iteration.
         self.overwrite_as(&body, |arm| {
             arm.last().is_some_and(|last| last.kind == Stmt::Break(label))
                 && arm.iter().all(|statement| statement.kind.blocks().next().is_none())

@@ -124,7 +124,7 @@ impl Jumps<'_> {
 
     fn scope(&mut self, label: Label, mut body: Block, mut after: Point) -> Block {
         let alias = after.first().copied();
-        // The turn of an iterator's loop is a scope without a name, and the user wrote `continue` to leave it.
+        // The iteration of an iterator's loop is a scope without a name, and the user wrote `continue` to leave it.
         let is_turn = self.kernel.labels[label].name.is_none() && matches!(alias, Some(Jump::Continue(_)));
         let nests = !is_turn && self.breaks[label.index()] <= MOST_NESTED;
         self.exits[label.index()] = Some(Exit { alias, nests });

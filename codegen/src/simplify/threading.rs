@@ -185,8 +185,7 @@ impl Constants {
     /// Says whether the statement defines a constant.
     fn evaluate(&mut self, kernel: &Kernel, stmt: &Stmt) -> bool {
         let Stmt::Let(value, expr) = stmt else { return false };
-        let mut expr = expr.clone();
-        expr.each_operand_mut(|operand| *operand = self.get(*operand).map_or(*operand, Operand::Const));
+        let expr = expr.with_constants(&mut |operand| self.get(operand));
         let constant = fold::simplify(&expr, kernel.values[*value].ty).and_then(Operand::as_const);
         self.0.extend(constant.map(|constant| (*value, constant)));
         constant.is_some()

@@ -23,7 +23,7 @@ struct State {
 }
 
 /// An enclosing loop or scope, and the states that have jumped to it.
-struct Target {
+struct Enclosing {
     label: Label,
     is_loop: bool,
     breaks: Vec<State>,
@@ -33,7 +33,7 @@ struct Target {
 struct Walker<'k> {
     kernel: &'k Kernel,
     summary: Summary,
-    targets: Vec<Target>,
+    targets: Vec<Enclosing>,
     /// The fewest targets that are still open after any jump in the current construct.
     fewest_open: usize,
     clock: Tick,
@@ -176,8 +176,14 @@ impl Walker<'_> {
         left.iter().any(|open| open.is_loop)
     }
 
-    fn labelled(&mut self, label: Label, is_loop: bool, body: &[Statement], state: State) -> (Target, Option<State>) {
-        self.targets.push(Target { label, is_loop, breaks: Vec::new(), continues: Vec::new() });
+    fn labelled(
+        &mut self,
+        label: Label,
+        is_loop: bool,
+        body: &[Statement],
+        state: State,
+    ) -> (Enclosing, Option<State>) {
+        self.targets.push(Enclosing { label, is_loop, breaks: Vec::new(), continues: Vec::new() });
         let end = self.block(body, state);
         (self.targets.pop().expect("it was pushed above"), end)
     }
@@ -236,7 +242,7 @@ impl Walker<'_> {
             Rc::make_mut(&mut top.vars).insert(var, carried);
         }
         let running = self.guarded(&top, Condition::Running(label));
-        let (Target { mut breaks, mut continues, .. }, end) = self.labelled(label, true, body, running.clone());
+        let (Enclosing { mut breaks, mut continues, .. }, end) = self.labelled(label, true, body, running.clone());
 
         continues.extend(end);
         let latch = self.join(&running, continues, !self.summary.loops[&label].leaves_early);

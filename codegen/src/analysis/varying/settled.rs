@@ -33,7 +33,7 @@ struct Flow {
     barriers: usize,
     reads: Vec<(Value, Memory, Latest)>,
     writes: FxHashMap<Memory, Latest>,
-    /// What arrives after each label, and at its next turn.
+    /// What arrives after each label, and at its next iteration.
     after: FxHashMap<Label, Latest>,
     next_turn: FxHashMap<Label, Latest>,
 }

@@ -34,7 +34,7 @@ pub fn check_uniformity(kernel: &Kernel) -> Result<(), CompileError> {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Destination {
     After(Label),
-    NextTurn(Label),
+    NextIteration(Label),
     End,
 }
 
@@ -130,7 +130,7 @@ impl Analysis<'_> {
                 state.branch = outer;
             }
             Stmt::Break(label) => self.jump(Destination::After(*label), state),
-            Stmt::Continue(label) => self.jump(Destination::NextTurn(*label), state),
+            Stmt::Continue(label) => self.jump(Destination::NextIteration(*label), state),
             Stmt::Return => self.jump(Destination::End, state),
             _ => {}
         }
@@ -179,9 +179,9 @@ impl Analysis<'_> {
         // Work-items that only wait at or beyond the target have not been separated by this jump.
         let depth = |target| match target {
             Destination::End => 0,
-            Destination::After(label) | Destination::NextTurn(label) => {
+            Destination::After(label) | Destination::NextIteration(label) => {
                 let place = self.open.iter().position(|&open| open == label).unwrap_or(0);
-                2 * place + 1 + usize::from(target == Destination::NextTurn(label))
+                2 * place + 1 + usize::from(target == Destination::NextIteration(label))
             }
         };
         let inner = state.left.iter().find(|&&(other, _)| depth(other) > depth(target)).map(|&(_, branch)| branch);
@@ -208,13 +208,13 @@ impl Analysis<'_> {
         }
         self.open.push(label);
         loop {
-            let mut turn = state.clone();
-            let ends = self.block(body, &mut turn)?;
-            if !self.arrive(Destination::NextTurn(label), ends, &mut turn) {
-                turn.varying.clear();
+            let mut iteration = state.clone();
+            let ends = self.block(body, &mut iteration)?;
+            if !self.arrive(Destination::NextIteration(label), ends, &mut iteration) {
+                iteration.varying.clear();
             }
             let before = state.clone();
-            state.join(&turn);
+            state.join(&iteration);
             if *state == before {
                 break;
             }

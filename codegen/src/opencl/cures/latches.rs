@@ -1,10 +1,10 @@
-//! Ends each turn of a loop that waits for its group with a barrier, on CPUs.
+//! Ends each iteration of a loop that waits for its group with a barrier, on CPUs.
 //!
 //! ```text
 //! loop { barrier  if c { f() } }   →   loop { barrier  if c { f() }  barrier }
 //! ```
 //!
-//! PoCL 3.1 follows one work-item's way back to the top of such a loop for the whole group. Where the turn ends in a
+//! PoCL 3.1 follows one work-item's way back to the top of such a loop for the whole group. Where the iteration ends in a
 //! branch that only some take, it would drop their work.
 
 use crate::ir::*;

@@ -114,7 +114,7 @@ impl Analysis<'_> {
         self.coverage.by_all = Some(self.stored_on_all(before.as_deref().into_iter().chain([&now[..]])));
     }
 
-    /// Records what a finished loop wrote, given what each turn did.
+    /// Records what a finished loop wrote, given what each iteration did.
     pub(super) fn repeat_stores(
         &mut self,
         each_turn: Vec<Stored>,

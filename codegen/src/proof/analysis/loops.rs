@@ -1,7 +1,7 @@
 //! Counters and loop invariants.
 //!
 //! A loop is walked twice. The *rehearsal* starts from unknown values of the variables that the loop sets, and sees how
-//! one turn changes them. That gives their values after any number of turns, by induction, for the real walk.
+//! one iteration changes them. That gives their values after any number of iterations, by induction, for the real walk.
 
 use super::Analysis;
 use super::state::{Mark, Slot};
@@ -12,10 +12,10 @@ use crate::proof::solver::{Atom, Claim, Function, INFINITY, Interval, Meaning, N
 /// Loops that lie within more rehearsals than this get no invariants there, which bounds the walks of a statement.
 const MAX_REHEARSALS: u32 = 2;
 
-/// How any one turn changes a variable. Each pair is a lower and an upper bound.
+/// How any one iteration changes a variable. Each pair is a lower and an upper bound.
 #[derive(Default)]
 struct Change {
-    /// It adds this, with wrapping, and the same in every turn.
+    /// It adds this, with wrapping, and the same in every iteration.
     stride: Option<Claim>,
     /// It does not wrap.
     exact: Option<Needs>,
@@ -75,7 +75,7 @@ impl Analysis<'_> {
         Some(Bounds { start: start.poly, end, step: step.map(|step| step.poly), needs })
     }
 
-    /// Defines the counter for some turn, and gives the number of turns before that.
+    /// Defines the counter for some iteration, and gives the number of iterations before that.
     fn enter_turn(&mut self, counted: &ForLoop, bounds: Option<&Bounds>) -> Option<Claim> {
         let scalar = self.kernel.values[counted.counter].ty.scalar;
         let unknown = self.unknown(scalar, Origin::Loop);
@@ -101,7 +101,7 @@ impl Analysis<'_> {
         Some(Claim { poly, needs })
     }
 
-    /// The number of turns of a loop that runs to its end.
+    /// The number of iterations of a loop that runs to its end.
     fn all_turns(&mut self, bounds: &Bounds) -> Option<Claim> {
         let mut turns = bounds.end.minus(&bounds.start)?;
         if let Some(step) = &bounds.step {
@@ -142,7 +142,7 @@ impl Analysis<'_> {
         carried
     }
 
-    /// Compares a variable at the end of a turn with `head`, its value at the start.
+    /// Compares a variable at the end of an iteration with `head`, its value at the start.
     fn change(&mut self, var: Var, head: &Poly, first_inside: Atom) -> Option<Change> {
         let scalar = Some(self.kernel.vars[var].ty.scalar).filter(|scalar| scalar.is_integer())?;
         let next = self.state.var(var).clone();

@@ -47,7 +47,7 @@ pub struct Stored {
     pub memory: Memory,
     pub start: Poly,
     pub bytes: i128,
-    /// For each enclosing loop, the distance between one turn's bytes and the next's, and how many turns there are.
+    /// For each enclosing loop, the distance between the bytes of two iterations in a row, and the trip count.
     pub repeats: Vec<(Poly, Poly)>,
     pub needs: Needs,
 }

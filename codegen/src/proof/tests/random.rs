@@ -8,7 +8,7 @@ use super::super::{Survey, without_needless_checks};
 use super::*;
 
 const AMPLE: usize = 96;
-/// A run with more turns of loops than this is left out.
+/// A run with more iterations of loops than this is left out.
 const MAX_TURNS: i128 = 60;
 
 fn buffer(rng: &mut Rng, scalar: Scalar) -> Argument {

@@ -10,7 +10,8 @@ use std::slice;
 
 use rustc_hash::FxHashSet;
 
-use crate::analysis::algebra::Algebra;
+use crate::analysis::alignment::AlignedIndices;
+use crate::analysis::index::Indices;
 use crate::analysis::launch::Assumptions;
 use crate::ir::*;
 use crate::schedule::steps::share::share;
@@ -20,13 +21,13 @@ pub(crate) fn keep_in_registers(kernel: &mut Kernel) {
     if !contains(&kernel.body, &mut |stmt| stmt.is_loop() && stmt.blocks().any(|body| contains(body, &mut stores))) {
         return;
     }
-    // After these two steps, an index that no turn changes is one value, from outside the loop.
+    // After these two steps, an index that no iteration changes is one value, from outside the loop.
     kernel.rewrite(&mut hoist_indices);
-    share(kernel, &mut Algebra::new(&Assumptions::default(), 1));
+    share(kernel, &mut AlignedIndices { indices: Indices::default(), assumptions: &Assumptions::default(), run: 1 });
     kernel.rewrite_with(&mut Promoter { stored: Vec::new() });
 }
 
-/// Moves out of each loop the cheap arithmetic that no turn changes and that cannot go wrong.
+/// Moves out of each loop the cheap arithmetic that no iteration changes and that cannot go wrong.
 fn hoist_indices(out: &mut Builder, mut statement: Statement) {
     use BinaryOp::{Add, And, Mul, Shl, Shr, Sub};
     if let Stmt::For(counted) = &mut statement.kind {
@@ -99,7 +100,7 @@ impl Rewriter for Promoter {
 }
 
 /// The elements that a loop stores to, that are all it touches of their memory, and that the work-item is certain to
-/// store to: before the loop, or in its first turn.
+/// store to: before the loop, or in its first iteration.
 fn updated_elements(kernel: &Kernel, statement: &Statement, stored: &[Element]) -> Vec<Element> {
     let Stmt::For(ForLoop { body, counter, .. }) = &statement.kind else { return Vec::new() };
     if may_leave(slice::from_ref(statement)) || contains(body, &mut Stmt::synchronises) {

@@ -14,7 +14,8 @@ use std::fmt;
 use rustc_hash::FxHashMap;
 
 use super::Transform;
-use crate::analysis::algebra::{Algebra, Base, Form, integer};
+use crate::analysis::alignment::AlignedIndices;
+use crate::analysis::index::{Base, Index, Indices, integer};
 use crate::ir::*;
 use crate::schedule::draft::Draft;
 
@@ -29,8 +30,12 @@ impl Transform for Share {
 
     fn apply(&self, draft: &mut Draft) -> Result<bool, String> {
         draft.bind();
-        let algebra = Algebra::new(draft.assumptions, draft.tile.map_or(1, |tile| tile.adjacent));
-        share(&mut draft.kernel, draft.algebra.insert(algebra));
+        let aligned = AlignedIndices {
+            indices: Indices::default(),
+            assumptions: draft.assumptions,
+            run: draft.tile.map_or(1, |tile| tile.adjacent),
+        };
+        share(&mut draft.kernel, draft.aligned.insert(aligned));
         Ok(true)
     }
 }
@@ -41,10 +46,10 @@ impl fmt::Display for Share {
     }
 }
 
-pub(crate) fn share(kernel: &mut Kernel, algebra: &mut Algebra) {
+pub(crate) fn share(kernel: &mut Kernel, aligned: &mut AlignedIndices) {
     let mut body = std::mem::take(&mut kernel.body);
     let replaced = vec![None; kernel.values.len()];
-    Sharer { kernel, algebra, replaced, known: FxHashMap::default(), learnt: Vec::new() }.block(&mut body);
+    Sharer { kernel, aligned, replaced, known: FxHashMap::default(), learnt: Vec::new() }.block(&mut body);
     kernel.body = body;
 }
 
@@ -52,21 +57,21 @@ pub(crate) fn share(kernel: &mut Kernel, algebra: &mut Algebra) {
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Key {
     Expr(Type, Expr),
-    Integer(Scalar, Form),
+    Integer(Scalar, Index),
     /// This base plus some constant.
     Near(Scalar, Base),
 }
 
-struct Sharer<'a, 'f, 'l> {
+struct Sharer<'a, 'l> {
     kernel: &'a Kernel,
-    algebra: &'a mut Algebra<'f, 'l>,
+    aligned: &'a mut AlignedIndices<'l>,
     replaced: Vec<Option<Operand>>,
     known: FxHashMap<Key, Value>,
     /// The keys of `known` in order, to forget them at the end of their block.
     learnt: Vec<Key>,
 }
 
-impl Sharer<'_, '_, '_> {
+impl Sharer<'_, '_> {
     fn block(&mut self, block: &mut Block) {
         let outer = self.learnt.len();
         block.retain_mut(|Statement { kind, .. }| {
@@ -78,7 +83,9 @@ impl Sharer<'_, '_, '_> {
                     self.replaced[value.index()] = self.earlier(*value, expr);
                     return self.replaced[value.index()].is_none();
                 }
-                Stmt::For(counted) => self.algebra.define_counter(self.kernel, counted),
+                Stmt::For(counted @ ForLoop { walk: Walk::Step { .. }, .. }) => {
+                    _ = self.aligned.indices.define_counter(self.kernel, counted)
+                }
                 _ => {}
             }
             kind.blocks_mut().for_each(|inner| self.block(inner));
@@ -105,16 +112,16 @@ impl Sharer<'_, '_, '_> {
             return Some(self.replaced[same.index()].unwrap_or(same.into()));
         }
         let scalar = integer(ty)?;
-        let form = self.algebra.define(self.kernel, value, expr);
-        if self.algebra.is_constant(form) {
+        let form = self.aligned.define(self.kernel, value, expr);
+        if form.as_constant().is_some() {
             return Some(Const::int(scalar, form.offset.into()).into());
         }
         if let Some(same) = self.find_or_learn(Key::Integer(scalar, form), value) {
             return Some(same.into());
         }
         if let Some(near) = self.find_or_learn(Key::Near(scalar, form.base), value) {
-            let from = self.algebra.form(self.kernel, near.into());
-            let step = self.algebra.distance(from, form);
+            let from = self.aligned.indices.of(self.kernel, near.into());
+            let step = self.aligned.indices.distance(from, form).expect("they have one base");
             let op = if step < 0 { BinaryOp::Sub } else { BinaryOp::Add };
             *expr = Expr::Binary(op, near.into(), Const::int(scalar, step.unsigned_abs().into()).into());
         }

@@ -19,7 +19,7 @@ use crate::analysis::varying::Votes;
 use crate::ir::*;
 use crate::schedule::draft::Draft;
 
-/// The most statements that the turns of one copy may have together.
+/// The most statements that the iterations of one copy may have together.
 const MAX_STATEMENTS: usize = 512;
 
 /// Runs this many iterations of each suitable loop before it tests their conditions.
@@ -65,7 +65,7 @@ enum Action<'a> {
     Run(&'a Statement),
     /// A load or a division.
     Guarded(&'a Statement),
-    /// The turn goes on only if the operand has this value.
+    /// The iteration goes on only if the operand has this value.
     Require(Operand, bool),
 }
 
@@ -75,12 +75,12 @@ impl<'a> Action<'a> {
     }
 }
 
-/// A turn of a loop that neither stops nor panics.
+/// An iteration of a loop that neither stops nor panics.
 pub(crate) struct Turn<'a> {
     actions: Vec<Action<'a>>,
     size: usize,
     pub loads: bool,
-    /// The variable that counts the turns, unless a `For` does, and what the count stays below.
+    /// The variable that counts the iterations, unless a `For` does, and what the count stays below.
     pub count: Option<(Option<Var>, Operand)>,
 }
 

@@ -61,7 +61,7 @@ pub(crate) fn can_unroll(kernel: &mut Kernel, counted: &ForLoop) -> bool {
 
 /// The body of a loop in two parts.
 struct Split {
-    /// Loads that need nothing from an earlier turn, with the checks and arithmetic that lead to them.
+    /// Loads that need nothing from an earlier iteration, with the checks and arithmetic that lead to them.
     early: Block,
     late: Block,
     turns: u32,
@@ -125,7 +125,7 @@ impl Split {
     }
 }
 
-/// Which statements of a loop's body run early, unless some other could keep a later turn from running at all.
+/// Which statements of a loop's body run early, unless some other could keep a later iteration from running at all.
 fn early_statements(kernel: &Kernel, body: &[Statement]) -> Option<Vec<bool>> {
     let assigned = assigned_vars(body);
     let mut carried = FxHashSet::default();

@@ -22,7 +22,7 @@ fn variant(rank: u8, body: &str, schedule: Schedule, n: u64) -> Kernel {
     check(&kernel(rank, body), schedule, &launch, 1).0
 }
 
-/// How many loads of this many lanes a kernel has, those for edges and leftover turns included.
+/// How many loads of this many lanes a kernel has, those for edges and leftover iterations included.
 fn loads(kernel: &Kernel, lanes: u8) -> usize {
     count(
         &kernel.body,

@@ -62,14 +62,14 @@ impl Axis {
 }
 
 /// A thread's block along one axis.
-struct Share {
+struct Portion {
     /// Its whole tiles, by number.
     tiles: [Operand; 2],
     /// Its first work-item, the first that is in no whole tile, and the one after its last.
     items: [Operand; 3],
 }
 
-impl Share {
+impl Portion {
     fn new(out: &mut Builder, axis: Axis, tile: u32) -> Self {
         let all = divide_up(out, axis.extent, number(tile));
         let each = divide_up(out, all, axis.threads);
@@ -213,8 +213,8 @@ impl Frame<'_> {
     /// Each thread loops over the whole tiles of its block, then over the work-items that are left.
     pub fn blocks(&mut self, out: &mut Builder) {
         let tile = self.tile;
-        let across = Share::new(out, self.axes[0], tile.adjacent);
-        let down = Share::new(out, self.axes[1], tile.rows);
+        let across = Portion::new(out, self.axes[0], tile.adjacent);
+        let down = Portion::new(out, self.axes[1], tile.rows);
         each(out, 1, down.tiles, |out, row| {
             each(out, 0, across.tiles, |out, column| {
                 let (x, y) = (out.with_number(Mul, column, tile.adjacent), out.with_number(Mul, row, tile.rows));

@@ -14,7 +14,8 @@ use rustc_hash::FxHashMap;
 
 use self::runs::Run;
 use super::Transform;
-use crate::analysis::algebra::{Algebra, Base, Form};
+use crate::analysis::alignment::AlignedIndices;
+use crate::analysis::index::{Base, Index};
 use crate::analysis::launch::Assumption;
 use crate::ir::*;
 use crate::schedule::draft::{Aliases, Draft};
@@ -32,11 +33,11 @@ impl Transform for Widen {
     }
 
     fn apply(&self, draft: &mut Draft) -> Result<bool, String> {
-        let Draft { kernel, algebra, aliases, .. } = draft;
-        let algebra = algebra.as_mut().ok_or("its subexpressions are not shared")?;
+        let Draft { kernel, aligned, aliases, .. } = draft;
+        let aligned = aligned.as_mut().ok_or("its subexpressions are not shared")?;
         let (body, mut widener) = (
             std::mem::take(&mut kernel.body),
-            Widener { algebra, aliases, anchors: FxHashMap::default(), widened: false },
+            Widener { aligned, aliases, anchors: FxHashMap::default(), widened: false },
         );
         kernel.body = widener.block(kernel, body);
         Ok(widener.widened)
@@ -49,15 +50,15 @@ impl fmt::Display for Widen {
     }
 }
 
-struct Widener<'a, 'f, 'l> {
-    algebra: &'a mut Algebra<'f, 'l>,
+struct Widener<'a, 'l> {
+    aligned: &'a mut AlignedIndices<'l>,
     aliases: &'a Aliases,
     /// For each memory, size of scalar and base: the index of an access that has been made, and its form.
-    anchors: FxHashMap<(Memory, usize, Base), (Operand, Form)>,
+    anchors: FxHashMap<(Memory, usize, Base), (Operand, Index)>,
     widened: bool,
 }
 
-impl Widener<'_, '_, '_> {
+impl Widener<'_, '_> {
     fn block(&mut self, kernel: &mut Kernel, block: Block) -> Block {
         let runs = self.find_runs(kernel, &block);
         self.widened |= !runs.is_empty();
@@ -103,14 +104,14 @@ impl Widener<'_, '_, '_> {
             return place.index;
         };
         if out.kernel.type_of(place.index).scalar.bits() == 32 {
-            let form = self.algebra.form(out.kernel, place.index);
+            let form = self.aligned.indices.of(out.kernel, place.index);
             let key = (self.aliases.original(place.memory), scalar.bytes(), form.base);
             let (anchor, from) = *self.anchors.entry(key).or_insert((place.index, form));
-            let distance = self.algebra.distance(from, form) - back;
+            let distance = self.aligned.indices.distance(from, form).expect("they have one base") - back;
             let longest = ((1 << 32) - 2 * MAX_DISTANCE) * scalar.bytes() as u64 / element_bytes.max(1) as u64;
             if (1..MAX_DISTANCE).contains(&distance.unsigned_abs())
-                && !self.algebra.is_constant(form)
-                && self.algebra.assumptions.ask(Assumption::AtMost(InputSource::Len(argument), longest))
+                && form.as_constant().is_none()
+                && self.aligned.assumptions.ask(Assumption::AtMost(InputSource::Len(argument), longest))
             {
                 let anchor = out.cast(anchor, Scalar::I64);
                 return out.with_number(Add, anchor, distance);

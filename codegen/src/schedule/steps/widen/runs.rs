@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::slice;
 
 use super::Widener;
-use crate::analysis::algebra::{Base, Form};
+use crate::analysis::index::{Base, Index};
 use crate::analysis::launch::Assumption;
 use crate::ir::*;
 
@@ -30,7 +30,7 @@ struct Touch {
     memory: Memory,
     stores: bool,
     /// The type and index of a scalar that is accessed unconditionally.
-    element: Option<(Scalar, Form)>,
+    element: Option<(Scalar, Index)>,
 }
 
 impl Touch {
@@ -41,7 +41,7 @@ impl Touch {
     }
 }
 
-impl Widener<'_, '_, '_> {
+impl Widener<'_, '_> {
     pub(crate) fn find_runs(&mut self, kernel: &Kernel, block: &[Statement]) -> Vec<Run> {
         let (mut runs, mut touches) = (Vec::new(), Vec::new());
         for (position, statement) in block.iter().enumerate() {
@@ -58,7 +58,7 @@ impl Widener<'_, '_, '_> {
                 };
                 if kernel.is_global(place.memory) {
                     let plain = std::ptr::eq(inner, statement) && ty.lanes == 1 && ty.scalar != Scalar::Bool;
-                    let element = plain.then(|| (ty.scalar, self.algebra.form(kernel, place.index)));
+                    let element = plain.then(|| (ty.scalar, self.aligned.indices.of(kernel, place.index)));
                     touches.push(Touch { position, moved_to: position, memory: place.memory, stores, element });
                 }
             });
@@ -96,8 +96,8 @@ impl Widener<'_, '_, '_> {
                     let positions = present.iter().map(|&member| touches[member].position);
                     let position = if stores { positions.max() } else { positions.min() }.unwrap_or_default();
                     if present.iter().all(|&member| can_move(touches, member, position))
-                        && self.algebra.is_multiple(base, lanes as u64)
-                        && self.algebra.assumptions.ask(Assumption::Aligned(argument, bytes as u64))
+                        && self.aligned.is_multiple(base, lanes as u64)
+                        && self.aligned.assumptions.ask(Assumption::Aligned(argument, bytes as u64))
                     {
                         present.iter().for_each(|&member| touches[member].moved_to = position);
                         offsets.for_each(|offset| _ = members.remove(&offset));

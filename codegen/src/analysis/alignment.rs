@@ -4,69 +4,44 @@
 //! (4 * x + 3) % width    is    (4 * x) % width + 3    in launches where 4 divides `width`
 //! ```
 
-use super::index::{Atom, Indices};
-pub use super::index::{Base, Index as Form, integer};
+use super::index::{Atom, Base, Index, Indices};
 use super::launch::{Assumption, Assumptions};
 use crate::ir::*;
 
-pub struct Algebra<'f, 'l> {
-    pub assumptions: &'f Assumptions<'l>,
+/// Indices whose forms make use of what divides them, in launches like one.
+pub struct AlignedIndices<'a> {
+    pub indices: Indices,
+    pub assumptions: &'a Assumptions<'a>,
     /// How many neighbours a tile has: the longest run that is worth keeping together through a division.
-    run: u32,
-    indices: Indices,
+    pub run: u32,
 }
 
-impl<'f, 'l> Algebra<'f, 'l> {
-    pub fn new(assumptions: &'f Assumptions<'l>, run: u32) -> Self {
-        Self { assumptions, run, indices: Indices::default() }
-    }
-
-    /// The form of an integer scalar.
-    pub fn form(&mut self, kernel: &Kernel, operand: Operand) -> Form {
-        self.indices.of(kernel, operand)
-    }
-
-    pub fn is_constant(&self, form: Form) -> bool {
-        form.as_constant().is_some()
-    }
-
-    /// How far `to` is from `from`, which has the same base.
-    pub fn distance(&self, from: Form, to: Form) -> i64 {
-        self.indices.distance(from, to).expect("the forms have one base")
-    }
-
+impl AlignedIndices<'_> {
     /// Learns what an integer scalar is.
-    pub fn define(&mut self, kernel: &Kernel, value: Value, expr: &Expr) -> Form {
-        let Self { assumptions, run, indices } = self;
-        indices.define_with(kernel, value, expr, &mut |indices, form, divisor| {
-            Multiples { indices, assumptions }.excess(form, divisor, *run)
+    pub fn define(&mut self, kernel: &Kernel, value: Value, expr: &Expr) -> Index {
+        let Self { indices, assumptions, run } = self;
+        indices.define_with(kernel, value, expr, &mut |indices, index, divisor| {
+            Multiples { indices, assumptions }.excess(index, divisor, *run)
         })
     }
 
-    /// Learns what the counter of a loop with a step is.
-    pub fn define_counter(&mut self, kernel: &Kernel, counted: &ForLoop) {
-        if let Walk::Step { .. } = counted.walk {
-            self.indices.define_counter(kernel, counted);
-        }
-    }
-
-    /// Whether a base is a multiple of a power of two, in launches like this one.
+    /// Whether a base is a multiple of a power of two.
     pub fn is_multiple(&self, base: Base, factor: u64) -> bool {
         Multiples { indices: &self.indices, assumptions: self.assumptions }.is_multiple(base, factor)
     }
 }
 
-struct Multiples<'a, 'l> {
+struct Multiples<'a> {
     indices: &'a Indices,
-    assumptions: &'a Assumptions<'l>,
+    assumptions: &'a Assumptions<'a>,
 }
 
-impl Multiples<'_, '_> {
+impl Multiples<'_> {
     /// How far `form` is past a multiple of the greatest factor that divides its base, and any divisor.
     ///
     /// Adding less than `m` to a multiple of `m` never wraps, so it may be done after an extension. If `m` divides the
     /// divisor, a run of `m` that starts at a multiple of `m` has one quotient: so neighbours share `i / width`.
-    fn excess(&self, form: Form, divisor: Option<Form>, run: u32) -> i64 {
+    fn excess(&self, form: Index, divisor: Option<Index>, run: u32) -> i64 {
         let longest = if divisor.is_some() { run.min(16).into() } else { 64 };
         let mut factors = [64, 32, 16, 8, 4, 2].into_iter().filter(|&factor| factor <= longest);
         let factor = factors.find(|&factor| {
@@ -83,7 +58,7 @@ impl Multiples<'_, '_> {
         self.divides(base, factor, false) && self.divides(base, factor, true)
     }
 
-    fn divides_form(&self, form: Form, factor: u64, ask: bool) -> bool {
+    fn divides_form(&self, form: Index, factor: u64, ask: bool) -> bool {
         (form.offset as u64).is_multiple_of(factor) && self.divides(form.base, factor, ask)
     }
 
