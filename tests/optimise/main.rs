@@ -5,5 +5,6 @@ mod common;
 mod explain;
 mod proofs;
 mod races;
+mod staging;
 mod tuning;
 mod variants;

@@ -76,6 +76,8 @@ pub enum Assumption {
     Multiple(InputSource, u64),
     /// An unsigned input is no greater than this.
     AtMost(InputSource, u64),
+    /// An unsigned input is no less than this.
+    AtLeast(InputSource, u64),
     /// The address of element 0 of this argument is a multiple of this many bytes, a power of two.
     Aligned(usize, u64),
 }
@@ -88,6 +90,7 @@ impl Assumption {
             Self::Equal(source, bits) => launch.input(source) == bits,
             Self::Multiple(source, factor) => launch.input(source) & (factor - 1) == 0,
             Self::AtMost(source, limit) => launch.input(source) <= limit,
+            Self::AtLeast(source, limit) => launch.input(source) >= limit,
             Self::Aligned(argument, bytes) => launch.offset(argument) & (bytes - 1) == 0,
         }
     }

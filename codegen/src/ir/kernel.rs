@@ -87,6 +87,11 @@ impl Kernel {
         matches!(self.memories[memory].space, Space::Global { .. })
     }
 
+    /// Whether a memory is shared by a group.
+    pub fn is_local(&self, memory: Memory) -> bool {
+        matches!(self.memories[memory].space, Space::Local(_))
+    }
+
     /// The input with this source and type, which is added if it is new.
     pub fn input(&mut self, source: InputSource, ty: Type, name: &str) -> Input {
         let known =

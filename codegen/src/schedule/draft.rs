@@ -75,7 +75,6 @@ impl<'a> Draft<'a> {
     }
 
     /// Makes the schedule's group the kernel's own, so that a step may add barriers and local memory.
-    #[allow(dead_code, reason = "for steps whose threads cooperate")]
     pub fn take_group(&mut self) -> Result<[u32; 3], String> {
         let group = self.group.ok_or_else(|| match self.kernel.group_size {
             Some(_) => "it has a group size of its own".to_owned(),

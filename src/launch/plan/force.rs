@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use oxcl_codegen::schedule::Schedule;
-use oxcl_codegen::schedule::steps::{Blocks, Specialise, Tile, Widen};
+use oxcl_codegen::schedule::steps::{Blocks, Gather, Shape, Specialise, Stage, StageNest, Tile, Widen};
 
 /// What to run in place of the tuner's choice. A step that does not apply to a kernel or a grid is left out.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -64,5 +64,11 @@ pub fn every_variant(axes: usize) -> Vec<Force> {
         tiles(1, 4, 1).unrolled(2),
     ];
     let plane = [blocks(8, 4), tiles(1, 1, 8).with(Specialise), tiles(4, 1, 4).unrolled(4), tiles(4, 2, 2).unrolled(4)];
-    line.into_iter().chain(plane.into_iter().filter(|_| axes > 1)).map(Force::Exactly).collect()
+    let shape = Shape { lanes: [4, 2, 1], tile: [4, 2, 1], slab: 4, unroll: 4 };
+    let staged = if axes > 1 { shape } else { Shape { lanes: [8, 1, 1], tile: [2, 1, 1], ..shape } };
+    let nest = Shape { lanes: [2, 4, 1], ..shape };
+    let row = Schedule::plain([8, 1]).with(Widen);
+    let gather = Gather { groups: 3, bins: 64, copies: 2 };
+    let groups = [row.with(Stage(staged)), row.with(StageNest(nest)), tiles(4, 1, 1).with(gather)];
+    line.into_iter().chain(plane.into_iter().filter(|_| axes > 1)).chain(groups).map(Force::Exactly).collect()
 }

@@ -61,10 +61,13 @@ impl Varying {
         for Statement { kind, .. } in block {
             match kind {
                 Stmt::Let(vote, _) if self.votes.contains(vote) => {}
+                Stmt::Let(_, Expr::Group(GroupOp::Reduce(_), _)) => {}
                 Stmt::Let(value, expr) => {
                     let own = match expr {
                         Expr::Grid(_, axis) => (1 << axis) & self.tiled,
                         Expr::Get(var) => self.var(*var),
+                        // Only staging gives a tile local memory, and it keeps writes and reads a barrier apart.
+                        Expr::Load(place) if kernel.is_local(place.memory) => 0,
                         Expr::Load(place) if !kernel.memories[place.memory].is_read_only() => self.tiled,
                         other if other.has_effect() => self.tiled,
                         _ => 0,

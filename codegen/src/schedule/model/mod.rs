@@ -1,8 +1,10 @@
 //! What is likely to run fast on each kind of device, judged from a kernel's profile and the size of its grid.
 
 mod cpu;
+mod gathering;
 mod gpu;
 mod profile;
+mod staging;
 
 use self::profile::Profile;
 use super::geometry::USUAL_GROUP_THREADS;
@@ -61,6 +63,10 @@ struct Case<'a> {
 pub fn candidates(kernel: &Kernel, launch: &dyn Numbers, extent: [usize; 3], device: &DeviceSpec) -> Candidates {
     let case = Case { kernel, device, profile: &Profile::of(kernel, launch), extent, obstacle: obstacle(kernel) };
     let mut candidates = if device.is_cpu() { cpu::candidates(&case) } else { gpu::candidates(&case) };
+    if !device.is_cpu() && case.obstacle.is_none() {
+        staging::propose(&case, launch, &mut candidates);
+        gathering::propose(&case, launch, &mut candidates);
+    }
     let mut seen = Vec::new();
     candidates.schedules.retain(|&schedule| {
         seen.push(schedule);

@@ -148,7 +148,7 @@ impl Profiler {
 }
 
 /// Roughly how many instructions a statement takes.
-fn cost(stmt: &Stmt, fast_math: bool) -> f32 {
+pub(super) fn cost(stmt: &Stmt, fast_math: bool) -> f32 {
     use Intrinsic::Sqrt;
     match stmt {
         Stmt::Let(_, Expr::Call(Sqrt, _)) if fast_math => 1.0,

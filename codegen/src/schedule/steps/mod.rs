@@ -1,14 +1,17 @@
 //! The steps that a schedule may take. A new one is a file that implements [`Transform`], and a line of `steps!`.
 
+pub(crate) mod gather;
 pub(crate) mod share;
 pub(crate) mod specialise;
 pub(crate) mod speculate;
+pub(crate) mod stage;
 pub(crate) mod tile;
 pub(crate) mod unroll;
 pub(crate) mod widen;
 
 use std::fmt;
 
+pub use self::stage::Shape;
 pub use self::tile::{TILED, Tile};
 use super::draft::Draft;
 
@@ -23,6 +26,7 @@ pub(crate) trait Transform: fmt::Display {
     }
 
     /// How many threads run this many work-items, if it is the step that binds the grid. Padding is added later.
+    /// After another such step, the work-items are that one's threads.
     fn threads(&self, _extent: [usize; 3], _group: [usize; 2]) -> Option<[usize; 3]> {
         None
     }
@@ -81,10 +85,14 @@ steps! {
     // Which thread runs which work-items. Without one of these, each has its own.
     tile::Tiles,
     tile::Blocks,
+    stage::Stage,
+    stage::StageNest,
     // On the code of one thread.
     unroll::Unroll,
     share::Share,
     widen::Widen,
+    // Runs the threads of all the above in fewer.
+    gather::Gather,
 }
 
 impl Step {
@@ -142,9 +150,9 @@ impl Steps {
         self.iter().any(Step::binds)
     }
 
-    /// How many threads run this many work-items, before padding. The last step that says decides.
+    /// How many threads run this many work-items, before padding.
     pub fn threads(&self, extent: [usize; 3], group: [usize; 2]) -> [usize; 3] {
-        self.iter().filter_map(|step| step.transform().threads(extent, group)).last().unwrap_or(extent)
+        self.iter().fold(extent, |wanted, step| step.transform().threads(wanted, group).unwrap_or(wanted))
     }
 
     /// The work-items that a thread runs in step, if a step deals out tiles.

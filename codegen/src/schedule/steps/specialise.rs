@@ -7,7 +7,7 @@
 use std::fmt;
 
 use super::Transform;
-use crate::analysis::launch::{Assumption, Constants, integer_input};
+use crate::analysis::launch::{Assumption, Assumptions, Constants, integer_input};
 use crate::analysis::loops::bounding_inputs;
 use crate::ir::*;
 use crate::schedule::draft::Draft;
@@ -25,27 +25,31 @@ impl Transform for Specialise {
     }
 
     fn apply(&self, draft: &mut Draft) -> Result<bool, String> {
-        let Draft { kernel, assumptions, .. } = draft;
-        let Some(launch) = assumptions.launch else { return Ok(false) };
-        let known = Constants::of(kernel, launch);
-        let inputs = bounding_inputs(kernel, &|counted| is_short(&known, counted));
-        if inputs.is_empty() {
-            return Ok(false);
-        }
-        walk_mut(&mut kernel.body, &mut |statement| {
-            if let Stmt::Let(_, expr) = &mut statement.kind
-                && let Expr::Input(input) = *expr
-                && inputs.contains(&input)
-                && let info = &kernel.inputs[input]
-                && assumptions.ask(Assumption::Equal(info.source, launch.input(info.source)))
-            {
-                *expr = Expr::Copy(integer_input(info, launch).into());
-            }
-        });
-        simplify(kernel);
-        prepare(kernel);
-        Ok(true)
+        Ok(specialise(&mut draft.kernel, draft.assumptions))
     }
+}
+
+/// Takes the step, and says whether it found such a loop.
+pub(crate) fn specialise(kernel: &mut Kernel, assumptions: &Assumptions) -> bool {
+    let Some(launch) = assumptions.launch else { return false };
+    let known = Constants::of(kernel, launch);
+    let inputs = bounding_inputs(kernel, &|counted| is_short(&known, counted));
+    if inputs.is_empty() {
+        return false;
+    }
+    walk_mut(&mut kernel.body, &mut |statement| {
+        if let Stmt::Let(_, expr) = &mut statement.kind
+            && let Expr::Input(input) = *expr
+            && inputs.contains(&input)
+            && let info = &kernel.inputs[input]
+            && assumptions.ask(Assumption::Equal(info.source, launch.input(info.source)))
+        {
+            *expr = Expr::Copy(integer_input(info, launch).into());
+        }
+    });
+    simplify(kernel);
+    prepare(kernel);
+    true
 }
 
 impl fmt::Display for Specialise {

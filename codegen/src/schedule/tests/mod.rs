@@ -1,8 +1,10 @@
 //! Every schedule against the interpreter's run of the kernel as it was written.
 
 mod gains;
+mod gathering;
 mod gpus;
 mod random;
+mod staging;
 
 use super::steps::tile::obstacle::obstacle;
 use super::steps::{Blocks, Specialise, Widen};
@@ -81,4 +83,20 @@ fn assert_agrees(kernel: &Kernel, variant: &Kernel, schedule: Schedule, launch: 
     let (grid, part) = (launch.grid, launch.part);
     assert!(agrees, "{schedule} on {grid:?} {part:?}: {failure:?}, not {expected_failure:?}\n{kernel}\n{variant}");
     failure.is_some()
+}
+
+/// The same for a schedule whose threads cooperate, which must not race or part at a barrier either. Gives why it was
+/// refused, if it was.
+fn check_group(kernel: &Kernel, schedule: Schedule, launch: &Launch, assumes: bool) -> Result<(Kernel, bool), String> {
+    let device = DeviceSpec::GENERIC;
+    let recipe = Recipe::new(kernel, &schedule, launch, &device);
+    let assumptions = Assumptions::new(assumes.then_some(launch as &dyn Numbers));
+    let (variant, geometry) = apply(kernel, &recipe, &assumptions, &device).map_err(|(_, reason)| reason)?;
+    let threads = geometry.threads(launch.extent(), schedule.group, usize::MAX, 0, &device).unwrap().global;
+    let threads = threads.map(|count| count as u64);
+    let panicked = assert_agrees(kernel, &variant, schedule, launch, threads);
+    let conflict = Launch { threads: Some(threads), ..launch.clone() }.trace(&variant).1.filter(|_| !panicked);
+    let uniformity = crate::analysis::varying::check_uniformity(&variant);
+    assert!(conflict.is_none() && uniformity.is_ok(), "{schedule}: {conflict:?}, {uniformity:?}\n{variant}");
+    Ok((variant, panicked))
 }

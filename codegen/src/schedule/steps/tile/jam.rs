@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use super::Tile;
 use crate::analysis::varying::Votes;
-use crate::analysis::varying::{Axes, Varying, X, Y};
+use crate::analysis::varying::{Axes, Varying};
 use crate::ir::*;
 use crate::schedule::draft::Aliases;
 
@@ -21,32 +21,68 @@ pub(crate) fn jam(
     votes: &Votes,
     aliases: &mut Aliases,
 ) -> Jam {
-    let tiled = if tile.columns() > 1 { X } else { 0 } | if tile.rows > 1 { Y } else { 0 };
-    let varying = Varying::of(out.kernel, body, tiled, votes.clone());
-    let mut jam = Jam { varying, tiled, columns: tile.columns() as usize, copies: Vec::new() };
-    for copy in 0..tile.len() {
-        let offsets = [tile.x_offset(copy % tile.columns()), copy / tile.columns(), 0];
-        let ids = first.iter().zip(offsets).map(|(&id, offset)| out.with_number(BinaryOp::Add, id, offset)).collect();
-        jam.copies.push(Renamer { work_item: ids, ..Renamer::default() });
-    }
-    jam.give_homes(out.kernel, body, aliases);
-    jam.block(out, body);
-    jam
+    let offsets: [Vec<u32>; 3] =
+        [(0..tile.columns()).map(|column| tile.x_offset(column)).collect(), (0..tile.rows).collect(), vec![0]];
+    let along = |(&id, offsets): (&Operand, &Vec<u32>)| {
+        offsets.iter().map(|&offset| out.with_number(BinaryOp::Add, id, offset)).collect()
+    };
+    let ids = first.iter().zip(&offsets).map(along).collect();
+    let slots = offsets.map(|offsets| offsets.iter().map(|&at| Const::int(Scalar::U32, at.into()).into()).collect());
+    Jam::write(out, body, ids, slots, votes, aliases)
 }
 
 pub(crate) struct Jam {
     varying: Varying,
     tiled: Axes,
-    columns: usize,
-    /// Row by row.
+    /// Along each axis, the `U32` local id of each position in the tile.
+    slots: [Vec<Operand>; 3],
+    /// Row by row, and plane by plane.
     copies: Vec<Renamer>,
 }
 
 impl Jam {
+    /// Writes `body` for a tile with these `slots`, and these `U64` ids at each position along each axis.
+    ///
+    /// The body may be that of a whole block of work-items: outside any branch on which they differ, it may ask for its
+    /// local ids, reduce over the block, and wait at barriers. Its uses of local memory must not race within the tile.
+    pub fn write(
+        out: &mut Builder,
+        body: &[Statement],
+        ids: Vec<Vec<Operand>>,
+        slots: [Vec<Operand>; 3],
+        votes: &Votes,
+        aliases: &mut Aliases,
+    ) -> Self {
+        let tiled = (0..3).filter(|&axis| slots[axis].len() > 1).map(|axis| 1 << axis).sum();
+        let (varying, count) =
+            (Varying::of(out.kernel, body, tiled, votes.clone()), slots.iter().map(Vec::len).product());
+        let mut jam = Self { varying, tiled, slots, copies: Vec::new() };
+        for copy in 0..count {
+            let work_item = ids.iter().zip(jam.position(copy)).map(|(ids, at)| ids[at]).collect();
+            jam.copies.push(Renamer { work_item, ..Renamer::default() });
+        }
+        jam.give_homes(out.kernel, body, aliases);
+        jam.block(out, body);
+        jam
+    }
+
+    fn position(&self, copy: usize) -> [usize; 3] {
+        let [columns, rows] = [self.slots[0].len(), self.slots[1].len()];
+        [copy % columns, copy / columns % rows, copy / columns / rows]
+    }
+
     /// The first copy that agrees with `copy` on whatever varies only along `axes`.
     fn leader(&self, copy: usize, axes: Axes) -> usize {
-        let column = copy % self.columns;
-        (if axes & X != 0 { column } else { 0 }) + (if axes & Y != 0 { copy - column } else { 0 })
+        let position = self.position(copy);
+        let kept = |axis: usize| if axes & 1 << axis != 0 { position[axis] } else { 0 };
+        (0..3).rev().fold(0, |leader, axis| leader * self.slots[axis].len() + kept(axis))
+    }
+
+    /// What the copies that differ in an operand have for it.
+    fn each(&self, operand: Operand) -> Vec<Operand> {
+        let axes = self.varying.operand(operand);
+        let leaders = (0..self.copies.len()).filter(|&copy| self.leader(copy, axes) == copy);
+        leaders.map(|copy| self.copies[copy].operand(operand)).collect()
     }
 
     /// Gives each copy but the first its own variables, private arrays and aliases.
@@ -54,7 +90,7 @@ impl Jam {
         let (mut vars, mut memories) = (BTreeSet::new(), BTreeSet::new());
         walk(body, &mut |statement| match &statement.kind {
             Stmt::Set(var, _) => _ = vars.insert(*var),
-            Stmt::Store(place, _) => _ = memories.insert(place.memory),
+            Stmt::Store(place, _) if !kernel.is_local(place.memory) => _ = memories.insert(place.memory),
             _ => {}
         });
         for var in vars {
@@ -87,10 +123,25 @@ impl Jam {
                     let all = self.combined(out, BinaryOp::And, *condition);
                     self.copies.iter_mut().for_each(|copy| _ = copy.values.insert(*vote, all));
                 }
+                &Stmt::Let(value, Expr::Grid(GridQuery::LocalId, axis)) => {
+                    for copy in 0..self.copies.len() {
+                        let slot = self.slots[usize::from(axis)][self.position(copy)[usize::from(axis)]];
+                        self.copies[copy].values.insert(value, slot);
+                    }
+                }
+                &Stmt::Let(value, Expr::Group(reduce @ GroupOp::Reduce(op), ref operands)) => {
+                    let ty = out.kernel.values[value].ty;
+                    let own = self.each(operands[0]).into_iter().reduce(|a, b| out.value(ty, op.apply(a, b)));
+                    let all = out.value(ty, Expr::Group(reduce, own.into_iter().collect()));
+                    self.copies.iter_mut().for_each(|copy| _ = copy.values.insert(value, all));
+                }
+                Stmt::Store(place, stored) if out.kernel.is_local(place.memory) => {
+                    self.along(out, statement, self.varying.operand(place.index) | self.varying.operand(*stored))
+                }
                 Stmt::Let(value, _) => self.along(out, statement, self.varying.operand((*value).into())),
                 Stmt::Set(var, _) => self.along(out, statement, self.varying.var(*var)),
                 Stmt::Check(holds, ..) => self.along(out, statement, self.varying.operand(*holds)),
-                Stmt::Break(_) => self.along(out, statement, 0),
+                Stmt::Break(_) | Stmt::Barrier => self.along(out, statement, 0),
                 stmt if stmt.blocks().next().is_none() => self.along(out, statement, self.tiled),
                 stmt if !self.varying.diverges(stmt) => self.together(out, statement),
                 Stmt::If(condition, then, otherwise) => self.branch(out, statement, *condition, [then, otherwise]),
@@ -129,10 +180,7 @@ impl Jam {
 
     /// `And` or `Or` of a condition over all copies.
     pub fn combined(&self, out: &mut Builder, op: BinaryOp, condition: Operand) -> Operand {
-        let axes = self.varying.operand(condition);
-        let leaders = (0..self.copies.len()).filter(|&copy| self.leader(copy, axes) == copy);
-        let conditions: Vec<Operand> = leaders.map(|copy| self.copies[copy].operand(condition)).collect();
-        out.combine(op, &conditions)
+        out.combine(op, &self.each(condition))
     }
 
     /// Writes a branch that copies may disagree on. Most tiles lie inside a guard or away from an edge, and those stay
