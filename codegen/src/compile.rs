@@ -14,7 +14,7 @@ use crate::CompileError;
 use crate::analysis::launch::{Assumption, Assumptions, Numbers, Typical};
 use crate::analysis::{limits, loops, varying};
 use crate::device::DeviceSpec;
-use crate::ir::{InputSource, Kernel, Space};
+use crate::ir::{InputSource, Kernel, SCRATCH, Space};
 use crate::legalise;
 use crate::opencl::{self, Legalised, Source, cures};
 use crate::proof::{self, Prover};
@@ -77,6 +77,8 @@ pub struct Compiled {
     pub geometry: Geometry,
     /// The steps of the recipe that were left out, and why.
     pub refusals: Vec<Refusal>,
+    /// What the others did to each loop.
+    pub notes: Vec<String>,
 }
 
 /// Schedules, legalises and writes a prepared kernel, with `#line` marks if they are wanted.
@@ -93,11 +95,13 @@ pub fn compile(
     let (assumptions, mut refusals) = (Assumptions::new(launch), Vec::new());
     let compiled = loop {
         let (step, reason) = match schedule::apply(prepared, &recipe, &assumptions, device) {
-            Ok((kernel, geometry)) => match (emit(kernel, &recipe, device, line_marks), geometry.cooperative_step()) {
-                // The step's barriers diverge, or its local memory does not fit.
-                (Err(error), Some(step)) => (step, error.to_string()),
-                (source, _) => break source.map(|source| Compiled { source, geometry, refusals }),
-            },
+            Ok((kernel, geometry)) => {
+                match (kernel.notes.clone(), emit(kernel, &recipe, device, line_marks), geometry.cooperative_step()) {
+                    // The step's barriers diverge, or its local memory does not fit.
+                    (_, Err(error), Some(step)) => (step, error.to_string()),
+                    (notes, source, _) => break source.map(|source| Compiled { source, geometry, refusals, notes }),
+                }
+            }
             Err(refused) => refused,
         };
         refusals.push(Refusal { participle: step.participle(), reason });
@@ -112,7 +116,7 @@ fn emit(mut kernel: Kernel, recipe: &Recipe, device: &DeviceSpec, line_marks: bo
     }
     let legalised = legalise(&mut kernel, device);
     let offsets = kernel.memories.iter().filter_map(|(_, memory)| match memory.space {
-        Space::Global { argument, .. } if recipe.offsets => Some(argument),
+        Space::Global { argument, .. } if recipe.offsets && argument != SCRATCH => Some(argument),
         _ => None,
     });
     let (device, offsets, registers) = (device.clone(), offsets.collect(), recipe.registers);

@@ -4,4 +4,4 @@
 
 mod compare;
 
-pub use compare::{Outcome, Session, Tally, Verdict, buffers, resolution, values};
+pub use compare::{Outcome, STEPS, Session, Tally, Verdict, buffers, resolution, values};

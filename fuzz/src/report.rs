@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::process::ExitCode;
 
-use oxcl_fuzz::{Outcome, Tally, Verdict};
+use oxcl_fuzz::{Outcome, STEPS, Tally, Verdict};
 
 #[derive(Default)]
 pub struct Report {
@@ -36,13 +36,18 @@ impl Report {
     }
 
     pub fn finish(self) -> ExitCode {
-        let Self { devices, agreed, differed, did_not_run, tally: Tally { varied, values, panics, unchecked } } = self;
+        let Self { devices, agreed, differed, did_not_run, tally: Tally { varied, values, panics, unchecked, steps } } =
+            self;
         println!(
             "On {devices:?}: {agreed} programs agree with rustc, {differed} differ and {did_not_run} did not run."
         );
         println!("{values} values and {panics} panics were equal; {varied} programs gave more than one value.");
         if unchecked > 0 {
             println!("{unchecked} launches had all their checks proved away.");
+        }
+        if steps.iter().any(|&launches| launches > 0) {
+            let counts = STEPS.iter().zip(steps).map(|((step, _), launches)| format!("{step}: {launches}"));
+            println!("Launches that took each step: {}.", counts.collect::<Vec<_>>().join("; "));
         }
         if agreed > 0 && differed + did_not_run == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
     }

@@ -2,7 +2,7 @@
 
 use oxcl_codegen::ir::{InputSource, Type};
 use oxcl_codegen::opencl::Parameter;
-use oxcl_runtime::api::{Device, DeviceKind, Event, Queue, Result};
+use oxcl_runtime::api::{Buffer, Device, DeviceKind, Event, Queue, Result};
 use oxcl_runtime::launch::{self as runtime, DeviceKernel, Dispatch, HostData, PRINT_WORDS, Scalar};
 use smallvec::SmallVec;
 
@@ -56,14 +56,31 @@ fn dispatch<R>(
     job.check_device(device)?;
     let plan = job.lowered.planner(device).plan(job)?;
     let built = plan.variant.built()?;
+    let mut scratch = scratch(&plan, device)?;
     let mut arguments = RuntimeArguments::new();
-    push_arguments(&mut arguments, job, &plan, built);
+    push_arguments(&mut arguments, job, &plan, built, scratch.as_mut());
     let mut dispatch = Dispatch::new(&arguments, job.grid.rank.into(), plan.global, Some(plan.group));
     (dispatch.queue, dispatch.after, dispatch.timed) = (queue, job.after, plan.timed());
     submit(&built.kernel, &dispatch, &plan)
 }
 
-fn push_arguments<'a>(arguments: &mut RuntimeArguments<'a>, job: &Job<'a>, plan: &Plan, built: &'a Built) {
+/// The zeroed memory in which the groups of this launch meet, if they do.
+fn scratch(plan: &Plan, device: &Device) -> Result<Option<Buffer<u32>>> {
+    let groups = || std::iter::zip(plan.global, plan.group).map(|(threads, each)| threads / each).product::<usize>();
+    let zeros = plan.variant.source.parameters.iter().find_map(|parameter| match parameter {
+        Parameter::Scratch { group_bytes } => Some(device.zeros(groups() * group_bytes.div_ceil(4))),
+        _ => None,
+    });
+    zeros.transpose()
+}
+
+fn push_arguments<'a>(
+    arguments: &mut RuntimeArguments<'a>,
+    job: &Job<'a>,
+    plan: &Plan,
+    built: &'a Built,
+    mut scratch: Option<&'a mut Buffer<u32>>,
+) {
     let scalar = |bytes: &[u8]| runtime::Argument::Scalar(Scalar::new(bytes));
     let mut tables = built.tables.iter();
     for parameter in &plan.variant.source.parameters {
@@ -75,6 +92,9 @@ fn push_arguments<'a>(arguments: &mut RuntimeArguments<'a>, job: &Job<'a>, plan:
                 scalar(&(job.arguments[argument].offset() / unit_bytes as i64).to_le_bytes())
             }
             Parameter::Input { source, ty } => runtime::Argument::Scalar(input(job, source, ty)),
+            Parameter::Scratch { .. } => {
+                runtime::Argument::Write(scratch.take().expect("it was allocated").as_slice_mut().region())
+            }
             Parameter::Table(_) => {
                 runtime::Argument::Read(tables.next().expect("each table was uploaded").as_slice().region())
             }

@@ -16,6 +16,7 @@ pub(crate) struct Variant {
     pub source: opencl::Source,
     pub geometry: Geometry,
     pub refusals: Vec<Refusal>,
+    pub notes: Vec<String>,
     device: Device,
     sites: Arc<Sites>,
     built: OnceLock<Built>,
@@ -36,7 +37,7 @@ impl Variant {
         compiled: std::result::Result<Compiled, CompileError>,
         device: &Device,
     ) -> Result<Self> {
-        let Compiled { source, geometry, refusals } = compiled.map_err(|error| match error {
+        let Compiled { source, geometry, refusals, notes } = compiled.map_err(|error| match error {
             CompileError::DeviceLacks { at, feature } => {
                 let feature = format!("{feature}, which kernel `{}` uses at {at}", kernel.name);
                 Error::Unsupported { device: device.name().to_owned(), feature }
@@ -48,6 +49,7 @@ impl Variant {
             source,
             geometry,
             refusals,
+            notes,
             device: device.clone(),
             sites,
             built: OnceLock::new(),

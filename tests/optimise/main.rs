@@ -5,6 +5,7 @@ mod common;
 mod explain;
 mod proofs;
 mod races;
+mod sharing;
 mod staging;
 mod tuning;
 mod variants;

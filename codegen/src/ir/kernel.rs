@@ -49,6 +49,8 @@ pub struct Kernel {
     pub sites: Arena<SiteInfo>,
     /// The ids that its statements have been given.
     pub statements: Arena<()>,
+    /// What the steps of a schedule did, for `explain()`.
+    pub notes: Vec<String>,
     /// Its code.
     pub body: Block,
 }
@@ -158,6 +160,9 @@ impl MemoryInfo {
         }
     }
 }
+
+/// The number of an argument that the user does not pass: zeroed memory for one launch, with an element for each group.
+pub const SCRATCH: usize = u32::MAX as usize;
 
 /// The home of a memory.
 #[derive(Clone, Debug)]

@@ -43,6 +43,7 @@ mod expr;
 pub mod fold;
 pub mod interpret;
 mod kernel;
+mod outlive;
 #[cfg(test)]
 mod parse;
 #[cfg(test)]
@@ -59,6 +60,7 @@ pub use build::Builder;
 pub use effects::*;
 pub use expr::*;
 pub use kernel::*;
+pub use outlive::keep_in_variables;
 #[cfg(test)]
 pub use parse::parse;
 pub use rename::Renamer;

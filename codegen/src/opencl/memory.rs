@@ -32,13 +32,17 @@ impl Writer<'_> {
             let aligned = aligned.filter(|&bytes| bytes > info.ty.bytes());
             let aligned = aligned.map(|bytes| format!(" __attribute__((aligned({bytes})))")).unwrap_or_default();
             match info.space {
-                Space::Global { argument, access, .. } => {
+                Space::Global { argument, access, element_bytes } => {
                     let pointer = format!(
                         "{}{ty} *{}",
                         self.qualifiers(memory),
                         if access == Access::Atomic || self.exchanged.contains(&memory) { "" } else { "restrict " }
                     );
-                    signature.add(argument, pointer + &name, Parameter::Buffer { argument });
+                    let parameter = match argument {
+                        SCRATCH => Parameter::Scratch { group_bytes: element_bytes },
+                        _ => Parameter::Buffer { argument },
+                    };
+                    signature.add(argument, pointer + &name, parameter);
                     if self.options.offsets.contains(&argument) {
                         let offset = self.namer.local(&format!("{name}_offset"));
                         signature.add(

@@ -95,6 +95,11 @@ pub enum Parameter {
         /// Which argument.
         argument: usize,
     },
+    /// A buffer of zeros that only this launch uses.
+    Scratch {
+        /// Its size for each group.
+        group_bytes: usize,
+    },
     /// A buffer with these bytes: a table that cannot be in constant memory.
     Table(Arc<[u8]>),
     /// Three C parameters: a buffer of `u64`, a buffer of `u32` and a `u32` index into both. A panic writes its

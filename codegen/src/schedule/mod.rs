@@ -15,6 +15,7 @@
 mod bind;
 mod draft;
 mod geometry;
+mod mask;
 pub(crate) mod model;
 pub(crate) mod prepare;
 pub mod steps;

@@ -1,11 +1,11 @@
 //! Compares kernels with buffers, in each variant, on arguments either side of safe.
 
 use fastrand::Rng;
-use oxcl::__private::tuning::{Force, every_variant, force};
-use oxcl::{DeviceType, Input, KernelPanic, Launch, Output};
+use oxcl::__private::tuning::{Force, cooperative_variants, every_variant, force};
+use oxcl::{DeviceType, Explanation, Input, KernelPanic, Launch, Output};
 
 use super::panic::{self, Panic};
-use super::{Outcome, Session, Tally};
+use super::{Outcome, STEPS, Session, Tally};
 
 /// A length that is enough for most kernels.
 const AMPLE: usize = 8192;
@@ -14,6 +14,8 @@ const MARGIN: usize = 24;
 
 const WIDTHS: [usize; 11] = [1, 2, 3, 7, 8, 16, 17, 31, 32, 33, 67];
 const HEIGHTS: [usize; 7] = [1, 2, 4, 5, 8, 9, 17];
+/// The lengths of rows: long enough to be shared, and then none, one, primes and either side of a slab.
+const ROW_LENGTHS: [&[usize]; 2] = [&[17, 31, 33, 47], &[0, 1, 7, 15, 16, 17, 31, 32, 33, 47]];
 /// Where 32-bit indices stop being enough.
 const NARROW_LIMITS: [usize; 2] = [1 << 31, 1 << 32];
 
@@ -41,6 +43,8 @@ pub type Bind<A, O> =
 pub struct Program<A, O> {
     /// The axes of its grid.
     pub axes: usize,
+    /// Whether its work-items have `n` elements each, for the steps in which threads cooperate.
+    pub walks_rows: bool,
     /// Whether `out` has exactly one element for each work-item.
     pub owns_element: bool,
     /// Whether no element is written twice, so that what a panic may leave behind is known.
@@ -95,9 +99,9 @@ impl Session {
     ) {
         self.judge(number, || {
             let mut rng = Rng::with_seed(seed);
-            let (trial, variants) = (Trial::new(program, self, &mut rng), self.variants(program.axes, &mut rng));
+            let (trial, variants) = (Trial::new(program, self, &mut rng), self.variants(program, &mut rng));
             let mut tally = Tally::default();
-            for case in (0..3).flat_map(|_| trial.cases(&mut rng)).collect::<Vec<_>>() {
+            for case in (0..3).flat_map(|round| trial.cases(&mut rng, round)).collect::<Vec<_>>() {
                 let expected = trial.expect(case);
                 for &variant in &variants {
                     tally += force(variant, || trial.compare(case, &expected)).map_err(|outcome| match outcome {
@@ -113,8 +117,9 @@ impl Session {
     }
 
     /// The variant that users get, and as many others as were asked for: each schedule with and without proofs.
-    fn variants(&self, axes: usize, rng: &mut Rng) -> Vec<Force> {
-        let mut proved = every_variant(axes);
+    fn variants<A, O>(&self, program: &Program<A, O>, rng: &mut Rng) -> Vec<Force> {
+        let mut proved =
+            if program.walks_rows { cooperative_variants(program.axes) } else { every_variant(program.axes) };
         rng.shuffle(&mut proved);
         let both = proved.into_iter().flat_map(|variant| match variant {
             Force::Exactly(schedule) => vec![variant, Force::Checked(schedule)],
@@ -138,10 +143,13 @@ impl<'a, A: DeviceType + Copy, O: DeviceType + Copy> Trial<'a, A, O> {
     }
 
     /// For one grid: the least lengths that are safe, each one less and more, and `big` either side of safe.
-    fn cases(&self, rng: &mut Rng) -> Vec<Case> {
-        let [width, height] = [&WIDTHS[..], &HEIGHTS].map(|sizes| sizes[rng.usize(..sizes.len())]);
+    fn cases(&self, rng: &mut Rng, round: usize) -> Vec<Case> {
+        let heights = if self.program.walks_rows { &HEIGHTS[..2] } else { &HEIGHTS };
+        let [width, height, length] =
+            [&WIDTHS, heights, ROW_LENGTHS[round.min(1)]].map(|sizes| sizes[rng.usize(..sizes.len())]);
         let grid = if self.program.axes == 1 { [width * height, 1] } else { [width, height] };
-        let (n, stride) = (rng.usize(..10), grid[0] + [0, 0, 1, 5][rng.usize(..4)]);
+        let n = if self.program.walks_rows { length } else { rng.usize(..10) };
+        let stride = grid[0] + [0, 0, 1, 5][rng.usize(..4)];
         let scalars = Scalars { n, stride, shift: rng.i32(-2..4), big: rng.usize(..3) };
         let out = if self.program.owns_element { width * height } else { AMPLE };
         let ample = Case { grid, lengths: [AMPLE, AMPLE, AMPLE, out], scalars };
@@ -197,7 +205,8 @@ impl<'a, A: DeviceType + Copy, O: DeviceType + Copy> Trial<'a, A, O> {
     }
 
     fn compare(&self, case: Case, expected: &Expected) -> Result<Tally, Outcome> {
-        let (out, reported, unchecked) = self.launch(case)?;
+        let (out, reported, told) = self.launch(case)?;
+        let steps = STEPS.map(|(_, words)| told.applied.iter().any(|note| note.contains(words)).into());
         let culprit =
             reported.as_ref().and_then(|reported| expected.panics.iter().find(|(id, _)| *id == reported.work_item));
         match (&reported, culprit.or(expected.panics.first())) {
@@ -223,7 +232,7 @@ impl<'a, A: DeviceType + Copy, O: DeviceType + Copy> Trial<'a, A, O> {
             }
         }
         if panicked {
-            return Ok(Tally { panics: 1, ..Tally::default() });
+            return Ok(Tally { panics: 1, steps, ..Tally::default() });
         }
         let mut written =
             own.filter(|&at| expected.out[at] != (self.program.digest)(&self.out[at])).map(|at| expected.out[at]);
@@ -232,22 +241,23 @@ impl<'a, A: DeviceType + Copy, O: DeviceType + Copy> Trial<'a, A, O> {
             varied: written.any(|other| Some(other) != first).into(),
             values,
             panics: 0,
-            unchecked: unchecked.into(),
+            unchecked: told.checks.is_empty().into(),
+            steps,
         })
     }
 
-    /// `out` with its margins, the panic, and whether the device made no checks.
-    fn launch(&self, case: Case) -> Result<(Vec<O>, Option<KernelPanic>, bool), Outcome> {
+    /// `out` with its margins, the panic, and what the compiler made of the launch.
+    fn launch(&self, case: Case) -> Result<(Vec<O>, Option<KernelPanic>, Explanation), Outcome> {
         let device = &self.session.device;
         let run = |a: &dyn Input<A>, b: &dyn Input<A>, links: &dyn Input<u32>, out: &mut dyn Output<O>| {
             let grid: oxcl::Grid = if self.program.axes == 1 { case.grid[0].into() } else { case.grid.into() };
             let launch = (self.program.bind)(a, b, links, out, case.scalars);
-            let unchecked = launch.explain(device, grid)?.checks.is_empty();
-            Ok::<_, Outcome>((panic::of_launch(launch.run(device, grid))?, unchecked))
+            let told = launch.explain(device, grid)?;
+            Ok::<_, Outcome>((panic::of_launch(launch.run(device, grid))?, told))
         };
         let [a, b, links, own] = case.lengths.map(|length| self.offset..self.offset + length);
         let mut out = self.old_output(case).to_vec();
-        let (panic, unchecked) = if self.on_device {
+        let (panic, told) = if self.on_device {
             let [all_a, all_b] =
                 [device.upload(&self.inputs[0][..a.end + MARGIN])?, device.upload(&self.inputs[1][..b.end + MARGIN])?];
             let (all_links, mut all_out) = (device.upload(&self.links[..links.end + MARGIN])?, device.upload(&out)?);
@@ -257,7 +267,7 @@ impl<'a, A: DeviceType + Copy, O: DeviceType + Copy> Trial<'a, A, O> {
         } else {
             run(&&self.inputs[0][a], &&self.inputs[1][b], &&self.links[links], &mut &mut out[own])?
         };
-        Ok((out, panic, unchecked))
+        Ok((out, panic, told))
     }
 }
 

@@ -15,6 +15,17 @@ use serde::{Deserialize, Serialize};
 /// How long one program may take, its builds included, before it counts as hanging.
 const PATIENCE: Duration = Duration::from_secs(600);
 
+/// The steps in which threads cooperate, each with the words in which `explain()` tells of it.
+pub const STEPS: [(&str, &str); 7] = [
+    ("spread a loop", "is spread"),
+    ("map, then fold", "folded in order"),
+    ("stage own rows", "staged both ways"),
+    ("regroup", "is regrouped"),
+    ("regroup across groups", "across groups"),
+    ("keep a row", "keeps a row"),
+    ("stage structs", "the structs of"),
+];
+
 /// What became of one program.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Verdict {
@@ -48,6 +59,8 @@ pub struct Tally {
     pub panics: usize,
     /// Launches that rightly succeeded with no check left on the device. Only programs with buffers count them.
     pub unchecked: usize,
+    /// The launches that took each of [`STEPS`].
+    pub steps: [usize; STEPS.len()],
 }
 
 impl AddAssign for Tally {
@@ -56,6 +69,7 @@ impl AddAssign for Tally {
         self.values += other.values;
         self.panics += other.panics;
         self.unchecked += other.unchecked;
+        self.steps.iter_mut().zip(other.steps).for_each(|(total, more)| *total += more);
     }
 }
 

@@ -89,7 +89,7 @@ impl Session {
             }
         }
         let varied = usize::from(expected.iter().collect::<HashSet<_>>().len() > 1);
-        Ok(Tally { varied, values: returning.len(), panics: panicking.len(), unchecked: 0 })
+        Ok(Tally { varied, values: returning.len(), panics: panicking.len(), ..Tally::default() })
     }
 }
 

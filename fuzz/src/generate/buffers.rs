@@ -100,9 +100,17 @@ pub struct Elements {
 }
 
 impl Writer<'_> {
-    pub(super) fn buffer_program(&mut self) -> String {
-        let (axes, owns_element) = (self.rng.usize(1..=2), self.chance(25));
-        let (input, output) = (self.element_type(true), self.element_type(owns_element));
+    /// One that `walks_rows` is for the steps in which threads cooperate.
+    pub(super) fn buffer_program(&mut self, walks_rows: bool) -> String {
+        let (axes, owns_element) = (self.rng.usize(1..=2), self.chance(25) && !walks_rows);
+        let (input, output) = match walks_rows {
+            true => {
+                let [input, output] =
+                    self.pick(&[["f32"; 2], ["f32"; 2], ["u32"; 2], ["u8", "u32"], ["i16", "i64"], ["f32", "f64"]]);
+                (Ty::Scalar(input), Ty::Scalar(output))
+            }
+            false => (self.element_type(true), self.element_type(owns_element)),
+        };
         let sum = if output.is_number() && output.bits() >= 32 { output.clone() } else { U32 };
         let makers = [("input", &input), ("output", &output)].map(|(name, ty)| self.maker(name, ty)).join("\n");
         self.elements = Some(Elements { input: input.clone(), sum: sum.clone(), counters: Vec::new() });
@@ -111,9 +119,15 @@ impl Writer<'_> {
 
         self.fuel = self.rng.u32(2..=9);
         let mut lines = vec![format!("let (i, mut sum) = (y * w + x, 1 as {sum});")];
-        lines.extend((0..self.rng.u8(1..=2)).map(|_| self.steps()));
-        let (writes, writes_once) = self.writes(&output, &sum, owns_element);
-        lines.push(writes);
+        let mut writes_once = false;
+        if walks_rows {
+            lines.extend(self.cooperative_steps(&sum));
+        } else {
+            lines.extend((0..self.rng.u8(1..=2)).map(|_| self.steps()));
+            let writes;
+            (writes, writes_once) = self.writes(&output, &sum, owns_element);
+            lines.push(writes);
+        }
 
         let (out, own) =
             if owns_element { (output.to_string(), "&mut out[y * w + x]") } else { (format!("[{output}]"), "out") };
@@ -128,7 +142,7 @@ impl Writer<'_> {
 #[device] fn work_item(x: usize, y: usize, w: usize, h: usize, {parameters}) {}
 #[kernel] fn kernel({parameters}) {{ work_item({ids}, a, b, links, out, n, stride, shift, big) }}
 pub const PROGRAM: oxcl_fuzz::buffers::Program<{input}, {output}> = oxcl_fuzz::buffers::Program {{
-    axes: {axes}, owns_element: {owns_element}, writes_once: {writes_once}, input, output, digest: Digest::digest,
+    axes: {axes}, walks_rows: {walks_rows}, owns_element: {owns_element}, writes_once: {writes_once}, input, output, digest: Digest::digest,
     work_item: |[x, y], [w, h], a, b, links, out, s| work_item(x, y, w, h, a, b, links, {own}, s.n, s.stride, s.shift, s.big),
     bind: |a, b, links, out, s| kernel(a, b, links, out, s.n, s.stride, s.shift, s.big),
 }};",

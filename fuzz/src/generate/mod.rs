@@ -8,6 +8,7 @@ mod iterator;
 mod literal;
 mod pattern;
 mod place;
+mod rows;
 mod scope;
 mod statement;
 mod template;
@@ -38,7 +39,7 @@ pub fn program(kind: Kind, family: &Family, number: usize) -> String {
     let mut writer = Writer::new(family, &number.to_string());
     text::indent(&match kind {
         Kind::Values => writer.value_program(),
-        Kind::Buffers => writer.buffer_program(),
+        Kind::Buffers => writer.buffer_program(number % 2 == 1),
     })
 }
 

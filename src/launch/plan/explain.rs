@@ -25,6 +25,8 @@ pub struct Explanation {
     pub schedule: String,
     /// Why a thread runs one work-item at a time, if it does.
     pub not_tiled: Option<String>,
+    /// What became of each loop or array that the threads of a group serve together.
+    pub applied: Vec<String>,
     /// Each other way to speed it up that was considered and not taken, with the reason.
     pub not_applied: Vec<String>,
     /// Each check that the device makes, with its position and the reason.
@@ -76,6 +78,7 @@ impl Launch<'_> {
             kernel: job.name().to_owned(),
             schedule: schedule.to_owned(),
             not_tiled: Some(reason.to_owned()),
+            applied: Vec::new(),
             not_applied: Vec::new(),
             checks: Vec::new(),
             overwritten: Vec::new(),
@@ -115,6 +118,7 @@ impl Planner {
             kernel: job.name().to_owned(),
             schedule,
             not_tiled,
+            applied: plan.variant.notes.clone(),
             not_applied: others.iter().map(ToString::to_string).collect(),
             checks,
             overwritten,
@@ -127,6 +131,7 @@ impl Planner {
 impl fmt::Display for Explanation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "kernel `{}`: {}", self.kernel, self.schedule)?;
+        self.applied.iter().try_for_each(|note| write!(f, "\n{note}"))?;
         if let Some(reason) = &self.not_tiled {
             write!(f, "\nnot tiled: {reason}")?;
         }

@@ -3,7 +3,9 @@
 use std::cell::Cell;
 
 use oxcl_codegen::schedule::Schedule;
-use oxcl_codegen::schedule::steps::{Blocks, Gather, Shape, Specialise, Stage, StageNest, Tile, Widen};
+use oxcl_codegen::schedule::steps::{
+    Blocks, Cooperate, Deal, Gather, Shape, Specialise, Stage, StageNest, StageStructs, Tile, Widen,
+};
 
 /// What to run in place of the tuner's choice. A step that does not apply to a kernel or a grid is left out.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -71,4 +73,28 @@ pub fn every_variant(axes: usize) -> Vec<Force> {
     let gather = Gather { groups: 3, bins: 64, copies: 2 };
     let groups = [row.with(Stage(staged)), row.with(StageNest(nest)), tiles(4, 1, 1).with(gather)];
     line.into_iter().chain(plane.into_iter().filter(|_| axes > 1)).chain(groups).map(Force::Exactly).collect()
+}
+
+/// One small variant of each kind in which a group's threads serve its work-items' own loops and structs.
+pub fn cooperative_variants(axes: usize) -> Vec<Force> {
+    let step = Cooperate {
+        items: 4,
+        deal: Deal::Rows(16),
+        depth: 2,
+        regroup: true,
+        keep: false,
+        prefetch: true,
+        parts: 1,
+        alone: 0,
+    };
+    let shared = [
+        step,
+        Cooperate { items: 2, depth: 1, keep: true, ..step },
+        Cooperate { deal: Deal::Columns, prefetch: false, ..step },
+        Cooperate { items: 8, deal: Deal::Packed, depth: 1, alone: 4, ..step },
+        Cooperate { items: 2, depth: 1, parts: 3, ..step },
+    ];
+    let structs = Schedule::plain(if axes > 1 { [8, 4] } else { [32, 1] }).with(StageStructs { inputs: true });
+    let shared = shared.map(|step| Schedule { group: [32, 1], ..Schedule::AS_WRITTEN }.with(step));
+    shared.into_iter().chain([structs]).map(Force::Exactly).collect()
 }

@@ -48,7 +48,7 @@ pub mod tuning {
     pub use oxcl_codegen::schedule::Schedule;
     pub use oxcl_codegen::schedule::steps::*;
 
-    pub use super::force::{Force, every_variant, force};
+    pub use super::force::{Force, cooperative_variants, every_variant, force};
     pub use super::inspect::{candidates, proved};
 }
 

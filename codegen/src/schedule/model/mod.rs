@@ -1,17 +1,22 @@
 //! What is likely to run fast on each kind of device, judged from a kernel's profile and the size of its grid.
 
 mod cpu;
+mod estimate;
 mod gathering;
 mod gpu;
 mod profile;
+mod sharing;
 mod staging;
+mod structs;
 
+use self::estimate::Survey;
 use self::profile::Profile;
 use super::geometry::USUAL_GROUP_THREADS;
 use super::steps::Tile;
 use super::steps::tile::TILED;
 use super::steps::tile::obstacle::obstacle;
 use super::{Grouping, Refusal, Schedule};
+use crate::analysis::access::Summary;
 use crate::analysis::launch::Numbers;
 use crate::device::DeviceSpec;
 use crate::ir::Kernel;
@@ -44,6 +49,16 @@ impl Candidates {
         }
     }
 
+    /// Puts schedules whose threads cooperate first. Each has a group of its own.
+    fn lead_with(&mut self, schedules: Vec<Schedule>) {
+        self.schedules.truncate(1);
+        self.schedules.splice(..0, schedules);
+        self.groups.clear();
+        self.refusals.retain(|refusal| refusal.participle != TILED);
+        self.refusals
+            .push(Refusal { participle: TILED, reason: "its threads serve their work-items together".to_owned() });
+    }
+
     fn only(case: &Case, schedule: Schedule) -> Self {
         Self::new(case, vec![schedule], Vec::new(), TOO_SMALL)
     }
@@ -66,6 +81,18 @@ pub fn candidates(kernel: &Kernel, launch: &dyn Numbers, extent: [usize; 3], dev
     if !device.is_cpu() && case.obstacle.is_none() {
         staging::propose(&case, launch, &mut candidates);
         gathering::propose(&case, launch, &mut candidates);
+    }
+    // Without a loop or a scattered access, there is nothing that a group could do better.
+    let may_gain = case.profile.turns > 0.0 || case.profile.has_gaps;
+    if !device.is_cpu() && case.obstacle.is_none() && may_gain && candidates.schedules.len() > 1 {
+        let mut summary = Summary::of(kernel);
+        let survey = Survey::of(kernel, &summary, launch, device);
+        if !survey.loops.is_empty() {
+            sharing::propose(&case, &survey, launch, &mut candidates);
+        }
+        if candidates.schedules[0].steps.grouping() != Grouping::Whole {
+            structs::propose(&case, &survey, &mut summary, launch, &mut candidates);
+        }
     }
     let mut seen = Vec::new();
     candidates.schedules.retain(|&schedule| {

@@ -39,6 +39,8 @@ pub struct Profile {
     pub stencil_points: f32,
     /// The least distance in bytes from an access to that of the next work-item along x, if any is near.
     pub step_bytes: Option<u32>,
+    /// Whether an access neither adjoins that of the next work-item along x nor is the same.
+    pub has_gaps: bool,
     /// Whether an access has its neighbours along y rather than x.
     pub transposes: bool,
     /// The most turns of a loop that is not short.
@@ -129,6 +131,7 @@ impl Profiler {
             if let Some(step @ 1..) = steps[0] {
                 profile.step_bytes = Some(profile.step_bytes.unwrap_or(u32::MAX).min(step as u32));
             }
+            profile.has_gaps |= steps[0].is_none_or(|step| step > ty.bytes() as u64);
             profile.transposes |= matches!(steps, [None, Some(1..)]);
             let (AccessKind::Load, place) = (kind, self.places[&id]) else { continue };
             profile.loads += place.times;

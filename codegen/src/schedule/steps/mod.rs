@@ -1,16 +1,19 @@
 //! The steps that a schedule may take. A new one is a file that implements [`Transform`], and a line of `steps!`.
 
+pub(crate) mod cooperate;
 pub(crate) mod gather;
 pub(crate) mod share;
 pub(crate) mod specialise;
 pub(crate) mod speculate;
 pub(crate) mod stage;
+pub(crate) mod structs;
 pub(crate) mod tile;
 pub(crate) mod unroll;
 pub(crate) mod widen;
 
 use std::fmt;
 
+pub use self::cooperate::Deal;
 pub use self::stage::Shape;
 pub use self::tile::{TILED, Tile};
 use super::draft::Draft;
@@ -87,6 +90,8 @@ steps! {
     tile::Blocks,
     stage::Stage,
     stage::StageNest,
+    cooperate::Cooperate,
+    structs::StageStructs,
     // On the code of one thread.
     unroll::Unroll,
     share::Share,

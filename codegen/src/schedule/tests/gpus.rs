@@ -33,6 +33,10 @@ fn random_kernels_keep_their_results_under_the_candidates_of_each_gpu() {
         for schedule in [schedules[0], schedules[rng.usize(..schedules.len())]] {
             let span = schedule.steps.tile().map_or(1, Tile::span);
             let launch = random_launch(&mut rng, kernel.rank, span, index);
+            if schedule.steps.iter().any(|step| matches!(step, Step::Cooperate(_) | Step::StageStructs(_))) {
+                super::cooperate::check_together(&kernel, schedule, [&launch; 2], &device);
+                continue;
+            }
             let (variant, geometry) = scheduled(&kernel, schedule, &launch, &device);
             let Threads { global, group } = geometry.threads(launch.extent(), schedule.group, 256, 0, &device).unwrap();
             assert!(group.iter().product::<usize>() <= device.max_group_threads, "{schedule:?} in groups of {group:?}");

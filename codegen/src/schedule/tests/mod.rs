@@ -1,10 +1,12 @@
 //! Every schedule against the interpreter's run of the kernel as it was written.
 
+mod cooperate;
 mod gains;
 mod gathering;
 mod gpus;
 mod random;
 mod staging;
+mod structs;
 
 use super::steps::tile::obstacle::obstacle;
 use super::steps::{Blocks, Specialise, Widen};
