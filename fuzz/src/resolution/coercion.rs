@@ -115,7 +115,9 @@ impl Writer<'_> {
     /// A constant costs rustc less than a literal does.
     fn initial(&mut self, ty: &str) -> String {
         match STRUCTS.iter().position(|known| *known == ty) {
-            Some(position) if self.dice.chance(85) => format!("SAMPLE_{position}_{}", self.dice.below(SAMPLES)),
+            Some(position) if self.dice.chance(if ty.starts_with('G') { 50 } else { 90 }) => {
+                format!("SAMPLE_{position}_{}", self.dice.below(SAMPLES))
+            }
             _ => literal(self.dice, ty, "x"),
         }
     }

@@ -27,6 +27,7 @@ const PATTERNS: &[(&str, &str)] = &[
     ("", "{ let mut k = 0; const $n: u32 = $1; while let $n = x + k { k += 1; } k }"),
     ("", "match x { $n @ 0..=$1 => $n + 10, $m => $m + 20 }"),
     ("", "match side(x) { Side::$v => 10, Side::pair($n, $m) => $n * 7 + $m, Side::Rec { n: $n } => $n, _ => 20 }"),
+    ("", "match [Side::$v, Side::Rec { n: x }][x as usize % 2] { Side::Rec { n } => n, _ => 20 }"),
     ("use Side::*;", "match side(x) { $v => 10, pair(n, _) | Rec { n } => n, $n => 20 }"),
     ("use Side::$v as $n;", "match &side(x) { $n => 10, _ => 20 }"),
     ("use Side::{Left as right, right as Left};", "match side(x) { Left => 10, right => 20, _ => 30 }"),

@@ -28,7 +28,9 @@ pub fn write(world: &World, dice: &mut Dice) -> String {
         _ => writer.naming(),
     };
     let Writer { items, statements, afterwards, .. } = writer;
-    let changed: String = afterwards.iter().map(|number| format!(" + {number}")).collect();
+    let may_change =
+        observed.ends_with("()") || [&observed].into_iter().chain(&statements).any(|code| code.contains("&mut"));
+    let changed: String = afterwards.iter().filter(|_| may_change).map(|number| format!(" + {number}")).collect();
     let (items, statements) = (items.join(" "), statements.join(" "));
     format!(
         "{items} #[device] pub fn f(x: u32) -> u64 {{ {statements} let seen = {observed} as u64; seen << 24u8 ^ (x{changed}) as u64 }}"

@@ -23,7 +23,8 @@ const FIXED: &str = "\
 #[device] impl<R> Holder<R> { fn swapped(self, other: R) -> R { other } }
 #[device] #[derive(Clone, Copy)] enum Side { Left, right, MIDDLE, pair(u32, u32), Rec { n: u32 } }
 #[device] #[derive(Clone, Copy, PartialEq, Eq)] struct P(u32, u32);
-#[device] fn side(x: u32) -> Side { [Side::Left, Side::right, Side::MIDDLE, Side::pair(x, 1), Side::Rec { n: x }][x as usize % 5] }
+const SIDES: [Side; 5] = [Side::Left, Side::right, Side::MIDDLE, Side::pair(3, 1), Side::Rec { n: 4 }];
+#[device] fn side(x: u32) -> Side { SIDES[x as usize % 5] }
 #[device] fn twice(x: u32) -> u32 { x * 2 }
 #[device] fn thrice(x: u32) -> u32 { x * 3 }";
 
