@@ -70,7 +70,7 @@ pub(super) fn library_enum(variant: &str) -> Option<TokenStream> {
         "Some" | "None" => Some(quote!(Constructor::Known(OPTION))),
         "Ok" | "Err" => Some(quote!(Constructor::Known(RESULT))),
         "Less" | "Equal" | "Greater" => Some(quote!(Constructor::Known(ORDERING))),
-        "Relaxed" | "SeqCst" => Some(quote!(Constructor::Known(MEMORY_ORDERING))),
+        "Relaxed" | "Release" | "Acquire" | "AcqRel" | "SeqCst" => Some(quote!(Constructor::Known(MEMORY_ORDERING))),
         _ => None,
     }
 }
