@@ -265,8 +265,8 @@ pub enum Channel {
 /// A format string and its arguments. The host formats, with Rust's own `format!`.
 #[derive(Debug)]
 pub struct Format {
-    /// The arguments, each with whether only `Debug` is asked of it.
-    pub arguments: List<(Expr, bool)>,
+    /// The arguments, each with whether only `Debug` is asked of it, and the fact of its type behind its references.
+    pub arguments: List<(Expr, bool, Option<FactId>)>,
     /// Makes the text.
     pub render: fn(&[Shown]) -> String,
 }

@@ -110,6 +110,20 @@ impl<T> Slot<T> {
     }
 }
 
+impl<T: ?Sized> Slot<&T> {
+    /// The slot of what it points to.
+    pub fn referent(self) -> Slot<T> {
+        slot()
+    }
+}
+
+impl<T: ?Sized> Slot<&mut T> {
+    /// The slot of what it points to.
+    pub fn referent(self) -> Slot<T> {
+        slot()
+    }
+}
+
 impl<T: IntoIterator> Slot<T> {
     /// The type that a `for` iterates over, as a fact.
     #[inline(never)]
@@ -155,6 +169,11 @@ pub trait NoOffer: Sized {
 
     /// No layout is known.
     fn learn(self, _: &mut Registry) {}
+
+    /// It is no reference, and stands for itself.
+    fn referent(self) -> Self {
+        self
+    }
 
     /// It is no reference.
     fn pointee(self) -> Option<std::any::TypeId> {

@@ -33,7 +33,6 @@ fn packed(dialect: Dialect) -> usize {
         (dialect.rounds_to_positive_zero.into(), 1),
         (dialect.normalize_divides.into(), 1),
         (dialect.cross_fuses.into(), 1),
-        (dialect.remainder_floors.into(), 1),
     ];
     fields.into_iter().rev().fold(0, |packed, (field, bits)| packed << bits | field)
 }
@@ -233,8 +232,12 @@ oxcl_macro::library! {
                 rounds_to_positive_zero: packed >> 41 & 1 == 1,
                 normalize_divides: packed >> 42 & 1 == 1,
                 cross_fuses: packed >> 43 & 1 == 1,
-                remainder_floors: packed >> 44 & 1 == 1,
             }
+        }
+
+        // `%`, where the host computes it with SIMD instructions.
+        fn floored_remainder(a: _, b: _, rounds_to_positive_zero: bool) -> _ {
+            a - Dialect { rounds_to_positive_zero }.whole((a / b).floor()) * b
         }
 
         // `rule` is an `Extreme`.

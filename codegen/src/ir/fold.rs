@@ -254,7 +254,7 @@ fn float_function(intrinsic: Intrinsic) -> Option<fn(f64) -> f64> {
     }
 }
 
-fn half_to_float(bits: u64) -> f64 {
+pub(crate) fn half_to_float(bits: u64) -> f64 {
     let (exponent, fraction) = ((bits >> 10) as i32 & 31, (bits & 1023) as f64);
     let magnitude = match exponent {
         0 => fraction / f64::from(1 << 24),

@@ -1,12 +1,13 @@
 //! Finds the code for an operator or a library method: the user's impl, or else the library's.
 
 use oxcl_types::layout::{Definition, Origin, Primitive};
+use oxcl_types::vector::glam_vector;
 use rustc_hash::FxHashMap;
 
 use super::facts::{Iterable, LibraryCall, Operands};
 use super::impls::own_impl;
-use super::model::{Callable, Kind, Place, Value};
-use super::value::scalar_of;
+use super::model::{Callable, Kind, Number, Place, Value};
+use super::value::{scalar_of, truth};
 use super::{Flow, Lowering};
 use crate::ir::{BinaryOp, CompareOp};
 use crate::syntax::{LibraryFunction, Receiver, Section};
@@ -218,10 +219,25 @@ impl Lowering<'_> {
         }
     }
 
+    /// An operator on numbers. Some of glam's vectors have a `%` of their own.
+    fn operate(&mut self, op: BinaryOp, left: Number, right: Number, types: Option<Operands>) -> Flow<Value> {
+        if op == BinaryOp::Rem && left.lanes.max(right.lanes) > 1 {
+            // In the library, the operator is that of the user's call of `Rem::rem`.
+            let by_path = self.frame.types.as_ref().and_then(|call| call.need).map(|need| [need.this, need.other]);
+            let mut sides = types.map(|types| [types.left, types.right]).or(by_path).into_iter().flatten();
+            let vector = sides.find_map(|ty| glam_vector(ty.id));
+            if let Some(rounds_to_positive_zero) = vector.and_then(|vector| (vector.floored_remainder)()) {
+                let arguments = vec![left.into(), right.into(), Value::bool(truth(rounds_to_positive_zero))];
+                return self.call_library("free", "floored_remainder", arguments);
+            }
+        }
+        self.binary_numbers(op, left, right).map(Value::Number)
+    }
+
     pub(super) fn binary(&mut self, op: BinaryOp, left: Value, right: Value, types: Option<Operands>) -> Flow<Value> {
         if self.are_numbers(&[&left, &right])? {
             let (left, right) = (self.number(left)?, self.number(right)?);
-            return self.binary_numbers(op, left, right).map(Value::Number);
+            return self.operate(op, left, right, types);
         }
         let [name, method, ..] = operator_names(op);
         self.overloaded((name, method), types, &Place::of(left.clone()), vec![left, right])
@@ -231,8 +247,8 @@ impl Lowering<'_> {
     pub(super) fn update(&mut self, op: BinaryOp, place: &Place, value: Value, types: Option<Operands>) -> Flow<()> {
         if matches!(self.kind(place), Kind::Number(..)) && self.are_numbers(&[&value])? {
             let (right, left) = (self.number(value)?, self.read_number_at(place)?);
-            let result = self.binary_numbers(op, left, right)?;
-            return self.write(place, &result.into());
+            let result = self.operate(op, left, right, types)?;
+            return self.write(place, &result);
         }
         let [.., name, method] = operator_names(op);
         let arguments = vec![self.borrow(place)?, value];

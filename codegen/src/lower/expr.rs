@@ -297,7 +297,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn type_fact(&mut self, fact: FactId) -> Flow<TypeFact> {
+    pub(super) fn type_fact(&mut self, fact: FactId) -> Flow<TypeFact> {
         if let Fact::Type(ty) = self.fact(fact)? { Ok(ty) } else { self.refuse_other_version() }
     }
 

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use oxcl_types::vector::glam_vector;
+
 use super::facts::Operands;
 use super::model::{Kind, Place, Value};
 use super::value::{index, known};
@@ -26,7 +28,13 @@ impl Lowering<'_> {
         let is_overloaded = self.involves_user_type(&[&base, &Place::of(at.clone())])?;
         match (self.kind(&base), &at) {
             (Kind::Number(_, lanes @ 2..), Value::Number(at)) => {
-                self.at_expr(bracket, |this| this.check_index(at.operand, index(lanes.into())))?;
+                self.at_expr(bracket, |this| match types.and_then(|types| glam_vector(types.left.id)) {
+                    Some(_) => {
+                        let inside = this.test(CompareOp::Lt, at.operand, index(lanes.into()));
+                        this.require(inside, SiteKind::Bounds, "index out of bounds")
+                    }
+                    None => this.check_index(at.operand, index(lanes.into())),
+                })?;
                 self.lane_at(&base, lanes.into(), at.operand)
             }
             (kind, _) if is_overloaded || matches!(kind, Kind::Adt(_) | Kind::Number(..)) => {

@@ -1,9 +1,10 @@
 //! Panics and prints. A device sends only numbers; the host puts them back into shape and formats them.
 
-use oxcl_types::layout::{Origin, Primitive, Variant};
+use oxcl_types::layout::{Form, Origin, Primitive, Variant};
+use oxcl_types::vector;
 
-use super::facts::Shown;
-use super::model::{Array, Kind, Opaque, Place, Value};
+use super::facts::{AdtType, Shown, Style, TypeFact};
+use super::model::{Array, Kind, Opaque, Place, Spot, Value};
 use super::text::Texts;
 use super::value::{index, known, truth};
 use super::{Flow, Lowering};
@@ -21,7 +22,7 @@ enum Template {
     List(Vec<Template>),
     Tuple(Vec<Template>),
     /// A tag, then the fields of every variant that it may name.
-    Adt(Vec<Option<(&'static Variant, Vec<Template>)>>),
+    Adt(Style, Vec<Option<(&'static Variant, Vec<Template>)>>),
 }
 
 impl Template {
@@ -33,11 +34,11 @@ impl Template {
             Self::Elided(text) => Shown::elided(text),
             Self::List(parts) => Shown::list(all(parts, words)),
             Self::Tuple(parts) => Shown::tuple(all(parts, words)),
-            Self::Adt(variants) => {
+            Self::Adt(style, variants) => {
                 let tag = if variants.len() > 1 { words.next().copied().unwrap_or_default() as usize } else { 0 };
-                let read = variants
-                    .iter()
-                    .map(|known| known.as_ref().map(|(variant, fields)| Shown::variant(variant, all(fields, words))));
+                let read = variants.iter().map(|known| {
+                    known.as_ref().map(|(variant, fields)| Shown::variant(*style, variant, all(fields, words)))
+                });
                 read.collect::<Vec<_>>().into_iter().nth(tag).flatten().unwrap_or(Shown::elided(".."))
             }
         }
@@ -47,11 +48,12 @@ impl Template {
 impl Lowering<'_> {
     pub(super) fn report(&mut self, channel: Channel, format: &'static Format) -> Flow<()> {
         let (mut templates, mut words) = (Vec::new(), Vec::new());
-        for (argument, only_debug) in format.arguments {
+        for &(ref argument, only_debug, fact) in format.arguments {
+            let ty = fact.map(|fact| self.type_fact(fact)).transpose()?;
             let place = self.place(argument, false)?;
             // A panic with an inexact message is better than a refusal, but printed text must be Rust's.
             let exact = channel != Channel::Panic;
-            let value = self.at_expr(argument, |this| this.detach(&place, exact, *only_debug))?;
+            let value = self.at_expr(argument, |this| this.detach(&place, ty, exact, only_debug))?;
             templates.push(self.template(&value, &mut words));
         }
         let render = format.render;
@@ -75,27 +77,49 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    /// A copy of the value there without references, in which what cannot be shown is left out.
-    fn detach(&mut self, place: &Place, exact: bool, only_debug: bool) -> Flow<Value> {
+    /// The type of a field or an element, if the layout of the whole is known.
+    fn part_type(&self, whole: Option<TypeFact>, variant: usize, at: usize) -> Option<TypeFact> {
+        Some(TypeFact::of(match self.registry.form(whole?)? {
+            Form::Array(element, _) => element,
+            Form::Tuple(fields) => &fields.get(at)?.layout,
+            Form::Adt(adt) => &adt.variants.get(variant)?.get(at)?.layout,
+            Form::Primitive(_) | Form::Vector(..) => return None,
+        }))
+    }
+
+    /// A copy of the value there without references, in which what cannot be shown is left out. Only its type, `ty`,
+    /// tells one of glam's vectors from one of oxcl's.
+    fn detach(&mut self, place: &Place, ty: Option<TypeFact>, exact: bool, only_debug: bool) -> Flow<Value> {
         let (place, _) = self.innermost(place)?;
+        let whole = match (&place, self.kind(&place)) {
+            (Place::Spot(Spot::Memory(_, layout, _)), _) => Some(TypeFact::of(layout)),
+            (_, Kind::Adt(own)) => own.ty.or(ty),
+            _ => ty,
+        };
+        let inside = |this: &mut Self, part: Place, variant, at| {
+            this.detach(&part, this.part_type(whole, variant, at), exact, true)
+        };
         let fields = |this: &mut Self, variant, count| -> Flow<Vec<Value>> {
             (0..count)
-                .map(|at| this.part(&place, variant, at).and_then(|part| this.detach(&part, exact, true)))
+                .map(|at| this.part(&place, variant, at).and_then(|part| inside(this, part, variant, at)))
                 .collect()
         };
         let advice = match self.kind(&place) {
             Kind::Number(_, 1) => return self.read(&place, true),
+            Kind::Number(primitive, lanes) if exact && whole.is_none() && vector::may_be_glam((primitive, lanes)) => {
+                "a vector behind a reference in another value cannot be printed from a device; print it on its own"
+                    .to_owned()
+            }
             Kind::Number(primitive, lanes) => {
-                let ty =
-                    super::facts::AdtType { definition: oxcl_types::vector::definition(primitive, lanes), ty: None };
+                let ty = AdtType { definition: vector::definition(primitive, lanes), ty: whole };
                 return Ok(Value::variant(ty, 0, fields(self, 0, lanes.into())?));
             }
             Kind::Adt(ty) if ty.is_text() => return self.read(&place, true),
             Kind::Tuple(count) => return Ok(Value::Tuple(fields(self, 0, count)?.into())),
             Kind::Sequence => match known(self.len(&place)?) {
                 Some(len @ ..=LONGEST_SHOWN) => {
-                    let elements = (0..len)
-                        .map(|at| self.element(&place, index(at)).and_then(|part| self.detach(&part, exact, true)));
+                    let elements =
+                        (0..len).map(|at| self.element(&place, index(at)).and_then(|part| inside(self, part, 0, at)));
                     // A real array would be put in memory when it leaves a branch.
                     return Ok(Value::Tuple(
                         [Opaque::List.into()].into_iter().map(Ok).chain(elements).collect::<Flow<_>>()?,
@@ -107,6 +131,7 @@ impl Lowering<'_> {
             },
             Kind::Adt(ty)
                 if !exact
+                    || ty.library_name().is_some_and(Shown::has_every_format)
                     || (only_debug
                         && (ty.definition.origin == Origin::Library || ty.definition.derives.contains(&"Debug"))) =>
             {
@@ -150,7 +175,13 @@ impl Lowering<'_> {
                     words.push(adt.tag);
                 }
                 let declared = adt.variants.iter().zip(adt.ty.definition.variants);
+                let style = match adt.ty.ty.and_then(|ty| vector::glam_vector(ty.id)) {
+                    Some(vector) => Style::Glam(vector.name),
+                    None if adt.ty.library_name().is_some() => Style::Library,
+                    None => Style::Derived,
+                };
                 Template::Adt(
+                    style,
                     declared
                         .map(|(fields, variant)| fields.as_ref().map(|fields| (variant, all(self, fields, words))))
                         .collect(),

@@ -87,12 +87,21 @@ impl Walker {
     }
 
     fn report(&mut self, at: Span, channel: &str, message: Message) -> Walked {
-        let (trees, probes) = self.exprs(message.arguments.iter().map(|argument| &argument.value));
+        let (trees, mut probes) = self.exprs(message.arguments.iter().map(|argument| &argument.value));
+        let mut facts = Vec::new();
+        for probe in &mut probes {
+            let (slot, registry) = (self.slot(), super::registry());
+            *probe = quote!(*#slot.by(&#probe));
+            facts.push(self.optional_fact(quote!({
+                let __shown = #slot.referent().referent();
+                __shown.learn(#registry);
+                __shown.ty()
+            })));
+        }
         let only_debug = message.arguments.iter().map(|argument| argument.only_debug);
         let (channel, shown, text) = (Ident::new(channel, Span::call_site()), shown(), message.text);
         let render = quote!(|#shown| ::std::string::ToString::to_string(&#text));
-        let kind =
-            quote!(Report(Channel::#channel, &Format { arguments: &[#((#trees, #only_debug)),*], render: #render }));
+        let kind = quote!(Report(Channel::#channel, &Format { arguments: &[#((#trees, #only_debug, #facts)),*], render: #render }));
         let end = (channel == "Panic").then(|| quote!(loop {}));
         let types = message
             .arguments

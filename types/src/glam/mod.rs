@@ -9,6 +9,7 @@ use std::any::TypeId;
 pub use dialect::{Dialect, Extreme, Order};
 
 use crate::layout::{Definition, Form, Layout, Primitive};
+use crate::vector::GlamVector;
 use crate::{Adt, DeviceType, vector};
 
 /// One of glam's vectors. Twins are declared on it.
@@ -35,6 +36,11 @@ pub trait Glam: DeviceType + Copy {
 
     /// How the host computes with it, unless that is in some way that oxcl does not know.
     fn dialect() -> Option<Dialect>;
+}
+
+const fn described<V: Glam>(name: &'static str, lanes: (Primitive, u8)) -> ([TypeId; 2], GlamVector) {
+    let floored_remainder = || V::dialect().filter(|own| own.remainder_floors).map(|own| own.rounds_to_positive_zero);
+    ([TypeId::of::<V>(), TypeId::of::<&V>()], GlamVector { name, lanes, floored_remainder })
 }
 
 macro_rules! vector {
@@ -89,10 +95,8 @@ macro_rules! vectors {
     ($($kin:tt { $($name:ident $function:ident: $count:tt $lane:tt $primitive:ident, $shorter:ty, $longer:ty;)* })*) => {
         $($(vector!($name $function: $count $lane $primitive, $shorter, $longer, $kin);)*)*
 
-        pub(super) fn lanes_of(id: TypeId) -> Option<(Primitive, u8)> {
-            let all = [$($((TypeId::of::<$name>(), (Primitive::$primitive, $count)),)*)*];
-            all.into_iter().find_map(|(known, lanes)| (known == id).then_some(lanes))
-        }
+        pub(super) const ALL: &[([TypeId; 2], GlamVector)] =
+            &[$($(described::<$name>(stringify!($name), (Primitive::$primitive, $count)),)*)*];
     };
 }
 
@@ -130,9 +134,9 @@ macro_rules! releases {
             }
         )*
 
-        /// The lanes of the vector type with this id.
-        pub(crate) fn lanes_of(id: TypeId) -> Option<(Primitive, u8)> {
-            [$(#[cfg(feature = $feature)] $release::lanes_of(id)),*].into_iter().flatten().next()
+        /// Each vector, with the ids of its type and of a reference to it.
+        pub(crate) fn all() -> impl Iterator<Item = ([TypeId; 2], GlamVector)> {
+            [$(#[cfg(feature = $feature)] $release::ALL),*].into_iter().flatten().copied()
         }
     };
 }

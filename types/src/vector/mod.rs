@@ -50,6 +50,35 @@ pub trait Vector: DeviceType + Copy {
 /// A vector that has a cross product.
 pub trait Spatial: Vector {}
 
+/// What sets one of glam's vectors apart from oxcl's with the same lanes, outside its methods.
+#[derive(Clone, Copy, Debug)]
+pub struct GlamVector {
+    /// The name that `Debug` shows.
+    pub name: &'static str,
+    /// Its lane type, and how many lanes it has.
+    pub lanes: (Primitive, u8),
+    /// `Some` where `a % b` is `a - (a / b).floor() * b`, with whether that `floor` gives 0.0 in place of -0.0.
+    pub floored_remainder: fn() -> Option<bool>,
+}
+
+/// Each of glam's vectors that the features turn on, with the ids of its type and of a reference to it.
+fn glam_vectors() -> impl Iterator<Item = ([TypeId; 2], GlamVector)> {
+    cfg_select! {
+        feature = "__glam" => crate::glam::all(),
+        _ => std::iter::empty(),
+    }
+}
+
+/// The vector of glam's that has this id, or that a shared reference with this id points to.
+pub fn glam_vector(id: TypeId) -> Option<GlamVector> {
+    glam_vectors().find_map(|(ids, vector)| ids.contains(&id).then_some(vector))
+}
+
+/// Whether a vector with these lanes may be one of glam's.
+pub fn may_be_glam(lanes: (Primitive, u8)) -> bool {
+    glam_vectors().any(|(_, vector)| vector.lanes == lanes)
+}
+
 /// Declares the vectors of one lane type. Each of `$more` adds what only some lane types have.
 macro_rules! family {
     ($lane:ident $primitive:ident $via:ident $more:tt: $two:ident $narrow:literal, $three:ident $four:ident $wide:literal) => {
@@ -144,9 +173,8 @@ macro_rules! vectors {
 
         /// The lanes of the vector type with this id, which may be one of glam's.
         pub fn lanes_of(id: TypeId) -> Option<(Primitive, u8)> {
-            #[cfg(feature = "__glam")]
-            if let Some(lanes) = crate::glam::lanes_of(id) {
-                return Some(lanes);
+            if let Some((_, vector)) = glam_vectors().find(|([own, _], _)| *own == id) {
+                return Some(vector.lanes);
             }
             let families = [$((Primitive::$primitive, [TypeId::of::<$two>(), TypeId::of::<$three>(), TypeId::of::<$four>()])),*];
             families.into_iter().find_map(|(primitive, ids)| Some((primitive, ids.iter().position(|known| *known == id)? as u8 + 2)))

@@ -9,6 +9,7 @@ use std::rc::Rc;
 use oxcl_types::layout::{Definition, Layout, Origin, Primitive};
 pub use registry::{Impl, ImplKey, Registry, UnmarkedMethod};
 pub use shown::Shown;
+pub(crate) use shown::Style;
 
 use crate::syntax::Function;
 

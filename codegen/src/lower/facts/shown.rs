@@ -2,6 +2,8 @@ use std::fmt;
 
 use oxcl_types::layout::{Primitive, Variant};
 
+use crate::ir::fold::half_to_float;
+
 /// A value from a device, which formats as the Rust value that it stands for would.
 #[derive(Clone, Debug)]
 enum Node {
@@ -11,7 +13,33 @@ enum Node {
     Elided(&'static str),
     List(Vec<Shown>),
     Tuple(Vec<Shown>),
-    Variant(&'static Variant, Vec<Shown>),
+    Variant(Style, &'static Variant, Vec<Shown>),
+}
+
+/// Whose impls format a struct or an enum.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Style {
+    Derived,
+    /// Those of std, or of a crate that the library has twins for.
+    Library,
+    /// Those of glam's vector of this name.
+    Glam(&'static str),
+}
+
+/// One of the traits of `std::fmt`.
+struct Trait {
+    format: fn(&Shown, &mut fmt::Formatter<'_>) -> fmt::Result,
+    /// The same, without the flags of the placeholder.
+    plain: fn(&Shown) -> String,
+    kind: TraitKind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum TraitKind {
+    Debug,
+    Display,
+    Exponent,
+    Radix,
 }
 
 /// An argument of a message. It formats as the Rust value that it stands for would.
@@ -39,8 +67,13 @@ impl Shown {
         Self(Node::Tuple(items))
     }
 
-    pub(crate) fn variant(variant: &'static Variant, fields: Vec<Self>) -> Self {
-        Self(Node::Variant(variant, fields))
+    pub(crate) fn variant(style: Style, variant: &'static Variant, fields: Vec<Self>) -> Self {
+        Self(Node::Variant(style, variant, fields))
+    }
+
+    /// Whether the library's type of this name can be shown with other traits than `Debug`.
+    pub(crate) fn has_every_format(name: &str) -> bool {
+        matches!(name, "f16" | "bf16" | "Wrapping")
     }
 
     /// The value as a width or a precision, which Rust limits to 16 bits.
@@ -48,7 +81,7 @@ impl Shown {
         if let Node::Scalar(_, bits) = self.0 { bits.min(u16::MAX.into()) as usize } else { 0 }
     }
 
-    fn structure(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    fn structure(&self, asked: &Trait, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let tuple = |f: &mut fmt::Formatter<'_>, name: &str, items: &[Self]| {
             items.iter().fold(&mut f.debug_tuple(name), |tuple, item| tuple.field(item)).finish()
         };
@@ -58,9 +91,18 @@ impl Shown {
             Node::List(items) => f.debug_list().entries(items).finish(),
             Node::Tuple(items) if items.is_empty() => f.pad("()"),
             Node::Tuple(items) => tuple(f, "", items),
-            Node::Variant(variant, fields) => match (variant.name, &fields[..]) {
-                ("Range", [start, end]) => write!(f, "{start:?}..{end:?}"),
-                ("RangeInclusive", [start, end, _]) => write!(f, "{start:?}..={end:?}"),
+            Node::Variant(Style::Glam(name), _, lanes) if asked.kind == TraitKind::Debug => tuple(f, name, lanes),
+            Node::Variant(Style::Glam(_), _, lanes) => {
+                let lane = |lane| f.precision().map_or_else(|| format!("{lane}"), |digits| format!("{lane:.digits$}"));
+                let lanes: Vec<_> = lanes.iter().map(lane).collect();
+                write!(f, "[{}]", lanes.join(", "))
+            }
+            Node::Variant(Style::Library, variant, fields)
+                if let Some(shown) = by_hand(variant.name, fields, asked, f) =>
+            {
+                shown
+            }
+            Node::Variant(_, variant, fields) => match (variant.name, &fields[..]) {
                 (name, _) if variant.fields.first().is_none_or(|first| *first == "0") => tuple(f, name, fields),
                 (name, _) => {
                     let named = variant.fields.iter().zip(fields);
@@ -71,9 +113,40 @@ impl Shown {
     }
 }
 
+/// Formats a type of the library as its own impl does, unless that is derived.
+fn by_hand(name: &str, fields: &[Shown], asked: &Trait, f: &mut fmt::Formatter<'_>) -> Option<fmt::Result> {
+    let mut range = |start: Option<&Shown>, dots, end: Option<&Shown>, tail| {
+        start.map_or(Ok(()), |start| fmt::Debug::fmt(start, f))?;
+        f.write_str(dots)?;
+        end.map_or(Ok(()), |end| fmt::Debug::fmt(end, f))?;
+        f.write_str(tail)
+    };
+    Some(match (name, fields) {
+        ("Range", [start, end]) => range(Some(start), "..", Some(end), ""),
+        ("RangeFrom", [start]) => range(Some(start), "..", None, ""),
+        ("RangeTo", [end]) => range(None, "..", Some(end), ""),
+        ("RangeToInclusive", [end]) => range(None, "..=", Some(end), ""),
+        ("RangeFull", []) => range(None, "..", None, ""),
+        ("RangeInclusive", [start, end, exhausted]) => {
+            range(Some(start), "..=", Some(end), if exhausted.count() == 1 { " (exhausted)" } else { "" })
+        }
+        ("Wrapping", [number]) if asked.kind != TraitKind::Debug => (asked.format)(number, f),
+        ("f16" | "bf16", [bits @ Shown(Node::Scalar(_, half))]) => {
+            let single = if name == "f16" { (half_to_float(*half) as f32).to_bits().into() } else { half << 16 };
+            let value = Shown::scalar(Primitive::F32, single);
+            match asked.kind {
+                TraitKind::Debug | TraitKind::Display => (asked.format)(&value, f),
+                TraitKind::Exponent => f.write_str(&(asked.plain)(&value)),
+                TraitKind::Radix => f.write_str(&(asked.plain)(bits)),
+            }
+        }
+        _ => return None,
+    })
+}
+
 /// Hands each kind of value that has the trait to std's own impl, with the same formatter and so the same flags.
 macro_rules! delegate {
-    ($($trait:ident [$($extra:pat => $value:expr),*])*) => {$(
+    ($($trait:ident $kind:ident [$($extra:pat => $value:expr),*])*) => {$(
         impl fmt::$trait for Shown {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 match self.0 {
@@ -83,7 +156,10 @@ macro_rules! delegate {
                     Node::Scalar(Primitive::I64 | Primitive::Isize, bits) => fmt::$trait::fmt(&(bits as i64), f),
                     $($extra => fmt::$trait::fmt(&$value, f),)*
                     Node::Scalar(_, bits) => fmt::$trait::fmt(&bits, f),
-                    _ => self.structure(f),
+                    _ => {
+                        let plain = |shown: &Self| fmt::from_fn(|f| fmt::$trait::fmt(shown, f)).to_string();
+                        self.structure(&Trait { format: fmt::$trait::fmt, plain, kind: TraitKind::$kind }, f)
+                    }
                 }
             }
         }
@@ -91,8 +167,8 @@ macro_rules! delegate {
 }
 
 macro_rules! delegate_with_floats {
-    ($($trait:ident [$($extra:pat => $value:expr),*])*) => {
-        delegate!($($trait [
+    ($($trait:ident $kind:ident [$($extra:pat => $value:expr),*])*) => {
+        delegate!($($trait $kind [
             Node::Scalar(Primitive::F32, bits) => f32::from_bits(bits as u32),
             Node::Scalar(Primitive::F64, bits) => f64::from_bits(bits)
             $(, $extra => $value)*
@@ -102,7 +178,7 @@ macro_rules! delegate_with_floats {
 
 macro_rules! delegate_with_text {
     ($($trait:ident)*) => {
-        delegate_with_floats!($($trait [
+        delegate_with_floats!($($trait $trait [
             Node::Scalar(Primitive::Bool, bits) => bits != 0,
             Node::Scalar(Primitive::Char, bits) => char::from_u32(bits as u32).unwrap_or(char::REPLACEMENT_CHARACTER),
             Node::Text(text) => text
@@ -110,6 +186,6 @@ macro_rules! delegate_with_text {
     };
 }
 
-delegate!(LowerHex [] UpperHex [] Binary [] Octal []);
-delegate_with_floats!(LowerExp [] UpperExp []);
+delegate!(LowerHex Radix [] UpperHex Radix [] Binary Radix [] Octal Radix []);
+delegate_with_floats!(LowerExp Exponent [] UpperExp Exponent []);
 delegate_with_text!(Display Debug);
