@@ -31,4 +31,5 @@ mod snapshots;
 mod strings;
 mod structs;
 mod traits;
+mod twins;
 mod vectors;

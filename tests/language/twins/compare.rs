@@ -5,14 +5,17 @@ use std::sync::atomic::{AtomicI32, AtomicU32, AtomicU64};
 
 use oxcl::prelude::*;
 
+use super::generated::IS_WIDE;
 use super::recorder::{Recording, Word, record};
-use super::tape::Tape;
+use super::tape::{Kind, Tape};
 use crate::common;
 
 /// Enough runs for every pair of edge values.
 const RUNS: usize = 512;
 /// Enough runs for every edge value.
-const RUNS_OF_ONE_INPUT: usize = 32;
+const FEW_RUNS: usize = 32;
+/// The runs where there are too many inputs to try each combination.
+const SAMPLED_RUNS: usize = 72;
 /// Each panic takes a launch. This many are tried for each comparison, and then one more for each new kind of message.
 const PANICS: usize = 3;
 /// OpenCL's loosest bound is 16 units in the last place.
@@ -71,8 +74,8 @@ fn replay<G: Group>(
     G::perform(number, &Tape { is_recording: false, words, cursor, spill, atomic_i32, atomic_u64, atomic_f32 });
 }
 
-/// What a device puts on each tape. It may be shorter than the recording, or a word longer.
-fn replayed<G: Group>(device: &Device, recordings: &[&(usize, Recording)]) -> oxcl::Result<Vec<Vec<u64>>> {
+/// What a device, or else the interpreter, puts on each tape. It may be shorter than the recording, or a word longer.
+fn replayed<G: Group>(device: Option<&Device>, recordings: &[&(usize, Recording)]) -> oxcl::Result<Vec<Vec<u64>>> {
     let (mut runs, mut cursors, mut words) = (Vec::new(), Vec::new(), Vec::new());
     for (number, recording) in recordings {
         cursors.push(words.len() as u32);
@@ -81,8 +84,12 @@ fn replayed<G: Group>(device: &Device, recordings: &[&(usize, Recording)]) -> ox
         words.push(0);
     }
     let (starts, count) = (cursors.clone(), runs.len());
-    replay::<G>(&runs, &mut cursors, &mut words, &mut vec![0; count], &mut vec![0; count], &mut vec![0.0; count])
-        .run(device, count)?;
+    let (mut signed, mut unsigned, mut floats) = (vec![0; count], vec![0; count], vec![0.0; count]);
+    let launch = replay::<G>(&runs, &mut cursors, &mut words, &mut signed, &mut unsigned, &mut floats);
+    match device {
+        Some(device) => launch.run(device, count)?,
+        None => oxcl::__private::interpret(launch, count)?,
+    }
     Ok((0..count).map(|at| words[starts[at] as usize..(cursors[at] as usize).min(runs[at][1] + 1)].to_vec()).collect())
 }
 
@@ -97,14 +104,24 @@ fn difference(recording: &Recording, given: &[u64], tolerance: Tolerance) -> Opt
 
 fn recordings<G: Group>(number: usize) -> Vec<Recording> {
     let run = |run| record(run, |tape| G::perform(number, tape));
-    let mut recordings: Vec<_> = (0..RUNS_OF_ONE_INPUT).map(run).collect();
-    if recordings.iter().any(|recording| recording.words.iter().filter(|word| word.is_input).count() > 1) {
-        recordings.extend((RUNS_OF_ONE_INPUT..RUNS).map(run));
-    }
+    let mut recordings: Vec<_> = (0..FEW_RUNS).map(run).collect();
+    let most = |counts: fn(&&Word) -> bool| recordings.iter().map(|run| run.words.iter().filter(counts).count()).max();
+    let runs = match (most(|word| word.is_input), most(|word| word.is_input && !matches!(word.kind, Kind::Choice(_)))) {
+        (Some(0 | 1), _) => FEW_RUNS,
+        (Some(2), Some(2)) => RUNS,
+        _ if IS_WIDE => RUNS,
+        _ => SAMPLED_RUNS,
+    };
+    recordings.extend((FEW_RUNS..runs).map(run));
     recordings
 }
 
-pub fn compare<G: Group>(comparisons: &[Comparison]) {
+pub fn driver() -> Device {
+    common::opencl().expect("this test needs an OpenCL device")
+}
+
+/// Without a device, the interpreter replays the tapes.
+pub fn compare<G: Group>(device: Option<Device>, comparisons: &[Comparison]) {
     let (mut returning, mut panicking) = (Vec::new(), Vec::new());
     for (number, Comparison { name, .. }) in comparisons.iter().enumerate() {
         let (panics, returns): (Vec<_>, Vec<_>) =
@@ -119,8 +136,6 @@ pub fn compare<G: Group>(comparisons: &[Comparison]) {
         };
         panicking.extend(panics.into_iter().enumerate().filter(is_tried).map(|(_, recording)| (number, recording)));
     }
-    // The host device runs the real functions, but it lowers the kernel too, and so finds a twin that is refused.
-    let device = common::opencl().unwrap_or_else(Device::host);
 
     let mut faults = vec![None; comparisons.len()];
     let mut note = |(number, recording): &(usize, Recording), fault: String| {
@@ -131,7 +146,7 @@ pub fn compare<G: Group>(comparisons: &[Comparison]) {
     };
     let mut returning: Vec<_> = returning.iter().collect();
     let tapes = loop {
-        let error = match replayed::<G>(&device, &returning) {
+        let error = match replayed::<G>(device.as_ref(), &returning) {
             Ok(tapes) => break tapes,
             Err(error) => error,
         };
@@ -144,12 +159,13 @@ pub fn compare<G: Group>(comparisons: &[Comparison]) {
         difference(&run.1, &tape, comparisons[run.0].tolerance).into_iter().for_each(|fault| note(run, fault));
     }
     for run in &panicking {
-        match replayed::<G>(&device, &[run]) {
+        match replayed::<G>(device.as_ref(), &[run]) {
             Err(error) if error.as_panic().map(|panic| &panic.message) == run.1.panic.as_ref() => {}
             Err(error) => note(run, format!("the twin: {error}")),
             Ok(_) => note(run, "the twin does not panic".to_owned()),
         }
     }
+    let device = device.map_or("the interpreter".to_owned(), |device| device.to_string());
     let faults: Vec<_> = faults.into_iter().flatten().collect();
     assert!(
         faults.is_empty(),

@@ -5,9 +5,12 @@
 //! and what is asked of iterators. rustc's build runs first, and records tapes with edge values on them. A device then
 //! replays each tape, and must put the same there, or panic with the same message.
 //!
+//! A driver takes many seconds to build each kernel, so the IR's interpreter stands in for the device. The ignored tests
+//! `.._on_a_device` use a real one.
+//!
 //! | Variable, while building | Effect |
 //! |---|---|
-//! | `OXCL_TWINS_WIDE=1` | tries more types and iterators, which takes minutes |
+//! | `OXCL_TWINS_WIDE=1` | tries more types, iterators and inputs, which takes minutes |
 //! | `OXCL_TWINS_ONLY=a,b` | keeps the comparisons whose names contain `a` or `b`, as in `Iterator::zip` |
 
 mod builtins;
@@ -17,7 +20,12 @@ mod recorder;
 mod tape;
 mod values;
 
-#[allow(unused, nonstandard_style, reason = "it is generated, and some imports serve only the wide run")]
+#[allow(
+    unused,
+    nonstandard_style,
+    dropping_copy_types,
+    reason = "it is generated, and some imports serve only the wide run"
+)]
 mod generated {
     use std::array::from_fn;
     use std::cmp::{Ordering, max, max_by, max_by_key, min, min_by, min_by_key};
@@ -26,7 +34,7 @@ mod generated {
     use std::iter::{self, Product, Sum, chain, empty, once, repeat, repeat_n, repeat_with, successors, zip};
     use std::mem::{replace, swap, take};
     use std::num::Wrapping;
-    use std::ops::{self, Range, RangeFrom, RangeTo, RangeToInclusive};
+    use std::ops::{self, Range, RangeFrom, RangeInclusive, RangeTo, RangeToInclusive};
     use std::sync::atomic::Ordering::Relaxed;
 
     use glam::{DVec2, DVec3, DVec4, IVec2, IVec3, IVec4, UVec2, UVec3, UVec4, Vec2, Vec3, Vec3A, Vec4};
@@ -35,7 +43,7 @@ mod generated {
     use half::f16;
     use oxcl::prelude::*;
 
-    use super::compare::{Comparison, Group, Tolerance, compare};
+    use super::compare::{Comparison, Group, Tolerance, compare, driver};
     use super::iterators::*;
     use super::tape::Tape;
     use super::values::*;

@@ -58,6 +58,9 @@ pub struct Recorder {
     random: Rng,
 }
 
+/// A prime, so that a few runs already spread over the pairs of edge values.
+const STRIDE: usize = 139;
+
 thread_local! {
     static RECORDER: RefCell<Option<Recorder>> = const { RefCell::new(None) };
 }
@@ -67,7 +70,7 @@ pub fn record(run: usize, perform: impl FnOnce(&Tape<'_>)) -> Recording {
     RECORDER.set(Some(Recorder {
         words: Vec::new(),
         inputs: 0,
-        digits: run,
+        digits: run * STRIDE,
         edges_in_four: [0, 1, 4][run % 3],
         random,
     }));

@@ -61,9 +61,14 @@ pub fn comparisons(entry: &Entry, is_wide: bool) -> Vec<Comparison> {
 pub fn of_operators(is_wide: bool) -> Vec<Comparison> {
     let mut comparisons = Vec::new();
     for (expression, types) in OPERATORS {
+        // A panic's message shows the text. A print that never happens shows that one is not refused.
+        let code = match expression.strip_prefix("show!(b, ") {
+            Some(rest) => format!("if below(t, 1) > 0 {{ println!({rest}; }} assert!(b, {rest};"),
+            None => format!("see(t, {expression});"),
+        };
         comparisons.extend(tried(types, is_wide).into_iter().map(|types| Comparison {
             name: format!("operator {expression} on {types}"),
-            code: format!("let (mut a, b) = draw::<({types})>(t); see(t, {expression});"),
+            code: format!("let (mut a, b) = draw::<({types})>(t); {code}"),
             tolerance: "Exact",
             weight: 2,
         }));

@@ -17,6 +17,8 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// The weight of the comparisons that share a kernel. A driver is slow to start a build, and slower still on a huge one.
 const KERNEL_WEIGHT: usize = 160;
+/// How many comparisons share a function. rustc's time grows faster than a function's length.
+const PER_FUNCTION: usize = 6;
 
 fn main() -> Result<()> {
     let library = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../../../../src/twins");
@@ -64,22 +66,36 @@ fn groups(comparisons: &[Comparison]) -> Vec<&[Comparison]> {
     let mut weight = 0;
     let belong_together = |last: &Comparison, _: &Comparison| {
         weight += last.weight;
-        weight < KERNEL_WEIGHT || std::mem::take(&mut weight) == 0
+        let fits = weight < KERNEL_WEIGHT;
+        if !fits {
+            weight = 0;
+        }
+        fits
     };
     comparisons.chunk_by(belong_together).collect()
 }
 
 fn write_group(code: &mut String, number: usize, group: &[Comparison]) -> Result<()> {
-    writeln!(code, "#[device]\nstruct Group{number};\n#[device]\nimpl Group for Group{number} {{")?;
-    writeln!(code, "fn perform(number: usize, t: &Tape<'_>) {{ match number {{")?;
-    for (at, Comparison { name, code: statements, .. }) in group.iter().enumerate() {
-        writeln!(code, "{at} => {{ {statements} }} // {name}")?;
+    writeln!(code, "#[device]\nstruct Group{number};")?;
+    let mut calls = String::new();
+    for (part, comparisons) in group.chunks(PER_FUNCTION).enumerate() {
+        writeln!(code, "#[device]\nfn group_{number}_part_{part}(number: usize, t: &Tape<'_>) {{ match number {{")?;
+        for (at, Comparison { name, code: statements, .. }) in comparisons.iter().enumerate() {
+            writeln!(code, "{} => {{ {statements} }} // {name}", part * PER_FUNCTION + at)?;
+        }
+        writeln!(code, "_ => {{}} }} }}")?;
+        writeln!(calls, "{part} => group_{number}_part_{part}(number, t),")?;
     }
-    writeln!(code, "_ => {{}} }} }} }}")?;
+    writeln!(code, "#[device]\nimpl Group for Group{number} {{ fn perform(number: usize, t: &Tape<'_>) {{")?;
+    writeln!(code, "match number / {PER_FUNCTION} {{ {calls} _ => {{}} }} }} }}")?;
     let first = group[0].name.split([':', ' ']).next().unwrap_or_default();
-    writeln!(code, "#[test]\nfn group_{number:02}_from_{first}() {{ compare::<Group{number}>(&[")?;
+    let (test, compare) = (format!("fn group_{number:02}_from_{first}"), format!("compare::<Group{number}>"));
+    writeln!(code, "#[test]\n{test}() {{ {compare}(None, GROUP{number}); }}")?;
+    writeln!(code, "#[test]\n#[ignore = \"a driver takes long to build it\"]")?;
+    writeln!(code, "{test}_on_a_device() {{ {compare}(Some(driver()), GROUP{number}); }}")?;
+    writeln!(code, "const GROUP{number}: &[Comparison] = &[")?;
     for Comparison { name, code: statements, tolerance, .. } in group {
         writeln!(code, "Comparison {{ name: {name:?}, code: {statements:?}, tolerance: Tolerance::{tolerance} }},")?;
     }
-    Ok(writeln!(code, "]); }}")?)
+    Ok(writeln!(code, "];")?)
 }

@@ -10,9 +10,9 @@ pub type Row = (&'static str, &'static [&'static str]);
 /// A choice is a type, or `= ` and an expression where the parameter is an argument's type. After each `;` it binds
 /// another name. `Item` is the item of the iterators that are made.
 pub const BOUNDS: &[Row] = &[
-    ("Integer", &["i8", "u32", "i64", "|", "u8", "i16", "u16", "i32", "u64", "isize", "usize"]),
-    ("Signed", &["i8", "i64", "|", "i16", "i32", "isize"]),
-    ("Unsigned", &["u8", "u64", "|", "u16", "u32", "usize"]),
+    ("Integer", &["i8", "u64", "|", "u32", "i64", "u8", "i16", "u16", "i32", "isize", "usize"]),
+    ("Signed", &["i32", "|", "i8", "i16", "i64", "isize"]),
+    ("Unsigned", &["u32", "|", "u8", "u16", "u64", "usize"]),
     ("Float", &["f32", "f64"]),
     ("ascii::Ascii", &["char", "u8"]),
     ("Atomic", &["AtomicI32", "AtomicF32", "|", "AtomicU64"]),
@@ -69,7 +69,7 @@ pub const BOUNDS: &[Row] = &[
     ("ops::Sub<R>", &["u32; R = u32"]),
     ("ops::Mul<R>", &["Float2; R = f32"]),
     ("ops::Div<R>", &["i8; R = i8"]),
-    ("ops::Rem<R>", &["f32; R = f32"]),
+    ("ops::Rem<R>", &["f32; R = f32", "Vec4; R = f32"]),
     ("ops::BitAnd<R>", &["u8; R = u8"]),
     ("ops::BitOr<R>", &["bool; R = bool"]),
     ("ops::BitXor<R>", &["i64; R = i64"]),
@@ -250,8 +250,8 @@ pub const ITERATORS: &[&str] = &[
 
 /// Statements that make a `this` of a type that cannot be drawn. `$` is an iterator.
 pub const RECEIVERS: &[(&str, &str)] = &[
-    ("Option<&T>", "let held = draw::<Option<Spy>>(t); let this = held.as_ref();"),
-    ("Result<&T,E>", "let held = draw::<Spy>(t); let this = draw::<Result<(), u8>>(t).map(|()| &held);"),
+    ("Option<&'aT>", "let held = draw::<Option<Spy>>(t); let this = held.as_ref();"),
+    ("Result<&'aT,E>", "let held = draw::<Spy>(t); let this = draw::<Result<(), u8>>(t).map(|()| &held);"),
     ("iter::Peekable<I>", "let mut this = $.peekable(); if draw(t) { see(t, this.peek()); }"),
     (
         "slice::ChunksExact<'a,T>",
@@ -306,14 +306,42 @@ pub const SYMBOLS: &[(&str, &str)] = &[
 ];
 
 /// Expressions that lowering has built in for the library's types, with the types of `a` and `b` to try.
+/// `show!` formats unless `b` holds.
 pub const OPERATORS: &[Row] = &[
     (
         "((a + b, a - b), (a * b, a / b), -a)",
         &["Vec3A, Vec3A", "Float2, f32", "Int2, Int2", "|", "f32, Vec4", "DVec3, f64", "IVec3, i32"],
     ),
-    ("a % b", &["Vec3, Vec3", "Float4, f32", "IVec2, IVec2", "|", "DVec4, f64"]),
+    (
+        "a % b",
+        &[
+            "Vec3, Vec3",
+            "Vec4, f32",
+            "f32, Vec3A",
+            "Float4, f32",
+            "IVec2, IVec2",
+            "|",
+            "DVec4, f64",
+            "oldest::Vec4, f32",
+        ],
+    ),
+    ("{ let mut c = a; c %= &b; (c, &a % &b) }", &["Vec3A, Vec3A"]),
     ("((a & b, a | b), (a ^ b, !a), (a << b, a >> b))", &["UChar3, UChar3", "IVec2, i32"]),
-    ("a[b]", &["Float3, usize"]),
+    ("a[b]", &["Float3, usize", "Vec3, usize"]),
+    (
+        "show!(b, \"{a} {a:?} {a:>+9.2} {a:#.1?}\")",
+        &["Vec3A, bool", "IVec2, bool", "f16, bool", "Wrapping<i8>, bool", "|", "DVec4, bool", "oldest::Vec2, bool"],
+    ),
+    ("show!(b, \"{a:9.1e} {a:E} {a:#06x} {a:X} {a:b} {a:o}\")", &["f16, bool"]),
+    (
+        "show!(b, \"{a:?} {a:#5.1?}\")",
+        &[
+            "(Float3, Vec3), bool",
+            "[Option<Vec4>; 2], bool",
+            "(RangeInclusive<f16>, RangeTo<u8>), bool",
+            "(Range<f32>, RangeFrom<u8>), bool",
+        ],
+    ),
 ];
 
 /// Functions that are only as exact as OpenCL asks.
