@@ -25,7 +25,8 @@
 //! | run it | [`Device`], [`Launch`] |
 //! | keep data on the device | [`Buffer`], [`Image`], [`Event`], [`Queue`] |
 //! | cooperate within a group | [`Local`], [`barrier`], [`group_sum`] |
-//! | reduce, scan, sort and multiply | [`algo`] |
+//! | reduce, scan, sort, multiply and transform | [`algo`] |
+//! | draw random numbers | [`random`] |
 //! | run OpenCL C | [`include_opencl!`], [`Program`] |
 //! | use several devices | [`DeviceGroup`], [`Sharded`] |
 //!
@@ -37,6 +38,7 @@
 //! | `half` | `half::f16` as storage |
 //! | `image` | conversions between [`Image`] and the `image` crate's types |
 //! | `mpi` | groups of devices across the ranks of an MPI job |
+//! | `num-complex` | `Complex` in kernels and buffers, and Fourier transforms |
 
 extern crate self as oxcl;
 
@@ -46,6 +48,7 @@ mod launch;
 #[cfg(any(test, doctest))]
 mod manual;
 mod probe;
+pub mod random;
 mod split;
 mod twins;
 

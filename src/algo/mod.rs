@@ -1,4 +1,4 @@
-//! Parallel algorithms over buffers: reductions, scans, filters, histograms, sorts and matrix products.
+//! Parallel algorithms over buffers: reductions, scans, filters, histograms, sorts, matrix products and Fourier transforms.
 //!
 //! ```
 //! use oxcl::algo;
@@ -23,6 +23,8 @@
 #![allow(clippy::needless_range_loop, clippy::manual_flatten, reason = "plain counted loops keep tiles in registers")]
 
 mod collect;
+#[cfg(feature = "num-complex")]
+mod fft;
 pub(crate) mod function;
 mod histogram;
 mod matrix;
@@ -31,23 +33,45 @@ mod operator;
 mod pipeline;
 mod reduce;
 mod scan;
+mod segments;
 mod sort;
+mod sparse;
 mod tile;
 
 pub use collect::filter;
+#[cfg(feature = "num-complex")]
+pub use fft::{fft, ifft, irfft, rfft};
 pub use function::{Call, DeviceFn};
 pub use histogram::{histogram, histogram_between};
 pub use matrix::{matmul, matvec, transpose};
 pub use number::{Float, Integer, Number};
 pub use pipeline::{Indexed, Pipeline, Stage, indices, iter};
+pub use reduce::into::{argmax_into, argmin_into, dot_into, max_into, min_into, product_into, reduce_into, sum_into};
 pub use reduce::{argmax, argmin, dot, max, min, product, reduce, sum};
 pub use scan::{exclusive_scan, inclusive_scan};
+pub use segments::Segments;
 pub use sort::{sort, sort_pairs};
+pub use sparse::CsrMatrix;
 
-use crate::{DeviceType, Error, Event, Result};
+use std::any::TypeId;
+
+use crate::{Device, DeviceType, Error, Event, Result};
 
 fn check_length(what: &str, found: usize, expected: usize) -> Result<()> {
     if found == expected { Ok(()) } else { Err(Error::Length { what: what.to_owned(), expected, found }) }
+}
+
+fn check_device(owner: &Device, user: &Device) -> Result<()> {
+    let foreign = || Error::ForeignBuffer { owner: owner.name().to_owned(), user: user.name().to_owned() };
+    if owner == user { Ok(()) } else { Err(foreign()) }
+}
+
+/// Refuses `f64` on a device without it, before anything is allocated or changed.
+pub(crate) fn check_supported<T: 'static>(device: &Device) -> Result<()> {
+    if device.info().f64 || TypeId::of::<T>() != TypeId::of::<f64>() {
+        return Ok(());
+    }
+    Err(Error::Unsupported { device: device.name().to_owned(), feature: "`f64`".to_owned() })
 }
 
 /// Refuses, before anything is allocated, a type that work-items cannot write side by side.

@@ -26,6 +26,9 @@ pub trait Arithmetic: Sized {
     /// What leaves every number as it is when added. For floats that is -0.0.
     const EMPTY_SUM: Self;
     const EMPTY_PRODUCT: Self;
+    /// The greatest number, and the least. For floats they are infinite.
+    const EMPTY_MIN: Self;
+    const EMPTY_MAX: Self;
 
     fn wrapped_sum(self, other: Self) -> Self;
 
@@ -38,6 +41,10 @@ pub trait Arithmetic: Sized {
 /// Seals [`Float`].
 #[device]
 pub trait Real: Sized {
+    const ONE_HALF: Self;
+
+    fn sign_flipped(self) -> Self;
+
     /// `self + a * b`, rounded once.
     fn plus_product(self, a: Self, b: Self) -> Self;
 
@@ -63,6 +70,8 @@ macro_rules! integers {
             const POSITIVE_ZERO: Self = 0;
             const EMPTY_SUM: Self = 0;
             const EMPTY_PRODUCT: Self = 1;
+            const EMPTY_MIN: Self = Self::MAX;
+            const EMPTY_MAX: Self = Self::MIN;
 
             #[inline]
             fn wrapped_sum(self, other: Self) -> Self {
@@ -105,6 +114,8 @@ macro_rules! floats {
             const POSITIVE_ZERO: Self = 0.0;
             const EMPTY_SUM: Self = -0.0;
             const EMPTY_PRODUCT: Self = 1.0;
+            const EMPTY_MIN: Self = Self::INFINITY;
+            const EMPTY_MAX: Self = Self::NEG_INFINITY;
 
             #[inline]
             fn wrapped_sum(self, other: Self) -> Self {
@@ -126,6 +137,13 @@ macro_rules! floats {
 
         #[device]
         impl Real for $ty {
+            const ONE_HALF: Self = 0.5;
+
+            #[inline]
+            fn sign_flipped(self) -> Self {
+                -self
+            }
+
             #[inline]
             fn plus_product(self, a: Self, b: Self) -> Self {
                 a.mul_add(b, self)

@@ -2,6 +2,7 @@
 
 use super::function::Call;
 use super::number::Number;
+use super::tile::{GroupScan, Runs, fold_run, fold_runs};
 use crate::prelude::*;
 
 /// An associative operation.
@@ -12,6 +13,22 @@ pub trait Operator<T>: DeviceType + Copy {
     const MAY_PANIC: bool = false;
 
     fn combine(self, left: T, right: T) -> T;
+
+    /// Combines the items of the whole group, and gives the total to one work-item.
+    fn reduce_tile(self, identity: T, runs: Runs<Option<T>>) -> Option<T>
+    where
+        T: DeviceType + Copy,
+    {
+        let mut scan = GroupScan::new(self, identity, identity);
+        if Self::COMMUTES {
+            scan.advance(fold_runs(self, identity, runs));
+        } else {
+            for run in runs {
+                scan.advance(fold_run(self, identity, run));
+            }
+        }
+        (local_id(0) == 0).then_some(scan.total)
+    }
 }
 
 #[device]
@@ -39,18 +56,35 @@ impl<T: Number> Operator<T> for Product {
 /// The position of the value that stands for no value.
 pub const NOWHERE: usize = usize::MAX;
 
-/// Picks the lesser or the greater of two values with their positions. A NaN loses, and the first of equals wins.
+/// Picks the lesser or the greater of two values with their positions, which ascend. A NaN loses, and the first of
+/// equals wins.
 #[device]
 #[derive(Clone, Copy)]
 pub struct Extreme<const GREATEST: bool>;
 
 #[device]
+#[expect(clippy::eq_op, reason = "only a NaN differs from itself")]
 impl<T: Number, const GREATEST: bool> Operator<(usize, T)> for Extreme<GREATEST> {
-    #[expect(clippy::eq_op, reason = "only a NaN differs from itself")]
     fn combine(self, left: (usize, T), right: (usize, T)) -> (usize, T) {
-        let beats = |a: T, b: T| (if GREATEST { a > b } else { a < b }) | ((a == a) & (b != b));
-        let right_wins = beats(right.1, left.1) | (!beats(left.1, right.1) & (right.0 < left.0));
-        if (right_wins & (right.0 != NOWHERE)) | (left.0 == NOWHERE) { right } else { left }
+        let (a, b) = (right.1, left.1);
+        let beats = (if GREATEST { a > b } else { a < b }) | ((a == a) & (b != b));
+        if (beats & (right.0 != NOWHERE)) | (left.0 == NOWHERE) { right } else { left }
+    }
+
+    /// The work-items compare their own best as integers, which the group's operations do in registers.
+    fn reduce_tile(self, identity: (usize, T), runs: Runs<Option<(usize, T)>>) -> Option<(usize, T)> {
+        let (position, value) = fold_runs(self, identity, runs);
+        // Adding zero makes -0.0 equal to 0.0.
+        let key = value.wrapped_sum(T::POSITIVE_ZERO).radix_key();
+        let rank = if position == NOWHERE || value != value {
+            0
+        } else if GREATEST {
+            key
+        } else {
+            !key
+        };
+        let first = group_min(if rank == group_max(rank) { position } else { NOWHERE });
+        (position == first && (first != NOWHERE || local_id(0) == 0)).then_some((position, value))
     }
 }
 

@@ -69,7 +69,12 @@ impl<S: Indexed> Pipeline<'_, S> {
         self.scan(Custom(operator.code), identity, false)
     }
 
-    fn scan<O: Operator<S::Item>>(self, operator: O, identity: S::Item, inclusive: bool) -> Result<Buffer<S::Item>> {
+    pub(super) fn scan<O: Operator<S::Item>>(
+        self,
+        operator: O,
+        identity: S::Item,
+        inclusive: bool,
+    ) -> Result<Buffer<S::Item>> {
         check_shareable::<S::Item>()?;
         let (len, (a, b, c, d)) = (self.rows()?, &self.columns);
         // SAFETY: each item is written, unless a work-item panics, and then the buffer is dropped unread.

@@ -61,6 +61,22 @@ pub fn fold_run<T: Copy, O: Operator<T>>(operator: O, start: T, run: [Option<T>;
     total
 }
 
+/// Combines all the items of a work-item onto `start`.
+#[device]
+pub fn fold_runs<T: Copy, O: Operator<T>>(operator: O, start: T, runs: Runs<Option<T>>) -> T {
+    let mut total = start;
+    for run in runs {
+        total = fold_run(operator, total, run);
+    }
+    total
+}
+
+/// An element of data that is not empty, without the check that would keep several loads from being in flight.
+#[device]
+pub fn clamped<T: Copy>(data: &[T], index: usize) -> T {
+    data[index.min(data.len() - 1)]
+}
+
 /// A running total over a sequence that the group goes through one value for each work-item at a time.
 #[device]
 pub struct GroupScan<T, O> {

@@ -5,13 +5,17 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod fft;
 mod histograms;
 mod huge;
 mod matrices;
+mod philox;
 mod pipelines;
 mod reductions;
 mod scans;
+mod segments;
 mod sorts;
+mod sparse;
 
 use oxcl::{Device, DeviceKind};
 

@@ -1,6 +1,7 @@
 use oxcl::prelude::*;
 use oxcl::{Result, algo};
 
+use crate::common::harness::assert_error;
 use crate::{Affine, cases, common, is_small, random, random_affines};
 
 #[test]
@@ -100,5 +101,63 @@ fn a_sum_of_zeros_has_the_sign_that_it_has_in_std() -> Result<()> {
             assert!(scanned.last().is_none_or(|total| total.to_bits() == expected), "on {device}");
         }
     }
+    Ok(())
+}
+
+#[test]
+fn equal_zeros_tie_whatever_their_signs() -> Result<()> {
+    for device in common::devices() {
+        let mut data = vec![-1.0_f32; 300];
+        (data[9], data[200]) = (-0.0, 0.0);
+        assert_eq!(algo::argmax(&device.upload(&data)?)?.map(|found| found.0), Some(9), "on {device}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_result_that_stays_on_the_device_is_the_one_that_comes_back() -> Result<()> {
+    for (device, len) in cases() {
+        let (x, mut out) = (device.upload(&random(len, |random| random.f32()))?, device.filled(7.0, 4)?);
+        algo::sum_into(&x, &mut out.slice_mut(..1))?;
+        algo::dot_into(&x, &x, &mut out.slice_mut(1..2))?;
+        algo::max_into(&x, &mut out.slice_mut(2..3))?;
+        let expected = [algo::sum(&x)?, algo::dot(&x, &x)?, algo::max(&x)?.unwrap_or(f32::NEG_INFINITY), 7.0];
+        assert_eq!(out.to_vec()?, expected, "{len} on {device}");
+
+        let (x, mut out) = (device.upload(&random(len, |random| random.i16(..)))?, device.zeros(1)?);
+        algo::argmin_into(&x, &mut out)?;
+        assert_eq!(out.to_vec()?, [algo::argmin(&x)?.unwrap_or((usize::MAX, i16::MAX))], "{len} on {device}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_pipeline_leaves_its_result_or_its_panic_with_the_buffer() -> Result<()> {
+    for device in common::devices() {
+        let (data, mut out) = (random_affines(5000), device.filled(Affine::IDENTITY, 1)?);
+        algo::reduce_into(&device.upload(&data)?, Affine::IDENTITY, device_fn!(|a, b| a.then(b)), &mut out)?;
+        assert_eq!(out.to_vec()?, [data.into_iter().fold(Affine::IDENTITY, Affine::then)], "on {device}");
+
+        let mut least = device.zeros(1)?;
+        let above = |limit: usize| algo::indices(&device, 5000).filter(device_fn!(|i| i / limit > 0));
+        above(5000).min_into(&mut least)?;
+        assert_eq!(least.to_vec()?, [usize::MAX], "on {device}");
+        above(0).min_into(&mut least)?;
+        assert_error!(least.to_vec(), Panic, "attempt to divide by zero");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_result_needs_exactly_one_element() -> Result<()> {
+    let host = Device::host();
+    let (x, mut two) = (host.filled(1, 3)?, host.filled(7, 2)?);
+    assert_error!(algo::sum_into(&x, &mut two), Length, "the buffer for the result has 2 elements, but 1 are needed");
+    assert_error!(algo::min_into(&x, &mut two.slice_mut(..0)), Length, "has 0 elements");
+    assert_error!(algo::dot_into(&x, &x.slice(1..), &mut two.slice_mut(..1)), Length, "a zipped buffer");
+    if let Some(device) = common::opencl() {
+        assert_error!(algo::product_into(&device.zeros(0)?, &mut two.slice_mut(..1)), ForeignBuffer);
+    }
+    assert_eq!(two.to_vec()?, [7, 7]);
     Ok(())
 }

@@ -2,6 +2,8 @@
 
 pub mod adt;
 mod builtin;
+#[cfg(feature = "num-complex")]
+pub mod complex;
 #[cfg(feature = "__glam")]
 pub mod glam;
 #[cfg(feature = "half")]

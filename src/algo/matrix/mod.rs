@@ -36,13 +36,21 @@ fn transpose_elements<T: Copy>(matrix: &[T], out: &mut T) {
     *out = matrix[global_id(0) * global_size(1) + global_id(1)];
 }
 
-fn element_count(shape @ [rows, columns]: [usize; 2]) -> Result<usize> {
+pub(super) fn element_count(shape @ [rows, columns]: [usize; 2]) -> Result<usize> {
     let too_large =
         || Error::Invalid { what: "shape", reason: format!("{shape:?} has more elements than can be counted") };
     rows.checked_mul(columns).ok_or_else(too_large)
 }
 
-fn check_shape(what: &str, len: usize, shape: [usize; 2]) -> Result<()> {
+pub(super) fn check_inner(left: [usize; 2], right: [usize; 2]) -> Result<()> {
+    if left[1] == right[0] {
+        return Ok(());
+    }
+    let reason = format!("{left:?} cannot be multiplied by {right:?}, which would need {} rows", left[1]);
+    Err(Error::Invalid { what: "shape", reason })
+}
+
+pub(super) fn check_shape(what: &str, len: usize, shape: [usize; 2]) -> Result<()> {
     let expected = element_count(shape)?;
     if len == expected { Ok(()) } else { check_length(&format!("{what} of shape {shape:?}"), len, expected) }
 }

@@ -11,9 +11,9 @@ use rank::{GROUP, TILE};
 
 use super::number::Number;
 use super::pipeline::iter;
-use super::{check_length, check_shareable};
+use super::{check_device, check_length, check_shareable};
 use crate::prelude::*;
-use crate::{AsBufferSliceMut, BufferSliceMut, Error, Result};
+use crate::{AsBufferSliceMut, BufferSliceMut, Result};
 
 /// Sorts the keys in ascending order.
 ///
@@ -47,10 +47,7 @@ pub fn sort_pairs<K: Number, V: DeviceType + Copy>(
     let (keys, values) = (keys.as_slice_mut(), values.as_slice_mut());
     check_shareable::<V>()?;
     check_length("the buffer of values", values.len(), keys.len())?;
-    if values.device() != keys.device() {
-        let (owner, user) = (values.device().name().to_owned(), keys.device().name().to_owned());
-        return Err(Error::ForeignBuffer { owner, user });
-    }
+    check_device(values.device(), keys.device())?;
     radix_sort::<K, V, true>(keys, values)
 }
 

@@ -1,13 +1,15 @@
 //! Reductions: each group reduces a tile, and the tiles' totals are reduced in turn.
 
+pub mod into;
+
 use super::function::{Call, DeviceFn};
 use super::number::{Arithmetic, Number};
 use super::operator::{Custom, Extreme, NOWHERE, Operator, Product, Sum};
 use super::pipeline::{Enumerate, Indexed, Pipeline, Row, Stage, iter};
-use super::tile::{GROUP, GroupScan, TILE, fold_run, read_tile};
+use super::tile::{GROUP, TILE, read_tile};
 use super::{check_shareable, settle};
 use crate::prelude::*;
-use crate::{AsBufferSlice, Result};
+use crate::{AsBufferSlice, BufferSliceMut, Event, Result};
 
 /// The sum of the elements, or zero if there are none. As in std, that is -0.0 for floats.
 ///
@@ -24,7 +26,14 @@ pub fn product<T: Number>(data: &impl AsBufferSlice<T>) -> Result<T> {
 
 /// The sum of the products of the elements of `x` and `y`, which must be equally long. Each is read once.
 pub fn dot<T: Number>(x: &impl AsBufferSlice<T>, y: &impl AsBufferSlice<T>) -> Result<T> {
-    iter(x).zip(y).convert(device_fn!(|(x, y)| x.wrapped_product(y))).sum()
+    products(x, y).sum()
+}
+
+fn products<'a, T: Number>(
+    x: &'a impl AsBufferSlice<T>,
+    y: &'a impl AsBufferSlice<T>,
+) -> Pipeline<'a, impl Stage<Item = T>> {
+    iter(x).zip(y).convert(device_fn!(|(x, y)| x.wrapped_product(y)))
 }
 
 /// The least element, or `None` if there are none. As with [`f32::min`], it is a NaN only if all are.
@@ -138,13 +147,20 @@ impl<'a, S: Stage> Pipeline<'a, S> {
 
     pub(super) fn tile_totals<O: Operator<S::Item>>(self, operator: O, identity: S::Item) -> Result<Buffer<S::Item>> {
         check_shareable::<S::Item>()?;
-        let (len, (a, b, c, d)) = (self.rows()?, &self.columns);
-        let tiles = len.div_ceil(TILE);
         // SAFETY: each group writes its total, unless one panics, and then the buffer is dropped unread.
-        let mut totals = unsafe { self.device.uninit(tiles)? };
-        let launch = reduce_tiles(self.stage, a, b, c, d, len, operator, identity, &mut totals);
-        settle(launch.enqueue(self.device, tiles * GROUP)?, S::MAY_PANIC || O::MAY_PANIC)?;
+        let mut totals = unsafe { self.device.uninit(self.rows()?.div_ceil(TILE))? };
+        settle(self.reduce_tiles(operator, identity, totals.as_slice_mut())?, S::MAY_PANIC || O::MAY_PANIC)?;
         Ok(totals)
+    }
+
+    fn reduce_tiles(
+        self,
+        operator: impl Operator<S::Item>,
+        identity: S::Item,
+        mut totals: BufferSliceMut<'_, S::Item>,
+    ) -> Result<Event> {
+        let (len, (a, b, c, d), grid) = (self.rows()?, &self.columns, totals.len() * GROUP);
+        reduce_tiles(self.stage, a, b, c, d, len, operator, identity, &mut totals).enqueue(self.device, grid)
     }
 }
 
@@ -160,20 +176,7 @@ fn reduce_tiles<S: Stage, O: Operator<S::Item>>(
     identity: S::Item,
     totals: &mut [S::Item],
 ) {
-    let runs = read_tile(stage, (a, b, c, d), len);
-    let mut scan = GroupScan::new(operator, identity, identity);
-    if O::COMMUTES {
-        let mut own = identity;
-        for run in runs {
-            own = fold_run(operator, own, run);
-        }
-        scan.advance(own);
-    } else {
-        for run in runs {
-            scan.advance(fold_run(operator, identity, run));
-        }
-    }
-    if local_id(0) == 0 {
-        totals[group_id(0)] = scan.total;
+    if let Some(total) = operator.reduce_tile(identity, read_tile(stage, (a, b, c, d), len)) {
+        totals[group_id(0)] = total;
     }
 }

@@ -1,0 +1,274 @@
+//! The kernel that transforms short lines in a group's own memory.
+//!
+//! A tile is some adjacent lines, in the order in which they lie in the source. Its stages decimate in frequency and in
+//! place, so each needs one barrier, and the digits of a point's position are reversed on the way out. The radices are
+//! data, so that one build serves every length.
+
+use std::array::from_fn;
+
+use oxcl_types::complex::Complex;
+
+use super::butterfly::{eight, four, odd, sixteen, two};
+use super::complex::{Inversion, multiply};
+use super::twiddle::TwiddleLayout;
+use crate::algo::number::Float;
+use crate::algo::tile::clamped;
+use crate::prelude::*;
+
+/// The local memory that every device has.
+pub const TILE_BYTES: usize = 32 << 10;
+/// Points move in and out in this many shares. A smaller group takes several each.
+pub const SHARES: usize = 256;
+/// How many points of a share are on their way out together.
+const BATCH: usize = 8;
+
+/// Divides the numbers of a tile by a multiplication.
+#[device]
+#[derive(Clone, Copy)]
+pub struct Divisor {
+    value: u16,
+    reciprocal: u32,
+}
+
+impl Divisor {
+    pub fn new(value: usize) -> Self {
+        Self { value: value as u16, reciprocal: (1_u32 << 31).div_ceil(value as u32) }
+    }
+}
+
+#[device]
+impl Divisor {
+    /// The quotient and the remainder.
+    #[inline]
+    fn divide(self, number: u32) -> (u32, u32) {
+        let quotient = ((u64::from(number.wrapping_mul(2)) * u64::from(self.reciprocal)) >> 32) as u32;
+        (quotient, number.wrapping_sub(quotient.wrapping_mul(u32::from(self.value))))
+    }
+}
+
+/// One round of butterflies.
+#[device]
+#[derive(Clone, Copy)]
+pub struct Stage {
+    pub radix: u16,
+    /// The distance between the points of a butterfly.
+    pub span: Divisor,
+    /// Where the table has the radix's roots. A row of `span` twiddles follows for each output but the first.
+    pub first_root: u16,
+}
+
+/// Where the lines of a pass are. With a stride `s`, point `k` of line `l` is at `(l / s * len + k) * s + l % s`.
+#[device]
+#[derive(Clone, Copy)]
+pub struct Lines {
+    pub count: usize,
+    pub len: Divisor,
+    /// A power of two, unless both strides are 1.
+    pub per_tile: Divisor,
+    pub source_stride: usize,
+    pub target_stride: usize,
+}
+
+/// The points that one share moves: `count` of them, `step` elements apart.
+#[device]
+#[derive(Clone, Copy)]
+struct Share {
+    first: usize,
+    step: usize,
+    count: u32,
+}
+
+#[device]
+impl Share {
+    #[inline]
+    fn address(self, turn: u32) -> usize {
+        self.first.wrapping_add(self.step.wrapping_mul(turn as usize))
+    }
+}
+
+#[device]
+impl Lines {
+    #[inline]
+    fn first_in_tile(self) -> usize {
+        group_id(0) * usize::from(self.per_tile.value)
+    }
+
+    /// How many points the tile has room for.
+    #[inline]
+    fn tile_len(self) -> u32 {
+        u32::from(self.per_tile.value) * u32::from(self.len.value)
+    }
+
+    /// The line of the tile, and the point of that line, that has this place in the order of their addresses.
+    #[inline]
+    fn locate(self, place: u32, stride: usize) -> (u32, u32) {
+        let (slow, fast) = if stride == 1 { self.len } else { self.per_tile }.divide(place);
+        if stride == 1 { (slow, fast) } else { (fast, slow) }
+    }
+
+    /// A share is every `SHARES`th place, so that adjacent shares have adjacent addresses.
+    #[inline]
+    fn share(self, number: u32, stride: usize) -> Share {
+        let (len, first_line) = (usize::from(self.len.value), self.first_in_tile());
+        let lines_left = self.count.saturating_sub(first_line).min(usize::from(self.per_tile.value)) as u32;
+        let turns = |places: u32| places.saturating_sub(number).div_ceil(SHARES as u32);
+        if stride <= 1 {
+            let first = first_line.wrapping_mul(len).wrapping_add(number as usize);
+            return Share { first, step: SHARES, count: turns(lines_left.wrapping_mul(len as u32)) };
+        }
+        let (point, own_line) = self.per_tile.divide(number);
+        let line = first_line.wrapping_add(own_line as usize);
+        let row = (line / stride).wrapping_mul(len).wrapping_add(point as usize);
+        Share {
+            first: row.wrapping_mul(stride).wrapping_add(line % stride),
+            step: stride.wrapping_mul(self.per_tile.divide(SHARES as u32).0 as usize),
+            count: if own_line < lines_left { turns(self.tile_len()) } else { 0 },
+        }
+    }
+
+    /// The logarithm of the distance between the points of a line in the tile.
+    #[inline]
+    fn interleaving(self) -> u32 {
+        if self.source_stride == 1 { 0 } else { self.per_tile.value.trailing_zeros() % 16 }
+    }
+}
+
+/// Where the tile keeps a place. Mixing in its higher digits spreads strides that are powers of two over the banks.
+#[device]
+fn cell<const POINTS: usize>(place: u32) -> usize {
+    (place ^ (place >> 4 ^ place >> 8) & 15) as usize % POINTS
+}
+
+#[device]
+fn load<T: Float, const POINTS: usize, const TURNS: usize>(
+    tile: &mut Local<Complex<T>, POINTS>,
+    data: &[Complex<T>],
+    lines: Lines,
+    inversion: Inversion<T>,
+) {
+    for number in (local_id(0) as u32..SHARES as u32).step_by(group_size(0)) {
+        let share = lines.share(number, lines.source_stride);
+        let points: [Complex<T>; TURNS] =
+            from_fn(|turn| clamped(data, if (turn as u32) < share.count { share.address(turn as u32) } else { 0 }));
+        for turn in 0..TURNS {
+            tile[cell::<POINTS>(number + (turn * SHARES) as u32)] = inversion.prepare(points[turn]);
+        }
+    }
+}
+
+#[device]
+fn run_stage<T: Float, const POINTS: usize, const RADIX: usize>(
+    tile: &mut Local<Complex<T>, POINTS>,
+    (lines, stage, table): (Lines, Stage, &[Complex<T>]),
+    butterfly: impl Fn([Complex<T>; RADIX], [Complex<T>; RADIX]) -> [Complex<T>; RADIX],
+) {
+    let (span, first_root, bits) = (u32::from(stage.span.value), u32::from(stage.first_root), lines.interleaving());
+    let roots: [Complex<T>; RADIX] = from_fn(|k| clamped(table, first_root as usize + k));
+    for number in (local_id(0) as u32..lines.tile_len() / RADIX as u32).step_by(group_size(0)) {
+        let (block, offset) = stage.span.divide(number >> bits);
+        let first = number.wrapping_add(block.wrapping_mul(RADIX as u32 - 1).wrapping_mul(span << bits));
+        let cells: [usize; RADIX] =
+            from_fn(|j| cell::<POINTS>(first.wrapping_add((span << bits).wrapping_mul(j as u32))));
+        let mut points = butterfly(from_fn(|j| tile[cells[j] % POINTS]), roots);
+        if span > 1 {
+            let first_twiddle = (first_root + RADIX as u32).wrapping_add(offset);
+            for k in 1..RADIX {
+                let twiddle = clamped(table, first_twiddle.wrapping_add(span * (k as u32 - 1)) as usize);
+                points[k] = multiply(points[k], twiddle);
+            }
+        }
+        for k in 0..RADIX {
+            tile[cells[k] % POINTS] = points[k];
+        }
+    }
+}
+
+/// What happens to the points on their way out.
+#[device]
+struct Exit<'a, T> {
+    /// Where in its line the stages leave each point.
+    reversal: &'a [u16],
+    twiddles: &'a [Complex<T>],
+    layout: TwiddleLayout,
+    inversion: Inversion<T>,
+}
+
+#[device]
+fn store<T: Float, const POINTS: usize>(
+    tile: &Local<Complex<T>, POINTS>,
+    target: &mut [Complex<T>],
+    lines: Lines,
+    exit: Exit<'_, T>,
+) {
+    let (bits, stride) = (lines.interleaving(), lines.target_stride.max(1));
+    let line_step = if lines.source_stride == 1 { u32::from(lines.len.value) } else { 1 };
+    for number in (local_id(0) as u32..SHARES as u32).step_by(group_size(0)) {
+        let share = lines.share(number, stride);
+        for first in (0..share.count).step_by(BATCH) {
+            let turn = |at: usize| first.wrapping_add(at as u32);
+            let locate = |at: usize| lines.locate(turn(at).wrapping_mul(SHARES as u32).wrapping_add(number), stride);
+            let mut points: [Complex<T>; BATCH] = from_fn(|at| {
+                let (line, k) = locate(at);
+                let reversed = u32::from(clamped(exit.reversal, k as usize)) << bits;
+                tile[cell::<POINTS>(line.wrapping_mul(line_step).wrapping_add(reversed))]
+            });
+            if lines.source_stride > stride {
+                let (rows, first_line) = (lines.source_stride / stride, locate(0).0);
+                let first_row = lines.first_in_tile().wrapping_add(first_line as usize) % lines.source_stride / stride;
+                for at in 0..BATCH {
+                    // A share changes lines only if the stride is 1, and then a tile has fewer lines than there are rows.
+                    let (line, k) = locate(at);
+                    let row = first_row.wrapping_add(line.wrapping_sub(first_line) as usize);
+                    let row = if row < rows { row } else { row - rows };
+                    points[at] = multiply(points[at], exit.layout.get(exit.twiddles, row, k as usize));
+                }
+            }
+            if exit.inversion.finishes {
+                points = points.map(|point| exit.inversion.finish(point));
+            }
+            for at in 0..BATCH {
+                let address = share.address(turn(at));
+                if turn(at) < share.count && address < target.len() {
+                    target[address] = points[at];
+                }
+            }
+        }
+    }
+}
+
+/// Transforms the lines of `source` into `target`, or those of `target` in place. `POINTS` is `TURNS * SHARES`.
+#[kernel]
+pub fn transform_tiles<T: Float, const POINTS: usize, const TURNS: usize>(
+    source: &[Complex<T>],
+    in_place: bool,
+    target: &mut [Complex<T>],
+    lines: Lines,
+    stages: &[Stage],
+    table: &[Complex<T>],
+    reversal: &[u16],
+    twiddles: &[Complex<T>],
+    layout: TwiddleLayout,
+    inversion: Inversion<T>,
+) {
+    let mut tile = Local::<Complex<T>, POINTS>::new();
+    if in_place {
+        load::<T, POINTS, TURNS>(&mut tile, target, lines, inversion);
+    } else {
+        load::<T, POINTS, TURNS>(&mut tile, source, lines, inversion);
+    }
+    barrier();
+    for &stage in stages {
+        let work = (lines, stage, table);
+        match stage.radix {
+            2 => run_stage(&mut tile, work, |x, _| two(x)),
+            3 => run_stage(&mut tile, work, odd::<T, 3, 1>),
+            4 => run_stage(&mut tile, work, |x, _| four(x)),
+            5 => run_stage(&mut tile, work, odd::<T, 5, 2>),
+            7 => run_stage(&mut tile, work, odd::<T, 7, 3>),
+            8 => run_stage(&mut tile, work, eight::<T>),
+            _ => run_stage(&mut tile, work, sixteen::<T>),
+        }
+        barrier();
+    }
+    store(&tile, target, lines, Exit { reversal, twiddles, layout, inversion });
+}
