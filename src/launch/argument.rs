@@ -19,6 +19,8 @@ pub struct Argument<'a> {
     pub(crate) element_bytes: usize,
     /// Whether the caller lent it mutably.
     pub(crate) mutable: bool,
+    /// Whether it is a buffer that stands for a `&T`.
+    pub(crate) resident: bool,
 }
 
 /// Where an argument's bytes are.
@@ -37,7 +39,7 @@ pub(crate) enum Data<'a> {
 
 impl<'a> Argument<'a> {
     pub(crate) fn new<T>(data: Data<'a>, len: usize, mutable: bool) -> Self {
-        Self { data, len, element_bytes: size_of::<T>(), mutable }
+        Self { data, len, element_bytes: size_of::<T>(), mutable, resident: false }
     }
 
     pub(crate) fn copy_of<T: DeviceType>(value: &T) -> Self {

@@ -73,7 +73,7 @@ inputs!(|data| D::lend(data) =>
 );
 outputs!(|data| D::lend_mut(data) => [D: Output<T> + ?Sized] &mut D, [D: Output<T> + ?Sized] Box<D>);
 
-fn buffer<T: DeviceType>(slice: BufferSlice<'_, T>) -> Argument<'_> {
+pub(super) fn buffer<T: DeviceType>(slice: BufferSlice<'_, T>) -> Argument<'_> {
     Argument::new::<T>(Data::Buffer { region: slice.region(), first: 0 }, slice.len(), false)
 }
 

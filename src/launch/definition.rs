@@ -13,6 +13,7 @@ use super::host::Frame;
 use super::lowered::Lowered;
 use super::memo::Memo;
 use super::plan::{self, SourceOptions};
+use super::single::Residents;
 use oxcl_codegen::lower::facts::Describe;
 
 /// The most work-items in a group. No device is known to allow more.
@@ -57,6 +58,7 @@ pub(crate) struct Shape {
     pub rank: Option<u8>,
     pub group_size: Option<[u32; 3]>,
     pub overflow_checks: bool,
+    pub residents: Residents,
 }
 
 #[derive(Clone, Copy)]
@@ -102,15 +104,17 @@ impl Definition {
         }
         let rank = options.rank.map(|rank| rank as u8).or(self.declaration.rank);
         let group_size = group_size.map(narrow);
-        plan::preview(self.lowered(Shape { rank, group_size, overflow_checks: options.overflow_checks })?, options)
+        let (overflow_checks, residents) = (options.overflow_checks, Residents::default());
+        plan::preview(self.lowered(Shape { rank, group_size, overflow_checks, residents })?, options)
     }
 
     /// The kernel's IR, which is made once for each shape.
     pub(crate) fn lowered(&self, shape: Shape) -> Result<&'static Lowered> {
         let Declaration { name, fast_math, cache, .. } = self.declaration;
         let lower = || {
-            let Shape { rank, group_size, overflow_checks } = shape;
-            let entry = Entry { name, parameters: (self.parameters)(), rank, group_size, fast_math, overflow_checks };
+            let Shape { rank, group_size, overflow_checks, residents } = shape;
+            let parameters = residents.mark((self.parameters)());
+            let entry = Entry { name, parameters, rank, group_size, fast_math, overflow_checks };
             Lowered::new(self.describe, entry)
         };
         cache.0.get_or_make(&Key { instance: self.instance, shape }, lower).as_ref().map_err(Error::clone)

@@ -11,6 +11,7 @@ use super::bound::Launch;
 use super::definition::{Definition, Shape, narrow};
 use super::grid::{Extent, Grid};
 use super::lowered::Lowered;
+use super::single::Residents;
 
 /// The most work-items in a grid. A larger one is a mistake, and would occupy a device for hours.
 const MAX_GRID: u64 = 1 << 40;
@@ -37,8 +38,13 @@ impl<'a> Job<'a> {
         check_axes(definition, grid, group).map_err(|reason| definition.bad_grid(reason))?;
 
         let overflow_checks = definition.declaration.overflow_checks;
-        let lowered =
-            definition.lowered(Shape { rank: Some(grid.rank), group_size: group.map(narrow), overflow_checks })?;
+        let residents = Residents::of(definition, arguments)?;
+        let lowered = definition.lowered(Shape {
+            rank: Some(grid.rank),
+            group_size: group.map(narrow),
+            overflow_checks,
+            residents,
+        })?;
         let job = Self { definition, lowered, arguments, grid, part: None, after };
         job.check_full_groups(group)?;
         job.check_own_lengths()?;

@@ -20,6 +20,7 @@ pub(crate) mod parameter;
 mod pixel;
 mod plan;
 pub(crate) mod race;
+mod single;
 pub(crate) mod target;
 mod variant;
 pub(crate) mod verify;
@@ -46,5 +47,6 @@ pub(crate) mod private {
     /// For `#[kernel]`.
     pub mod parameter {
         pub use crate::launch::parameter::*;
+        pub use crate::launch::single::{Single, SingleBy};
     }
 }

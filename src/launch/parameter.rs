@@ -148,12 +148,6 @@ impl<T: DeviceType> Value<T> {
     }
 }
 
-impl<T: DeviceType> Ref<T> {
-    pub fn bind(self, value: &T) -> Argument<'_> {
-        Argument::slice(slice::from_ref(value))
-    }
-}
-
 impl<T: DeviceType> Slice<T> {
     pub fn bind(self, data: &(impl Input<T> + ?Sized)) -> Argument<'_> {
         data.lend()

@@ -13,6 +13,7 @@ mod output;
 mod panics;
 mod parameters;
 mod queues;
+mod single;
 mod snapshots;
 mod source;
 mod stress;

@@ -41,6 +41,8 @@ pub enum Parameter {
     Value(Layout),
     /// `&T`
     Ref(Layout),
+    /// `&T`, as the one element of a buffer.
+    Resident(Layout),
     /// `&[T]`
     Slice(Layout),
     /// `&mut [T]`
@@ -62,7 +64,9 @@ pub enum Parameter {
 pub fn learn_parameters(entry: &Entry, registry: &mut Registry) {
     for parameter in &entry.parameters {
         use Parameter::*;
-        if let Value(layout) | Ref(layout) | Slice(layout) | MutSlice(layout) | Own(layout) = parameter {
+        if let Value(layout) | Ref(layout) | Resident(layout) | Slice(layout) | MutSlice(layout) | Own(layout) =
+            parameter
+        {
             registry.learn(layout);
         }
     }
@@ -185,6 +189,10 @@ impl Lowering<'_> {
         match parameter {
             Parameter::Value(layout) => self.by_value(argument, name, layout).and_then(|place| self.read(&place, true)),
             Parameter::Ref(layout) => self.by_value(argument, name, layout).and_then(|place| self.borrow(&place)),
+            Parameter::Resident(layout) => {
+                let spot = self.global(argument, name, layout, Access::Read, Offset::zero());
+                self.borrow(&Place::Spot(spot))
+            }
             Parameter::Slice(element) => Ok(slice(self, element, Access::Read)),
             Parameter::MutSlice(element) => match torn_by_races(element) {
                 Some(ty) => self.refuse(format!(

@@ -72,8 +72,18 @@ fn launcher(function: &ItemFn, signature: &Signature) -> TokenStream {
     if borrows && !generics.lifetimes().any(|declared| declared.lifetime == lifetime) {
         generics.params.insert(0, parse_quote!(#lifetime));
     }
-    let (declared, _, where_clause) = generics.split_for_impl();
     let turbofish = turbofish(&generics);
+
+    // A `&T` may come through any `Deref`, which takes a type parameter to find. A turbofish would have to name that.
+    let is_generic = generics.type_params().count() + generics.const_params().count() > 0;
+    let (mut types, mut binders) = (Vec::new(), Vec::new());
+    for (index, parameter) in signature.parameters.iter().enumerate() {
+        let route = (matches!(parameter.kind, Kind::Ref) && !is_generic).then(|| format_ident!("__Route{index}"));
+        generics.params.extend(route.iter().map(|route| -> GenericParam { parse_quote!(#route) }));
+        binders.push(if route.is_some() { quote!(bind_by) } else { quote!(bind) });
+        types.push(accepted_type(parameter, &lifetime, route));
+    }
+    let (declared, _, where_clause) = generics.split_for_impl();
 
     let names: Vec<Ident> = (signature.parameters.iter().enumerate())
         .map(|(index, parameter)| {
@@ -81,7 +91,6 @@ fn launcher(function: &ItemFn, signature: &Signature) -> TokenStream {
             variable(parameter.pattern).cloned().unwrap_or_else(unnamed)
         })
         .collect();
-    let types = signature.parameters.iter().map(|parameter| accepted_type(parameter, &lifetime));
     let markers = signature.parameters.iter().map(marker);
     let arguments = Ident::new("arguments", Span::mixed_site());
     // The user's span, so that an unused kernel is reported like an unused function.
@@ -93,7 +102,7 @@ fn launcher(function: &ItemFn, signature: &Signature) -> TokenStream {
         #[allow(clippy::needless_lifetimes, clippy::extra_unused_lifetimes, clippy::multiple_bound_locations)]
         #[allow(clippy::too_many_arguments)]
         #header {
-            let #arguments = [#(#markers.bind(#names)),*];
+            let #arguments = [#(#markers.#binders(#names)),*];
             unsafe { #name::__definition #turbofish().bind(#arguments) }
         }
     }
@@ -160,13 +169,16 @@ fn marker(parameter: &Parameter) -> TokenStream {
 }
 
 /// What the caller passes for a parameter.
-fn accepted_type(parameter: &Parameter, lifetime: &Lifetime) -> TokenStream {
+fn accepted_type(parameter: &Parameter, lifetime: &Lifetime, route: Option<Ident>) -> TokenStream {
     let oxcl = crate::root::oxcl();
     let element = parameter.element;
     let any_size = quote!(?::core::marker::Sized);
     match &parameter.kind {
         Kind::Value => quote!(#element),
-        Kind::Ref => quote!(&#lifetime #element),
+        Kind::Ref if route.is_some() => {
+            quote!(&#lifetime (impl #oxcl::__private::parameter::SingleBy<#element, #route> + #any_size))
+        }
+        Kind::Ref => quote!(&#lifetime impl #oxcl::__private::parameter::Single<#element>),
         Kind::Slice => quote!(&#lifetime (impl #oxcl::Input<#element> + #any_size)),
         Kind::MutSlice | Kind::Own => quote!(&#lifetime mut (impl #oxcl::Output<#element> + #any_size)),
         Kind::Atomics(number) => quote!(&#lifetime mut (impl #oxcl::Output<::core::primitive::#number> + #any_size)),

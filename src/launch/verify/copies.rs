@@ -111,7 +111,10 @@ impl Mirror {
     fn new(argument: &Argument<'_>, parameter: &Parameter, whole: bool) -> Option<(Self, bool)> {
         let image = if let Data::Image { format, size, .. } = argument.data { Some((format, size)) } else { None };
         let (layout, is_slice) = match parameter {
-            Parameter::Value(layout) | Parameter::Ref(layout) | Parameter::Own(layout) => (layout.clone(), false),
+            Parameter::Value(layout)
+            | Parameter::Ref(layout)
+            | Parameter::Resident(layout)
+            | Parameter::Own(layout) => (layout.clone(), false),
             Parameter::Slice(layout) | Parameter::MutSlice(layout) => (layout.clone(), true),
             Parameter::Atomics(primitive) => (primitive.layout(), true),
             Parameter::Image { .. } => ((image?.0.layout)(), true),
