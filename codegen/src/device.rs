@@ -40,6 +40,8 @@ pub struct DeviceSpec {
     pub extensions: Cow<'static, str>,
     /// Whether it can round `f32` division and square roots correctly.
     pub exact_division: bool,
+    /// NVIDIA's major compute capability, which says what its tensor cores can do.
+    pub compute_capability: u32,
     /// The size of its constant memory.
     pub constant_bytes: usize,
     /// The most local memory that a group may have.
@@ -88,6 +90,7 @@ impl DeviceSpec {
         driver: Driver::Other,
         extensions: Cow::Borrowed(WIDE_NUMBERS),
         exact_division: true,
+        compute_capability: 9,
         constant_bytes: 64 << 10,
         local_bytes: 48 << 10,
         max_group_threads: 1024,

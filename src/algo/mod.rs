@@ -43,7 +43,7 @@ pub use collect::filter;
 pub use fft::{fft, ifft, irfft, rfft};
 pub use function::{Call, DeviceFn};
 pub use histogram::{histogram, histogram_between};
-pub use matrix::{matmul, matvec, transpose};
+pub use matrix::{Factor, Matrix, matmul, matvec, transpose};
 pub use number::{Float, Integer, Number};
 pub use pipeline::{Indexed, Pipeline, Stage, indices, iter};
 pub use reduce::into::{argmax_into, argmin_into, dot_into, max_into, min_into, product_into, reduce_into, sum_into};

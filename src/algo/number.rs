@@ -1,5 +1,6 @@
 //! The types that the algorithms compute with.
 
+use super::matrix::{Factor, Widen};
 use crate::prelude::*;
 
 /// An integer of up to 64 bits, `f32` or `f64`.
@@ -17,7 +18,7 @@ pub trait Number: DeviceType + Copy + PartialOrd + Arithmetic {}
 pub trait Integer: Number {}
 
 /// `f32` or `f64`.
-pub trait Float: Number + Real + Wide {}
+pub trait Float: Number + Real + Wide + Factor + Widen<ProductSum = Self> {}
 
 /// Seals [`Number`]. The names are unusual since they come into scope wherever that is a bound.
 #[device]

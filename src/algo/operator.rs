@@ -2,7 +2,7 @@
 
 use super::function::Call;
 use super::number::Number;
-use super::tile::{GroupScan, Runs, fold_run, fold_runs};
+use super::tile::GroupScan;
 use crate::prelude::*;
 
 /// An associative operation.
@@ -14,19 +14,13 @@ pub trait Operator<T>: DeviceType + Copy {
 
     fn combine(self, left: T, right: T) -> T;
 
-    /// Combines the items of the whole group, and gives the total to one work-item.
-    fn reduce_tile(self, identity: T, runs: Runs<Option<T>>) -> Option<T>
+    /// Combines a value from each work-item, if the operator commutes, and gives the total to one of them.
+    fn reduce_group(self, identity: T, own: T) -> Option<T>
     where
         T: DeviceType + Copy,
     {
         let mut scan = GroupScan::new(self, identity, identity);
-        if Self::COMMUTES {
-            scan.advance(fold_runs(self, identity, runs));
-        } else {
-            for run in runs {
-                scan.advance(fold_run(self, identity, run));
-            }
-        }
+        scan.advance(own);
         (local_id(0) == 0).then_some(scan.total)
     }
 }
@@ -72,8 +66,7 @@ impl<T: Number, const GREATEST: bool> Operator<(usize, T)> for Extreme<GREATEST>
     }
 
     /// The work-items compare their own best as integers, which the group's operations do in registers.
-    fn reduce_tile(self, identity: (usize, T), runs: Runs<Option<(usize, T)>>) -> Option<(usize, T)> {
-        let (position, value) = fold_runs(self, identity, runs);
+    fn reduce_group(self, _: (usize, T), (position, value): (usize, T)) -> Option<(usize, T)> {
         // Adding zero makes -0.0 equal to 0.0.
         let key = value.wrapped_sum(T::POSITIVE_ZERO).radix_key();
         let rank = if position == NOWHERE || value != value {

@@ -34,17 +34,36 @@ pub fn tile_is_whole(len: usize) -> bool {
 
 /// This work-item's items. Those beyond the end, or filtered out, are `None`.
 #[device]
-pub fn read_tile<S: Stage>(stage: S, (a, b, c, d): Slices<'_, S::Row>, len: usize) -> Runs<Option<S::Item>> {
-    // Loads come before the stage and its branches, so that they are all in flight together.
-    let rows: Runs<S::Row> = if tile_is_whole(len) {
-        from_fn(|round| from_fn(|offset| <S::Row as Row>::load(a, b, c, d, position(round, offset))))
-    } else {
-        from_fn(|round| from_fn(|offset| <S::Row as Row>::load(a, b, c, d, position(round, offset).min(len - 1))))
-    };
+pub fn read_tile<S: Stage>(stage: S, columns: Slices<'_, S::Row>, len: usize) -> Runs<Option<S::Item>> {
+    let rows = if tile_is_whole(len) { load_rows::<S>(columns, None) } else { load_rows::<S>(columns, Some(len)) };
+    items(stage, rows, Some(len))
+}
+
+/// As [`read_tile`], in a branch for tiles that are whole, where no item needs a test.
+#[device]
+pub fn read_whole_tile<S: Stage>(stage: S, columns: Slices<'_, S::Row>) -> Runs<Option<S::Item>> {
+    items(stage, load_rows::<S>(columns, None), None)
+}
+
+/// As [`read_tile`], in the other branch.
+#[device]
+pub fn read_partial_tile<S: Stage>(stage: S, columns: Slices<'_, S::Row>, len: usize) -> Runs<Option<S::Item>> {
+    items(stage, load_rows::<S>(columns, Some(len)), Some(len))
+}
+
+/// Loads come before the stage and its branches, so that they are all in flight together.
+#[device]
+fn load_rows<S: Stage>((a, b, c, d): Slices<'_, S::Row>, end: Option<usize>) -> Runs<S::Row> {
+    let load = |index: usize| <S::Row as Row>::load(a, b, c, d, end.map_or(index, |end| index.min(end - 1)));
+    from_fn(|round| from_fn(|offset| load(position(round, offset))))
+}
+
+#[device]
+fn items<S: Stage>(stage: S, rows: Runs<S::Row>, end: Option<usize>) -> Runs<Option<S::Item>> {
     from_fn(|round| {
         from_fn(|offset| {
             let index = position(round, offset);
-            if index < len { stage.item(index, rows[round][offset]) } else { None }
+            if end.is_none_or(|end| index < end) { stage.item(index, rows[round][offset]) } else { None }
         })
     })
 }

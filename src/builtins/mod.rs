@@ -5,12 +5,14 @@ mod grid;
 mod group;
 pub(crate) mod image;
 mod local;
+pub(crate) mod mma;
 mod sampler;
 pub(crate) mod work_item;
 
 pub(crate) mod api {
     pub use super::group::GroupValue;
     pub use super::image::Channel;
+    pub use super::mma::{mma_bf16, mma_f16, mma_f64};
     pub use super::prelude::*;
 }
 

@@ -6,6 +6,7 @@ use std::ptr::NonNull;
 use std::rc::Rc;
 
 use corosensei::Yielder;
+use oxcl_codegen::ir::mma::{Factors, SUMS};
 use oxcl_codegen::ir::{Const, GroupOp};
 
 /// The shape of a launch.
@@ -22,6 +23,7 @@ pub(crate) enum Meeting {
     Barrier,
     Combine(GroupOp, Const),
     Broadcast { value: Const, from: usize },
+    Multiply(Factors, super::mma::Operands),
     Allocate(fn() -> Rc<dyn Any>),
 }
 
@@ -30,6 +32,7 @@ pub(crate) enum Meeting {
 pub(crate) enum Outcome {
     Nothing,
     Number(Const),
+    Sums([u64; SUMS]),
     Memory(Rc<dyn Any>),
 }
 

@@ -22,6 +22,10 @@ oxcl_macro::library! {
         pub fn group_any(x: bool) -> bool;
         pub fn group_all(x: bool) -> bool;
 
+        pub fn mma_f64(left: [f64; 2], right: [f64; 1], sums: [f64; 4]) -> [f64; 4];
+        pub fn mma_f16(left: [u32; 4], right: [u32; 2], sums: [f32; 4]) -> [f32; 4];
+        pub fn mma_bf16(left: [u32; 4], right: [u32; 2], sums: [f32; 4]) -> [f32; 4];
+
         pub fn image_width<C: Channel>(image: &ImageView<C>) -> usize;
         pub fn image_height<C: Channel>(image: &ImageView<C>) -> usize;
         pub fn image_read<C: Channel>(image: &ImageView<C>, x: i32, y: i32) -> [C; 4];

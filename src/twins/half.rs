@@ -1,6 +1,6 @@
-//! `half::f16`. As in that crate, arithmetic is done in `f32` and rounded back.
+//! `half::f16`, whose arithmetic is done in `f32` and rounded back as in that crate, and `half::bf16` as storage.
 
-use oxcl_types::half::f16;
+use oxcl_types::half::{bf16, f16};
 
 oxcl_macro::library! {
     #[twins(HalfTwins)]
@@ -32,6 +32,22 @@ oxcl_macro::library! {
         fn mul_assign(&mut self, other: _) { *self = to_half(self.value() * other.value()); }
         fn div_assign(&mut self, other: _) { *self = to_half(self.value() / other.value()); }
         fn rem_assign(&mut self, other: _) { *self = to_half(self.value() % other.value()); }
+    }
+
+    #[twins(BrainTwins)]
+    #[inherent]
+    impl bf16 for bf16 {
+        pub fn from_bits(bits: u16) -> bf16 { bf16 { bits } }
+        pub fn from_f32(value: f32) -> bf16 {
+            let bits = value.to_bits();
+            bf16 { bits: (if value.is_nan() { bits >> 16 | 0x40 } else { (bits + 0x7fff + (bits >> 16 & 1)) >> 16 }) as u16 }
+        }
+        pub fn to_bits(self) -> u16 { self.bits }
+        pub fn to_f32(self) -> f32 { self.value() }
+
+        fn value(&self) -> f32 { bits_like((self.bits as u32) << 16, 0 as f32) }
+        fn equals(&self, other: &_) -> bool { self.value() == other.value() }
+        fn partial_order(&self, other: &_) -> Option<_> { partial_cmp(&self.value(), &other.value()) }
     }
 
     impl free {

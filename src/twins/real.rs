@@ -8,4 +8,5 @@ pub use std::iter::{chain, empty, from_fn as iter_from_fn, once, repeat, repeat_
 pub use std::mem::{align_of, drop, replace, size_of, size_of_val, swap, take};
 
 pub(crate) use crate::builtins::image::{image_height, image_read, image_width, image_write};
+pub use crate::builtins::mma::{mma_bf16, mma_f16, mma_f64};
 pub use crate::builtins::prelude::*;

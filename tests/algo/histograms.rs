@@ -15,6 +15,25 @@ fn few_bins_and_many() -> Result<()> {
 }
 
 #[test]
+fn many_bytes_and_one_stray() -> Result<()> {
+    for device in common::devices() {
+        let len = if crate::is_small() { 40_001 } else { 100_003 };
+        let (data, mut expected) = (random(len, |random| random.u8(..=250)), vec![0; 251]);
+        data[1..].iter().for_each(|&bin| expected[usize::from(bin)] += 1);
+        let mut buffer = device.upload(&data)?;
+        assert_same(&device, &algo::histogram(&buffer.slice(1..), 251)?.to_vec()?, &expected);
+
+        buffer.slice_mut(20_000..=20_000).fill(251)?;
+        let error = algo::histogram(&buffer.slice(1..), 251).unwrap_err().to_string();
+        assert!(error.ends_with("the item at position 19999 is not in 0..251, so it has no bin"), "{error}");
+    }
+    let mut signed = vec![0; 40_000];
+    signed[39_999] = -256;
+    assert!(algo::histogram(&oxcl::Device::host().upload(&signed)?, 256).is_err());
+    Ok(())
+}
+
+#[test]
 fn an_item_without_a_bin_is_an_error() -> Result<()> {
     for device in common::devices() {
         for stray in [-1, 4, i32::MIN] {

@@ -1,8 +1,11 @@
 use std::fmt::Debug;
 
+use half::{bf16, f16};
+use oxcl::algo::Matrix;
 use oxcl::prelude::*;
 use oxcl::{Result, algo};
 
+use crate::common::harness::assert_error;
 use crate::{assert_same, common, is_small, random};
 
 fn check_product<T: algo::Float + Debug + From<f32>>(
@@ -36,6 +39,98 @@ fn products_are_exactly_loops_of_mul_add() -> Result<()> {
             check_product(&device, if is_small() { [3, 5, 2] } else { [rows, 9, columns] }, f64::mul_add)?;
         }
     }
+    Ok(())
+}
+
+/// Multiplies batches in each arrangement, and gives `check` each element with the factors of its terms.
+fn check_batches<T: algo::Factor>(
+    device: &Device,
+    [count, rows, inner, columns]: [usize; 4],
+    from: fn(f32) -> T,
+    check: impl Fn(T::ProductSum, &mut dyn Iterator<Item = (T, T)>) -> bool,
+) -> Result<()> {
+    let numbers = |len| random(len, |random| from(random.f32() - 0.5));
+    let (a, b) = (numbers(count * rows * inner), numbers(count * inner * columns + 1).split_off(1));
+    let (a_buffer, b_buffer) = (device.upload(&a)?, device.upload(&b)?);
+    for (flip_a, flip_b, counts @ [a_count, b_count]) in
+        [(false, false, [count, count]), (true, false, [1, count]), (false, true, [count, 1]), (true, true, [1, 1])]
+    {
+        let (a_part, b_part) = (a_buffer.slice(..a_count * rows * inner), b_buffer.slice(..b_count * inner * columns));
+        let operand = |data, flip, [count, rows, columns]: [usize; 3]| match flip {
+            true => Matrix::batch(data, [count, columns, rows]).transposed(),
+            false => Matrix::batch(data, [count, rows, columns]),
+        };
+        let left = operand(&a_part, flip_a, [a_count, rows, inner]);
+        let found = left.matmul(operand(&b_part, flip_b, [b_count, inner, columns]))?.to_vec()?;
+        assert_eq!(found.len(), a_count.max(b_count) * rows * columns);
+        for (at, found) in found.into_iter().enumerate() {
+            let (batch, row, column) = (at / columns / rows, at / columns % rows, at % columns);
+            let (a, b) = (&a[batch % a_count * rows * inner..], &b[batch % b_count * inner * columns..]);
+            let mut factors = (0..inner).map(|k| {
+                let left = a[if flip_a { k * rows + row } else { row * inner + k }];
+                (left, b[if flip_b { column * inner + k } else { k * columns + column }])
+            });
+            assert!(check(found, &mut factors), "element {at} with {flip_a}, {flip_b} and {counts:?} on {device}");
+        }
+    }
+    Ok(())
+}
+
+/// A GPU also gets shapes for its blocks and its tensor cores, and more matrices than an axis of its grid may have.
+fn batch_shapes(device: &Device) -> Vec<[usize; 4]> {
+    let large = [[9, 131, 50, 261], [2, 128, 96, 256], [70_000, 1, 2, 2]];
+    [[3, 5, 7, 4], [2, 3, 0, 2]]
+        .into_iter()
+        .chain(large.into_iter().filter(|_| device.kind() == DeviceKind::Gpu))
+        .collect()
+}
+
+#[test]
+fn transposed_operands_and_batches_keep_the_bits() -> Result<()> {
+    for device in common::devices() {
+        let blocks =
+            (device.kind() == DeviceKind::Cpu && !is_small()).then_some([device.info().compute_units, 33, 3, 65]);
+        for shape in batch_shapes(&device).into_iter().chain(blocks) {
+            check_batches(&device, shape, f32::from, |found, terms| {
+                found == terms.fold(0.0, |sum, (a, b)| a.mul_add(b, sum))
+            })?;
+        }
+        for shape in batch_shapes(&device).into_iter().filter(|_| device.kind() == DeviceKind::Gpu && device.info().f64)
+        {
+            let third = |value| f64::from(value) / 3.0;
+            check_batches(&device, shape, third, |found, terms| {
+                found == terms.fold(0.0, |sum, (a, b)| a.mul_add(b, sum))
+            })?;
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn sixteen_bit_floats_are_summed_within_the_stated_error() -> Result<()> {
+    fn is_within<T: Into<f64>>(found: f32, factors: &mut dyn Iterator<Item = (T, T)>) -> bool {
+        let terms = Vec::from_iter(factors.map(|(a, b)| a.into() * b.into()));
+        let allowed = terms.len() as f64 * f64::from(f32::EPSILON) * terms.iter().map(|term| term.abs()).sum::<f64>();
+        (f64::from(found) - terms.iter().sum::<f64>()).abs() <= allowed
+    }
+    for device in common::devices() {
+        for shape in batch_shapes(&device) {
+            check_batches(&device, shape, f16::from_f32, is_within)?;
+            check_batches(&device, shape, bf16::from_f32, is_within)?;
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn batches_must_fit_each_other() -> Result<()> {
+    let host = Device::host();
+    let (six, none) = (host.zeros::<f32>(6)?, host.zeros::<f32>(0)?);
+    let (three, two) = (Matrix::batch(&six, [3, 2, 1]), Matrix::batch(&six, [2, 1, 3]));
+    assert_error!(three.matmul(two), Invalid, "a batch of 3 matrices cannot be multiplied by one of 2");
+    assert_error!(three.transposed().matmul(two), Invalid, "[1, 2] cannot be multiplied by [1, 3]");
+    assert_error!(three.matmul(Matrix::batch(&six, [3, 1, 3])), Length, "a batch of 3 of shape [1, 3], has 6 elements");
+    assert!(Matrix::batch(&none, [0, 4, 2]).matmul(Matrix::new(&six, [2, 3]))?.is_empty());
     Ok(())
 }
 

@@ -1,5 +1,6 @@
 use std::sync::atomic::Ordering;
 
+use super::mma::Factors;
 use super::{Const, Image, Input, Memory, Scalar, Type, Value, Var};
 
 /// What an expression or statement reads.
@@ -197,6 +198,8 @@ pub enum GroupOp {
     /// The first operand of the work-item whose linear local id is the second: a uniform `U64` below the
     /// group's size.
     Broadcast,
+    /// A small matrix product among each 32 work-items, which gives a vector; see [`mma`](super::mma).
+    Mma(Factors),
 }
 
 /// How a collective combines two operands. `Add` wraps. `And` and `Or` also take `Bool`.

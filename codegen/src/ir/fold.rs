@@ -288,7 +288,7 @@ pub fn identity(combine: Combine, scalar: Scalar) -> Const {
 }
 
 /// Replaces each work-item's operand with its result, combining them in the order that every device follows:
-/// adjacent pairs, then adjacent pairs of pairs, and so on. `Broadcast` changes nothing.
+/// adjacent pairs, then adjacent pairs of pairs, and so on. `Broadcast` and `Mma` change nothing.
 pub fn group(op: GroupOp, operands: &mut [Const]) {
     let (GroupOp::Reduce(how) | GroupOp::InclusiveScan(how) | GroupOp::ExclusiveScan(how)) = op else { return };
     let Some(last) = operands.len().checked_sub(1) else { return };

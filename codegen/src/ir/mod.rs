@@ -43,6 +43,7 @@ mod expr;
 pub mod fold;
 pub mod interpret;
 mod kernel;
+pub mod mma;
 mod outlive;
 #[cfg(test)]
 mod parse;

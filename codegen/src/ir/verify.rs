@@ -196,6 +196,15 @@ impl Verifier<'_> {
             }
             Expr::Group(op, ref operands) => match (op, &operands[..]) {
                 (GroupOp::Broadcast, &[a, source]) => ty.lanes == 1 && self.is(a, ty) && self.is(source, U64),
+                (GroupOp::Mma(factors), _) => {
+                    operands.split_at_checked(factors.words()).is_some_and(|(words, sums)| {
+                        let result = Type { scalar: factors.sum(), lanes: mma::SUMS as u8 };
+                        self.all(words, factors.word())
+                            && self.all(sums, ty.scalar)
+                            && sums.len() == mma::SUMS
+                            && ty == result
+                    })
+                }
                 (_, &[a]) => ty.lanes == 1 && self.is(a, ty) && op != GroupOp::Broadcast,
                 _ => false,
             },

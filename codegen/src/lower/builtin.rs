@@ -60,6 +60,7 @@ impl Lowering<'_> {
             ("new", []) if let Some(Given::Elements { layout, len, atomic }) = call.map(|call| &call.given) => {
                 self.new_local(layout, *len, *atomic)
             }
+            (_, [_, _, _]) if let Some(factors) = super::mma::factors(name) => self.mma(name, factors, arguments),
             (_, [value, from @ ..]) if let Some(op) = group_op(name) => self.collective(name, op, value, from),
             (_, [atomic, operands @ .., ordering]) if let Some(op) = atomic_op(name) => {
                 self.atomic(op, atomic, operands, ordering)
@@ -129,7 +130,7 @@ impl Lowering<'_> {
     }
 
     /// Notes a point where other work-items run, which no reference to what they write may live across.
-    fn synchronise(&mut self, name: &str) -> Flow<()> {
+    pub(super) fn synchronise(&mut self, name: &str) -> Flow<()> {
         self.declared_group(name)?;
         if self.calls.iter().any(|active| active.borrows_from_group) {
             return self.refuse(format!(

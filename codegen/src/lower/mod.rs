@@ -25,6 +25,7 @@ mod indexing;
 mod intrinsic;
 mod loops;
 mod memory;
+mod mma;
 mod model;
 mod number;
 mod pattern;

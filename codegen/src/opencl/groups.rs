@@ -6,7 +6,7 @@ use super::{Family, arithmetic};
 use crate::ir::*;
 
 const WARP: usize = 32;
-const BARRIER: &str = "barrier(CLK_LOCAL_MEM_FENCE);";
+pub(super) const BARRIER: &str = "barrier(CLK_LOCAL_MEM_FENCE);";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Method {
@@ -94,7 +94,7 @@ impl Writer<'_> {
         Code::call(&name, &arguments, ty)
     }
 
-    fn linear_id(&self) -> String {
+    pub(super) fn linear_id(&self) -> String {
         match self.kernel.group_size.unwrap_or([1; 3]) {
             [_, 1, 1] => "get_local_id(0)".to_owned(),
             [x, _, 1] => format!("get_local_id(1) * {x} + get_local_id(0)"),
@@ -102,11 +102,11 @@ impl Writer<'_> {
         }
     }
 
-    fn scratch_space(&self) -> &'static str {
+    pub(super) fn scratch_space(&self) -> &'static str {
         if self.options.device.repeats_loads() { "volatile __local" } else { "__local" }
     }
 
-    fn scratch_array(&mut self, scalar: Scalar, count: usize, own: bool) -> Code {
+    pub(super) fn scratch_array(&mut self, scalar: Scalar, count: usize, own: bool) -> Code {
         let name = match own {
             true => format!("rust_totals{}", self.scratch.len()),
             false => format!("rust_shared_{}{count}", type_name(scalar)),

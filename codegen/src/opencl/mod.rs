@@ -14,6 +14,7 @@ mod folding;
 mod groups;
 mod intrinsics;
 mod memory;
+mod mma;
 mod names;
 mod records;
 mod statements;

@@ -92,6 +92,9 @@ pub struct DeviceInfo {
     pub exact_division: bool,
     /// Whether subnormal `f32` values are kept, rather than flushed to zero.
     pub denormals: bool,
+    /// The major compute capability under NVIDIA's driver, and else 0.
+    #[doc(hidden)]
+    pub compute_capability: u32,
 }
 
 impl DeviceInfo {
@@ -163,6 +166,7 @@ impl DeviceInfo {
             ieee_rounding: true,
             exact_division: true,
             denormals: true,
+            compute_capability: 0,
         }
     }
 
@@ -211,6 +215,11 @@ impl DeviceInfo {
             ieee_rounding: floats & CL_FP_INF_NAN != 0 && floats & CL_FP_ROUND_TO_NEAREST != 0,
             exact_division: floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
             denormals: floats & CL_FP_DENORM != 0,
+            // Other drivers answer the query too, but take no inline PTX.
+            compute_capability: match has("cl_nv_compiler_options") {
+                true => device.compute_capability_major_nv().unwrap_or(0),
+                false => 0,
+            },
             extensions,
         })
     }

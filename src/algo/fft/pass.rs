@@ -130,5 +130,5 @@ fn sum_directly<T: Float>(
         sines = (add_scaled(sines.1, subtract(low, high), root.im), sines.0);
     }
     let sum = add(add(cosines.0, cosines.1), times_i(add(sines.0, sines.1)));
-    *target = inversion.finish(if rows > 1 { multiply(sum, layout.get(twiddles, line % rows, k)) } else { sum });
+    *target = inversion.finish(if rows > 1 { multiply(sum, layout.get(twiddles, line % rows, k as u32)) } else { sum });
 }

@@ -9,7 +9,7 @@ use std::array::from_fn;
 use oxcl_types::complex::Complex;
 
 use super::butterfly::{eight, four, odd, sixteen, two};
-use super::complex::{Inversion, multiply};
+use super::complex::{Inversion, multiply, zero};
 use super::twiddle::TwiddleLayout;
 use crate::algo::number::Float;
 use crate::algo::tile::clamped;
@@ -21,6 +21,14 @@ pub const TILE_BYTES: usize = 32 << 10;
 pub const SHARES: usize = 256;
 /// How many points of a share are on their way out together.
 const BATCH: usize = 8;
+
+/// A place in a tile, or a count of them, as it is. With its bound stated, the compiler's proofs are trivial and do not
+/// depend on the launch, so there is one build.
+#[device]
+#[inline]
+fn small(number: u32) -> u32 {
+    number & 0x1fff
+}
 
 /// Divides the numbers of a tile by a multiplication.
 #[device]
@@ -38,11 +46,16 @@ impl Divisor {
 
 #[device]
 impl Divisor {
+    #[inline]
+    fn get(self) -> u32 {
+        small(self.value.into())
+    }
+
     /// The quotient and the remainder.
     #[inline]
     fn divide(self, number: u32) -> (u32, u32) {
-        let quotient = ((u64::from(number.wrapping_mul(2)) * u64::from(self.reciprocal)) >> 32) as u32;
-        (quotient, number.wrapping_sub(quotient.wrapping_mul(u32::from(self.value))))
+        let quotient = small(((u64::from(number * 2) * u64::from(self.reciprocal)) >> 32) as u32);
+        (quotient, small(number.wrapping_sub(quotient * self.get())))
     }
 }
 
@@ -82,7 +95,7 @@ struct Share {
 impl Share {
     #[inline]
     fn address(self, turn: u32) -> usize {
-        self.first.wrapping_add(self.step.wrapping_mul(turn as usize))
+        self.first + self.step * turn as usize
     }
 }
 
@@ -90,13 +103,13 @@ impl Share {
 impl Lines {
     #[inline]
     fn first_in_tile(self) -> usize {
-        group_id(0) * usize::from(self.per_tile.value)
+        group_id(0) * self.per_tile.get() as usize
     }
 
     /// How many points the tile has room for.
     #[inline]
     fn tile_len(self) -> u32 {
-        u32::from(self.per_tile.value) * u32::from(self.len.value)
+        small(self.per_tile.get() * self.len.get())
     }
 
     /// The line of the tile, and the point of that line, that has this place in the order of their addresses.
@@ -106,30 +119,30 @@ impl Lines {
         if stride == 1 { (slow, fast) } else { (fast, slow) }
     }
 
-    /// A share is every `SHARES`th place, so that adjacent shares have adjacent addresses.
+    /// A share is every `SHARES`th place, so that adjacent shares have adjacent addresses. `end` bounds them.
     #[inline]
-    fn share(self, number: u32, stride: usize) -> Share {
-        let (len, first_line) = (usize::from(self.len.value), self.first_in_tile());
-        let lines_left = self.count.saturating_sub(first_line).min(usize::from(self.per_tile.value)) as u32;
-        let turns = |places: u32| places.saturating_sub(number).div_ceil(SHARES as u32);
-        if stride <= 1 {
-            let first = first_line.wrapping_mul(len).wrapping_add(number as usize);
-            return Share { first, step: SHARES, count: turns(lines_left.wrapping_mul(len as u32)) };
-        }
-        let (point, own_line) = self.per_tile.divide(number);
-        let line = first_line.wrapping_add(own_line as usize);
-        let row = (line / stride).wrapping_mul(len).wrapping_add(point as usize);
-        Share {
-            first: row.wrapping_mul(stride).wrapping_add(line % stride),
-            step: stride.wrapping_mul(self.per_tile.divide(SHARES as u32).0 as usize),
-            count: if own_line < lines_left { turns(self.tile_len()) } else { 0 },
-        }
+    fn share(self, number: u32, stride: usize, end: usize) -> Share {
+        let (len, first_line) = (self.len.get(), self.first_in_tile());
+        let lines_left = small(self.count.saturating_sub(first_line).min(self.per_tile.get() as usize) as u32);
+        let (first, step, places) = if stride <= 1 {
+            (first_line * len as usize + number as usize, SHARES, lines_left * len)
+        } else {
+            let (point, own_line) = self.per_tile.divide(number);
+            let line = first_line + own_line as usize;
+            let row = line / stride * len as usize + point as usize;
+            let step = stride.wrapping_mul(self.per_tile.divide(SHARES as u32).0 as usize);
+            let places = if own_line < lines_left { self.tile_len() } else { 0 };
+            (row.wrapping_mul(stride).wrapping_add(line % stride), step, places)
+        };
+        let count = small(places.saturating_sub(number)).div_ceil(SHARES as u32);
+        Share { first: first.min(end), step: step.min(end), count }
     }
 
-    /// The logarithm of the distance between the points of a line in the tile.
+    /// The distance between the points of a line in the tile, and its logarithm.
     #[inline]
-    fn interleaving(self) -> u32 {
-        if self.source_stride == 1 { 0 } else { self.per_tile.value.trailing_zeros() % 16 }
+    fn interleaving(self) -> (u32, u32) {
+        let distance = if self.source_stride == 1 { 1 } else { self.per_tile.get() };
+        (distance, distance.trailing_zeros() & 15)
     }
 }
 
@@ -147,9 +160,10 @@ fn load<T: Float, const POINTS: usize, const TURNS: usize>(
     inversion: Inversion<T>,
 ) {
     for number in (local_id(0) as u32..SHARES as u32).step_by(group_size(0)) {
-        let share = lines.share(number, lines.source_stride);
-        let points: [Complex<T>; TURNS] =
-            from_fn(|turn| clamped(data, if (turn as u32) < share.count { share.address(turn as u32) } else { 0 }));
+        let share = lines.share(number, lines.source_stride, data.len());
+        // What a share does not count is loaded too, and goes to places that are never stored.
+        let last = share.count.saturating_sub(1);
+        let points: [Complex<T>; TURNS] = from_fn(|turn| clamped(data, share.address(last.min(turn as u32))));
         for turn in 0..TURNS {
             tile[cell::<POINTS>(number + (turn * SHARES) as u32)] = inversion.prepare(points[turn]);
         }
@@ -162,23 +176,22 @@ fn run_stage<T: Float, const POINTS: usize, const RADIX: usize>(
     (lines, stage, table): (Lines, Stage, &[Complex<T>]),
     butterfly: impl Fn([Complex<T>; RADIX], [Complex<T>; RADIX]) -> [Complex<T>; RADIX],
 ) {
-    let (span, first_root, bits) = (u32::from(stage.span.value), u32::from(stage.first_root), lines.interleaving());
+    let (span, first_root, (distance, bits)) = (stage.span.get(), u32::from(stage.first_root), lines.interleaving());
+    let step = small(span * distance);
     let roots: [Complex<T>; RADIX] = from_fn(|k| clamped(table, first_root as usize + k));
     for number in (local_id(0) as u32..lines.tile_len() / RADIX as u32).step_by(group_size(0)) {
-        let (block, offset) = stage.span.divide(number >> bits);
-        let first = number.wrapping_add(block.wrapping_mul(RADIX as u32 - 1).wrapping_mul(span << bits));
-        let cells: [usize; RADIX] =
-            from_fn(|j| cell::<POINTS>(first.wrapping_add((span << bits).wrapping_mul(j as u32))));
-        let mut points = butterfly(from_fn(|j| tile[cells[j] % POINTS]), roots);
+        let (block, offset) = stage.span.divide(small(number >> bits));
+        let first = small(number + block * (RADIX as u32 - 1) * step);
+        let cell_of = |j: usize| cell::<POINTS>(first + step * j as u32);
+        let mut points = butterfly(from_fn(|j| tile[cell_of(j)]), roots);
         if span > 1 {
-            let first_twiddle = (first_root + RADIX as u32).wrapping_add(offset);
             for k in 1..RADIX {
-                let twiddle = clamped(table, first_twiddle.wrapping_add(span * (k as u32 - 1)) as usize);
-                points[k] = multiply(points[k], twiddle);
+                let twiddle = first_root + RADIX as u32 + offset + span * (k as u32 - 1);
+                points[k] = multiply(points[k], clamped(table, twiddle as usize));
             }
         }
         for k in 0..RADIX {
-            tile[cells[k] % POINTS] = points[k];
+            tile[cell_of(k)] = points[k];
         }
     }
 }
@@ -200,31 +213,34 @@ fn store<T: Float, const POINTS: usize>(
     lines: Lines,
     exit: Exit<'_, T>,
 ) {
-    let (bits, stride) = (lines.interleaving(), lines.target_stride.max(1));
-    let line_step = if lines.source_stride == 1 { u32::from(lines.len.value) } else { 1 };
+    let (point_step, stride) = (lines.interleaving().0, lines.target_stride.max(1));
+    let line_step = if lines.source_stride == 1 { lines.len.get() } else { 1 };
     for number in (local_id(0) as u32..SHARES as u32).step_by(group_size(0)) {
-        let share = lines.share(number, stride);
+        let share = lines.share(number, stride, target.len());
         for first in (0..share.count).step_by(BATCH) {
-            let turn = |at: usize| first.wrapping_add(at as u32);
-            let locate = |at: usize| lines.locate(turn(at).wrapping_mul(SHARES as u32).wrapping_add(number), stride);
-            let mut points: [Complex<T>; BATCH] = from_fn(|at| {
+            let turn = |at: usize| first + at as u32;
+            let locate = |at: usize| lines.locate(turn(at) * SHARES as u32 + number, stride);
+            let mut points = [zero(); BATCH];
+            for at in 0..BATCH {
                 let (line, k) = locate(at);
-                let reversed = u32::from(clamped(exit.reversal, k as usize)) << bits;
-                tile[cell::<POINTS>(line.wrapping_mul(line_step).wrapping_add(reversed))]
-            });
+                points[at] =
+                    tile[cell::<POINTS>(line * line_step + u32::from(clamped(exit.reversal, k as usize)) * point_step)];
+            }
             if lines.source_stride > stride {
                 let (rows, first_line) = (lines.source_stride / stride, locate(0).0);
-                let first_row = lines.first_in_tile().wrapping_add(first_line as usize) % lines.source_stride / stride;
+                let first_row = (lines.first_in_tile() + first_line as usize) % lines.source_stride / stride;
                 for at in 0..BATCH {
                     // A share changes lines only if the stride is 1, and then a tile has fewer lines than there are rows.
                     let (line, k) = locate(at);
-                    let row = first_row.wrapping_add(line.wrapping_sub(first_line) as usize);
+                    let row = first_row + small(line.wrapping_sub(first_line)) as usize;
                     let row = if row < rows { row } else { row - rows };
-                    points[at] = multiply(points[at], exit.layout.get(exit.twiddles, row, k as usize));
+                    points[at] = multiply(points[at], exit.layout.get(exit.twiddles, row, k));
                 }
             }
             if exit.inversion.finishes {
-                points = points.map(|point| exit.inversion.finish(point));
+                for at in 0..BATCH {
+                    points[at] = exit.inversion.finish(points[at]);
+                }
             }
             for at in 0..BATCH {
                 let address = share.address(turn(at));

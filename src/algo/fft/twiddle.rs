@@ -44,10 +44,10 @@ pub struct Twiddles<T> {
 #[device]
 #[derive(Clone, Copy)]
 pub struct TwiddleLayout {
-    columns: usize,
+    columns: u32,
     /// The logarithm of the distance between the rows that are kept.
     gap_bits: u32,
-    first_correction: usize,
+    first_correction: u32,
 }
 
 impl<T: Float> Twiddles<T> {
@@ -55,7 +55,7 @@ impl<T: Float> Twiddles<T> {
         let gap_bits = if rows * columns <= SMALL_TABLE { 0 } else { rows.ilog2() / 2 };
         let exponents = |row: usize| (0..columns).map(move |column| row * column);
         let mut table: Vec<_> = (0..rows).step_by(1 << gap_bits).flat_map(exponents).map(|k| root(k, n)).collect();
-        let layout = TwiddleLayout { columns, gap_bits, first_correction: table.len() };
+        let layout = TwiddleLayout { columns: columns as u32, gap_bits, first_correction: table.len() as u32 };
         table.extend((0..1 << gap_bits).flat_map(exponents).map(|k| root_minus_one(k, n)));
         Ok(Self { table: device.upload(&table)?, layout })
     }
@@ -63,10 +63,13 @@ impl<T: Float> Twiddles<T> {
 
 #[device]
 impl TwiddleLayout {
-    pub fn get<T: Float>(self, table: &[Complex<T>], row: usize, column: usize) -> Complex<T> {
-        let (kept, beyond) = (row.wrapping_shr(self.gap_bits), row & !usize::MAX.wrapping_shl(self.gap_bits));
-        let entry = |first: usize, row: usize| {
-            clamped(table, first.wrapping_add(row.wrapping_mul(self.columns)).wrapping_add(column))
+    pub fn get<T: Float>(self, table: &[Complex<T>], row: usize, column: u32) -> Complex<T> {
+        let (kept, beyond) =
+            (row.wrapping_shr(self.gap_bits) as u32, row as u32 & !u32::MAX.wrapping_shl(self.gap_bits));
+        let entry = |first: u32, row: u32| {
+            let index = first.wrapping_add(row.wrapping_mul(self.columns)).wrapping_add(column);
+            // The mask changes no index, but spares the compiler the search for a bound.
+            clamped(table, (index & u32::MAX >> 1) as usize)
         };
         let near = entry(0, kept);
         add(near, multiply(near, entry(self.first_correction, beyond)))

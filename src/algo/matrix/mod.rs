@@ -1,9 +1,14 @@
 //! Dense matrices. Each is a buffer of its rows, with a shape `[rows, columns]`.
 
+mod blocks;
+mod factor;
 mod product;
+mod tensor;
 mod vector;
 
-pub use product::matmul;
+pub use factor::Factor;
+pub(super) use factor::Widen;
+pub use product::{Matrix, matmul};
 pub use vector::matvec;
 
 use super::check_length;

@@ -1,44 +1,19 @@
-//! The product of two matrices.
-//!
-//! A group computes a block of the result. It goes along the inner dimension a *slab* at a time, which it keeps in its
-//! own memory while it fetches the next. Each work-item holds several squares of sums in registers, spread over the block
-//! so that adjacent work-items read adjacent runs of the slab.
+//! The product of two matrices, and which kernel makes it.
 
-use std::array::from_fn;
+use std::fmt;
 
-use super::{check_shape, element_count};
+use super::factor::Factor;
+use super::{blocks, check_inner, check_shape, element_count};
 use crate::algo::number::Float;
+use crate::algo::{check_device, check_length, check_supported};
 use crate::prelude::*;
-use crate::{AsBufferSlice, Error, Result};
-
-/// The side of a square, and the number of adjacent elements that are moved at once.
-const RUN: usize = 4;
-/// The work-items of a group, down and across.
-const DOWN: usize = 8;
-const ACROSS: usize = 16;
-/// The squares of a work-item, down and across.
-const SQUARES_DOWN: usize = 2;
-const SQUARES_ACROSS: usize = 2;
-/// This many adjacent work-items are side by side, so that those which run in step read few different runs.
-const ABREAST: usize = 8;
-
-const GROUP: usize = DOWN * ACROSS;
-const HEIGHT: usize = DOWN * SQUARES_DOWN * RUN;
-const WIDTH: usize = ACROSS * SQUARES_ACROSS * RUN;
-
-/// The left slab is stored transposed, and padded so that those stores fall in different banks.
-type LeftSlab<T, const DEPTH: usize> = [[T; HEIGHT + RUN]; DEPTH];
-type RightSlab<T, const DEPTH: usize> = [[T; WIDTH]; DEPTH];
-
-/// How many runs a work-item fetches of a slab with these sides.
-const fn runs(side: usize, depth: usize) -> usize {
-    side * depth / RUN / GROUP
-}
+use crate::{AsBufferSlice, BufferSlice, Error, Result};
 
 /// The product of two row-major matrices. Each shape is `[rows, columns]`, and the result has `a`'s rows and `b`'s
 /// columns.
 ///
-/// Each element is what a loop of [`mul_add`](f32::mul_add) along its row and column gives, bit for bit.
+/// Each element is what a loop of [`mul_add`](f32::mul_add) along its row and column gives, bit for bit. [`Matrix`]
+/// has transposed operands, batches and 16-bit floats.
 ///
 /// ```
 /// # use oxcl::{algo, prelude::*};
@@ -58,160 +33,174 @@ pub fn matmul<T: Float>(
     b: &impl AsBufferSlice<T>,
     b_shape: [usize; 2],
 ) -> Result<Buffer<T>> {
-    let (a, b, [rows, inner], [_, columns]) = (a.as_slice(), b.as_slice(), a_shape, b_shape);
-    if inner != b_shape[0] {
-        let reason = format!("{a_shape:?} cannot be multiplied by {b_shape:?}, which would need {inner} rows");
-        return Err(Error::Invalid { what: "shape", reason });
-    }
-    check_shape("the left matrix", a.len(), a_shape)?;
-    check_shape("the right matrix", b.len(), b_shape)?;
-    let device = a.device();
-    // SAFETY: either kernel writes every element, and neither can panic.
-    let mut out = unsafe { device.uninit(element_count([rows, columns])?)? };
-    let blocks = [columns.div_ceil(WIDTH), rows.div_ceil(HEIGHT)];
+    Matrix::new(a, a_shape).matmul(Matrix::new(b, b_shape))
+}
 
-    // Blocks pay if they are mostly full and there are enough to go round. The host has no memory that is faster.
-    let info = device.info();
-    let fits = 2 * size_of::<(LeftSlab<f32, 16>, RightSlab<f32, 16>)>() as u64 <= info.local_memory
-        && GROUP <= info.max_group_size;
-    let pays = rows >= HEIGHT / 2 && columns >= WIDTH / 2 && 4 * blocks[0] * blocks[1] >= info.compute_units;
-    if fits && pays && inner > 0 && device.kind() != DeviceKind::Host {
-        // A slab has as many bytes for either type.
-        let launch = match size_of::<T>() {
-            4 => multiply_blocks::<T, 16, { runs(HEIGHT, 16) }, { runs(WIDTH, 16) }>(
-                &a, &b, rows, inner, columns, &mut out,
-            ),
-            _ => {
-                multiply_blocks::<T, 8, { runs(HEIGHT, 8) }, { runs(WIDTH, 8) }>(&a, &b, rows, inner, columns, &mut out)
+/// An operand of a product: a buffer seen as a row-major matrix, as its transpose, or as a batch of either.
+///
+/// ```
+/// # use oxcl::{algo::Matrix, prelude::*};
+/// let device = Device::best()?;
+/// let (rows, weights) = (device.upload(&[1.0_f32, 2.0, 3.0, 4.0])?, device.upload(&[10.0, 1.0])?);
+/// let products = Matrix::batch(&rows, [2, 1, 2]).matmul(Matrix::new(&weights, [1, 2]).transposed())?;
+/// assert_eq!(products.to_vec()?, [12.0, 34.0]);
+/// # Ok::<(), oxcl::Error>(())
+/// ```
+pub struct Matrix<'a, T> {
+    pub(super) data: BufferSlice<'a, T>,
+    pub(super) count: usize,
+    /// Of each matrix as it is stored.
+    stored: [usize; 2],
+    pub(super) is_transposed: bool,
+}
+
+impl<T> Clone for Matrix<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Matrix<'_, T> {}
+
+impl<T> fmt::Debug for Matrix<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Matrix").field("count", &self.count).field("shape", &self.shape()).finish_non_exhaustive()
+    }
+}
+
+impl<'a, T> Matrix<'a, T> {
+    /// One matrix of this shape, `[rows, columns]`.
+    pub fn new(data: &'a impl AsBufferSlice<T>, [rows, columns]: [usize; 2]) -> Self {
+        Self::batch(data, [1, rows, columns])
+    }
+
+    /// Matrices that follow each other, as `[count, rows, columns]`.
+    pub fn batch(data: &'a impl AsBufferSlice<T>, [count, rows, columns]: [usize; 3]) -> Self {
+        Self { data: data.as_slice(), count, stored: [rows, columns], is_transposed: false }
+    }
+
+    /// The transpose of each matrix, in the same buffer.
+    #[must_use]
+    pub fn transposed(self) -> Self {
+        Self { is_transposed: !self.is_transposed, ..self }
+    }
+
+    /// `[rows, columns]`, after any transposition.
+    pub fn shape(&self) -> [usize; 2] {
+        if self.is_transposed { [self.stored[1], self.stored[0]] } else { self.stored }
+    }
+}
+
+impl<T: Factor> Matrix<'_, T> {
+    /// The row-major product of each of these matrices with its counterpart in `right`. A single matrix on either side
+    /// meets each of the other's.
+    ///
+    /// `f32` and `f64` give the bits of [`matmul`]. `f16` and `bf16` give `f32`: each term is exact, and a sum of `k` terms
+    /// is within `k * f32::EPSILON` times the sum of their magnitudes. On tensor cores it has other bits than elsewhere.
+    ///
+    /// # Errors
+    ///
+    /// If the shapes or the counts do not fit each other or the buffers, those are on different devices, or the device
+    /// lacks `f64`.
+    pub fn matmul(self, right: Matrix<'_, T>) -> Result<Buffer<T::ProductSum>> {
+        let (sizes, device) = (self.sizes_with(right)?, self.data.device());
+        let len = element_count([sizes.count, element_count([sizes.rows, sizes.columns])?])?;
+        // SAFETY: each kernel writes every element, and none can panic.
+        let mut out = unsafe { device.uninit(len)? };
+        if len == 0 {
+            return Ok(out);
+        }
+        match T::multiply_on_tensor_cores([self, right], sizes, &mut out) {
+            // The other kernels may need less room.
+            None | Some(Err(Error::OutOfMemory { .. })) => {}
+            Some(result) => return result.map(|()| out),
+        }
+        let (mut left_copy, mut right_copy) = (None, None);
+        let [a, b] = [self.plain(&mut left_copy)?, right.plain(&mut right_copy)?];
+        match blocks::pays(device, sizes) {
+            true => blocks::multiply([a, b], sizes, &mut out)?,
+            false => {
+                multiply_elements(&a, &b, sizes, &mut out).enqueue(device, [sizes.columns, sizes.rows, sizes.count])?
             }
         };
-        launch.enqueue(device, [blocks[0] * GROUP, blocks[1]])?;
-    } else {
-        multiply_elements(&a, &b, inner, &mut out).enqueue(device, [columns, rows])?;
+        Ok(out)
     }
-    Ok(out)
+
+    fn sizes_with(self, right: Matrix<'_, T>) -> Result<Sizes> {
+        check_inner(self.shape(), right.shape())?;
+        self.check("the left matrix").and(right.check("the right matrix"))?;
+        check_device(right.data.device(), self.data.device()).and(check_supported::<T>(self.data.device()))?;
+        let count = match (self.count, right.count) {
+            (1, count) | (count, 1) => count,
+            (left, right) if left == right => left,
+            (left, right) => {
+                let reason = format!("a batch of {left} matrices cannot be multiplied by one of {right}");
+                return Err(Error::Invalid { what: "shape", reason });
+            }
+        };
+        let steps = [self, right].map(|side| if side.count > 1 { side.data.len() / side.count } else { 0 });
+        let ([rows, inner], [_, columns]) = (self.shape(), right.shape());
+        Ok(Sizes { count, rows, inner, columns, steps })
+    }
+
+    fn check(self, what: &str) -> Result<()> {
+        if self.count == 1 {
+            return check_shape(what, self.data.len(), self.stored);
+        }
+        let expected = element_count([self.count, element_count(self.stored)?])?;
+        check_length(
+            &format!("{what}, a batch of {} of shape {:?},", self.count, self.stored),
+            self.data.len(),
+            expected,
+        )
+    }
+}
+
+impl<'a, T: Factor> Matrix<'a, T> {
+    /// The matrices as rows of the sums' type, in `copy` unless they are that already.
+    fn plain(self, copy: &'a mut Option<Buffer<T::ProductSum>>) -> Result<BufferSlice<'a, T::ProductSum>> {
+        if let Some(data) = T::as_sums(self.data).filter(|_| !self.is_transposed) {
+            return Ok(data);
+        }
+        let (device, [rows, columns]) = (self.data.device(), self.shape());
+        // SAFETY: each work-item writes its element, and none can panic.
+        let copy = copy.insert(unsafe { device.uninit(self.data.len())? });
+        match self.is_transposed {
+            true => widen_transposed(&self.data, copy).enqueue(device, [columns, rows, self.count])?,
+            false => widen(&self.data, copy).enqueue(device, ..)?,
+        };
+        Ok(Buffer::as_slice(copy))
+    }
+}
+
+#[device]
+#[derive(Clone, Copy)]
+pub struct Sizes {
+    pub count: usize,
+    pub rows: usize,
+    pub inner: usize,
+    pub columns: usize,
+    /// How far apart the matrices of each operand are: 0 for one that is used for all.
+    pub steps: [usize; 2],
 }
 
 #[kernel]
-fn multiply_elements<T: Float>(a: &[T], b: &[T], inner: usize, out: &mut T) {
-    let (column, row) = (global_id(0), global_id(1));
+fn widen<T: Factor>(matrices: &[T], out: &mut T::ProductSum) {
+    *out = matrices[global_id(0)].into_product_sum();
+}
+
+#[kernel]
+fn widen_transposed<T: Factor>(matrices: &[T], out: &mut T::ProductSum) {
+    *out = matrices[(global_id(2) * global_size(0) + global_id(0)) * global_size(1) + global_id(1)].into_product_sum();
+}
+
+#[kernel]
+fn multiply_elements<T: Float>(a: &[T], b: &[T], sizes: Sizes, out: &mut T) {
+    let (column, row, batch) = (global_id(0), global_id(1), global_id(2));
+    let (a_first, b_first) = (batch * sizes.steps[0] + row * sizes.inner, batch * sizes.steps[1] + column);
     let mut sum = T::POSITIVE_ZERO;
-    for k in 0..inner {
-        sum = sum.plus_product(a[row * inner + k], b[k * global_size(0) + column]);
+    for k in 0..sizes.inner {
+        sum = sum.plus_product(a[a_first + k], b[b_first + k * global_size(0)]);
     }
     *out = sum;
-}
-
-/// A part of a matrix, which may reach beyond its edges.
-#[device]
-#[derive(Clone, Copy)]
-struct Window {
-    /// Of the matrix.
-    shape: [usize; 2],
-    corner: [usize; 2],
-    size: [usize; 2],
-}
-
-#[device]
-impl Window {
-    #[inline]
-    fn is_inside(self) -> bool {
-        self.corner[0] + self.size[0] <= self.shape[0] && self.corner[1] + self.size[1] <= self.shape[1]
-    }
-
-    /// Where in the window one of the runs that this work-item fetches starts.
-    #[inline]
-    fn run_start(self, run: usize) -> (usize, usize) {
-        let (across, id) = (self.size[1] / RUN, local_id(0));
-        (id / across + run * (GROUP / across), id % across * RUN)
-    }
-
-    /// This work-item's share of the window, with `outside` beyond the edges.
-    fn fetch<T: Copy, const RUNS: usize>(self, matrix: &[T], outside: T) -> [[T; RUN]; RUNS] {
-        let ([rows, columns], [top, left]) = (self.shape, self.corner);
-        let place = |run: usize, offset: usize| {
-            let (row, column) = self.run_start(run);
-            (top + row, left + column + offset)
-        };
-        let get = |(row, column): (usize, usize)| matrix[row * columns + column];
-        if self.is_inside() {
-            return from_fn(|run| from_fn(|offset| get(place(run, offset))));
-        }
-        from_fn(|run| {
-            from_fn(|offset| {
-                let (row, column) = place(run, offset);
-                if row < rows && column < columns { get((row, column)) } else { outside }
-            })
-        })
-    }
-}
-
-#[kernel(group_size = GROUP)]
-fn multiply_blocks<T: Float, const DEPTH: usize, const LEFT_RUNS: usize, const RIGHT_RUNS: usize>(
-    a: &[T],
-    b: &[T],
-    rows: usize,
-    inner: usize,
-    columns: usize,
-    out: &mut [T],
-) {
-    let (id, top, left) = (local_id(0), group_id(1) * HEIGHT, group_id(0) * WIDTH);
-    let (y, x) = (id / ABREAST % DOWN, id / (ABREAST * DOWN) * ABREAST + id % ABREAST);
-    let row_in_block = |at: usize| (at / RUN * DOWN + y) * RUN + at % RUN;
-    let column_in_block = |at: usize| (at / RUN * ACROSS + x) * RUN + at % RUN;
-
-    let left_window = |k: usize| Window { shape: [rows, inner], corner: [top, k], size: [HEIGHT, DEPTH] };
-    let right_window = |k: usize| Window { shape: [inner, columns], corner: [k, left], size: [DEPTH, WIDTH] };
-    // Adding -0.0, the product of these two, changes no sum.
-    let mut next_left: [[T; RUN]; LEFT_RUNS] = left_window(0).fetch(a, T::EMPTY_SUM);
-    let mut next_right: [[T; RUN]; RIGHT_RUNS] = right_window(0).fetch(b, T::POSITIVE_ZERO);
-
-    // With two of each, one barrier for each slab is enough.
-    let mut left_slabs = Local::<LeftSlab<T, DEPTH>, 2>::new();
-    let mut right_slabs = Local::<RightSlab<T, DEPTH>, 2>::new();
-    let mut sums = [[T::POSITIVE_ZERO; SQUARES_ACROSS * RUN]; SQUARES_DOWN * RUN];
-    for slab in 0..inner.div_ceil(DEPTH) {
-        let (side, next) = (slab % 2, (slab + 1) * DEPTH);
-        for run in 0..LEFT_RUNS {
-            let (row, k) = left_window(0).run_start(run);
-            for offset in 0..RUN {
-                left_slabs[side][k + offset][row] = next_left[run][offset];
-            }
-        }
-        for run in 0..RIGHT_RUNS {
-            let (k, column) = right_window(0).run_start(run);
-            for offset in 0..RUN {
-                right_slabs[side][k][column + offset] = next_right[run][offset];
-            }
-        }
-        barrier();
-        next_left = left_window(next).fetch(a, T::EMPTY_SUM);
-        next_right = right_window(next).fetch(b, T::POSITIVE_ZERO);
-        for k in 0..DEPTH {
-            let lefts: [T; SQUARES_DOWN * RUN] = from_fn(|at| left_slabs[side][k][row_in_block(at)]);
-            let rights: [T; SQUARES_ACROSS * RUN] = from_fn(|at| right_slabs[side][k][column_in_block(at)]);
-            for down in 0..SQUARES_DOWN * RUN {
-                for across in 0..SQUARES_ACROSS * RUN {
-                    sums[down][across] = sums[down][across].plus_product(lefts[down], rights[across]);
-                }
-            }
-        }
-    }
-
-    let is_inside = Window { shape: [rows, columns], corner: [top, left], size: [HEIGHT, WIDTH] }.is_inside();
-    for down in 0..SQUARES_DOWN * RUN {
-        let row = top + row_in_block(down);
-        if is_inside {
-            for across in 0..SQUARES_ACROSS * RUN {
-                out[row * columns + left + column_in_block(across)] = sums[down][across];
-            }
-        } else if row < rows {
-            for across in 0..SQUARES_ACROSS * RUN {
-                let column = left + column_in_block(across);
-                if column < columns {
-                    out[row * columns + column] = sums[down][across];
-                }
-            }
-        }
-    }
 }

@@ -6,7 +6,9 @@ use super::function::{Call, DeviceFn};
 use super::number::{Arithmetic, Number};
 use super::operator::{Custom, Extreme, NOWHERE, Operator, Product, Sum};
 use super::pipeline::{Enumerate, Indexed, Pipeline, Row, Stage, iter};
-use super::tile::{GROUP, TILE, read_tile};
+use super::tile::{
+    GROUP, GroupScan, TILE, fold_run, fold_runs, read_partial_tile, read_tile, read_whole_tile, tile_is_whole,
+};
 use super::{check_shareable, settle};
 use crate::prelude::*;
 use crate::{AsBufferSlice, BufferSliceMut, Event, Result};
@@ -176,7 +178,21 @@ fn reduce_tiles<S: Stage, O: Operator<S::Item>>(
     identity: S::Item,
     totals: &mut [S::Item],
 ) {
-    if let Some(total) = operator.reduce_tile(identity, read_tile(stage, (a, b, c, d), len)) {
+    let total = if O::COMMUTES {
+        let own = match tile_is_whole(len) {
+            true => fold_runs(operator, identity, read_whole_tile(stage, (a, b, c, d))),
+            false => fold_runs(operator, identity, read_partial_tile(stage, (a, b, c, d), len)),
+        };
+        operator.reduce_group(identity, own)
+    } else {
+        let runs = read_tile(stage, (a, b, c, d), len);
+        let mut scan = GroupScan::new(operator, identity, identity);
+        for run in runs {
+            scan.advance(fold_run(operator, identity, run));
+        }
+        (local_id(0) == 0).then_some(scan.total)
+    };
+    if let Some(total) = total {
         totals[group_id(0)] = total;
     }
 }

@@ -75,14 +75,18 @@ pub fn scatter<K: Number, V: DeviceType + Copy, const PAIRS: bool, const LARGEST
     let words = sort_tile(from_fn(|at| if is_key(at) { digits[at] } else { DIGITS as u32 - 1 }));
     let target = |at: usize| moves[(words[at] >> PLACE_BITS) as usize % DIGITS].wrapping_add(place(at));
 
+    // The keys leave before the values come, which saves the registers for another group.
     let tile_keys = gather::<K, LARGEST_STAGED>(keys, words);
-    let tile_values = if PAIRS { Some(gather::<V, LARGEST_STAGED>(values, words)) } else { None };
     for at in 0..WORDS_EACH {
         if is_key(at) {
-            let target = target(at);
-            sorted_keys[target] = tile_keys[at];
-            if let Some(tile_values) = &tile_values {
-                sorted_values[target] = tile_values[at];
+            sorted_keys[target(at)] = tile_keys[at];
+        }
+    }
+    if PAIRS {
+        let tile_values = gather::<V, LARGEST_STAGED>(values, words);
+        for at in 0..WORDS_EACH {
+            if is_key(at) {
+                sorted_values[target(at)] = tile_values[at];
             }
         }
     }

@@ -73,12 +73,20 @@ impl Run {
 fn settle(meetings: &[Meeting], outcomes: &mut Vec<Outcome>) {
     let operand = |meeting: &Meeting| match *meeting {
         Meeting::Combine(_, value) | Meeting::Broadcast { value, .. } => value,
-        Meeting::Barrier | Meeting::Allocate(_) => unreachable!("a whole group comes to the same meeting"),
+        _ => unreachable!("a whole group comes to the same meeting"),
     };
     let for_all = match meetings[0] {
         Meeting::Barrier => Outcome::Nothing,
         Meeting::Allocate(allocate) => Outcome::Memory(allocate()),
         Meeting::Broadcast { from, .. } => Outcome::Number(operand(&meetings[from])),
+        Meeting::Multiply(factors, _) => {
+            let operand = |item: usize, at: usize| match &meetings[item] {
+                Meeting::Multiply(_, operands) => operands[at],
+                _ => unreachable!("a whole group comes to the same meeting"),
+            };
+            let sums = |item| Outcome::Sums(factors.multiply(item, operand).map(|sum| sum.bits));
+            return outcomes.extend((0..meetings.len()).map(sums));
+        }
         Meeting::Combine(op, _) => {
             let mut operands: Vec<_> = meetings.iter().map(operand).collect();
             fold::group(op, &mut operands);

@@ -23,6 +23,7 @@ pub(super) fn describe(info: &DeviceInfo) -> DeviceSpec {
         driver,
         extensions: info.extensions.join(" ").into(),
         exact_division: info.exact_division,
+        compute_capability: info.compute_capability,
         constant_bytes: info.constant_memory as usize,
         local_bytes: info.local_memory as usize,
         max_group_threads: info.max_group_size,

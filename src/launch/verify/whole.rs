@@ -150,6 +150,8 @@ fn has_inexact_call(kernel: &Kernel) -> bool {
     let mut found = false;
     ir::walk(&kernel.body, &mut |statement| {
         found |= matches!(statement.kind, Stmt::Let(_, Expr::Call(intrinsic, _)) if !intrinsic.is_exact());
+        found |=
+            matches!(statement.kind, Stmt::Let(_, Expr::Group(ir::GroupOp::Mma(factors), _)) if !factors.is_exact());
     });
     found
 }

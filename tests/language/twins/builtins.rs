@@ -43,3 +43,28 @@ fn they_agree_with_the_host_device() -> oxcl::Result<()> {
     assert_eq!(results.first(), results.last());
     Ok(())
 }
+
+#[kernel(group_size = 64)]
+fn every_product(words: &[[u32; 6]], out: &mut ([f32; 4], [f32; 4], [f64; 4])) {
+    let [a, b, c, d, e, f] = words[global_id(0)];
+    let sums = [a, b, c, d].map(|word| (word % 100) as f32);
+    let [x, y, z] = [a, b, c].map(|word| f64::from(word) / 3.0);
+    *out = (
+        oxcl::mma_f16([a, b, c, d], [e, f], sums),
+        oxcl::mma_bf16([a, b, c, d], [e, f], sums),
+        oxcl::mma_f64([x, y], [z], sums.map(f64::from)),
+    );
+}
+
+#[test]
+fn small_products_agree() -> oxcl::Result<()> {
+    // These bits are numbers of few digits in both 16-bit types, whose sums are exact in any order.
+    let mut random = fastrand::Rng::with_seed(1);
+    let words = Vec::from_iter((0..128).map(|_| [(); 6].map(|()| random.u32(..) & 0x8070_8070 | 0x4000_4000)));
+    let mut results = Vec::new();
+    for device in common::devices().into_iter().filter(|device| device.info().f64) {
+        every_product(&words, results.push_mut(vec![Default::default(); 128])).run(&device, ..)?;
+    }
+    assert_eq!(results.first(), results.last());
+    Ok(())
+}

@@ -40,7 +40,7 @@ mod generated {
     use glam::{DVec2, DVec3, DVec4, IVec2, IVec3, IVec4, UVec2, UVec3, UVec4, Vec2, Vec3, Vec3A, Vec4};
     use glam::{Vec2Swizzles, Vec3Swizzles, Vec4Swizzles, ivec2, ivec3, uvec2, uvec3, vec2, vec3, vec3a, vec4};
     use glam_oldest::{self as oldest, Vec3Swizzles as _};
-    use half::f16;
+    use half::{bf16, f16};
     use oxcl::prelude::*;
 
     use super::compare::{Comparison, Group, Tolerance, compare, driver};

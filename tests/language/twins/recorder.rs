@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use std::sync::atomic::AtomicU32;
 
 use fastrand::Rng;
-use half::f16;
+use half::{bf16, f16};
 
 use super::tape::{Kind, Record, Tape};
 use crate::oracle::{Edges, catch};
@@ -23,6 +23,7 @@ impl Word {
     pub fn float(self) -> Option<(f64, f64)> {
         match self.kind {
             Kind::F16 => Some((f16::from_bits(self.bits as u16).into(), f16::EPSILON.into())),
+            Kind::Bf16 => Some((bf16::from_bits(self.bits as u16).into(), bf16::EPSILON.into())),
             Kind::F32 => Some((f32::from_bits(self.bits as u32).into(), f32::EPSILON.into())),
             Kind::F64 => Some((f64::from_bits(self.bits), f64::EPSILON)),
             _ => None,
@@ -115,6 +116,7 @@ impl Recorder {
         match kind {
             _ if self.random.usize(..4) < self.edges_in_four => edges[self.random.usize(..edges.len())],
             Kind::F16 => f16::from_f64(ordinary).to_bits().into(),
+            Kind::Bf16 => bf16::from_f64(ordinary).to_bits().into(),
             Kind::F32 => (ordinary as f32).to_bits().into(),
             Kind::F64 => ordinary.to_bits(),
             Kind::Signed(_) => ordinary as i64 as u64,
@@ -144,6 +146,7 @@ fn edges(kind: Kind) -> &'static [u64] {
         Kind::Unsigned(32) => of!(u32),
         Kind::Unsigned(_) | Kind::Choice(_) => of!(u64),
         Kind::Char => of!(char),
+        Kind::Bf16 => &[0, 0x8000, 1, 0x0080, 0x3F80, 0x3F81, 0xBF80, 0x7F7F, 0x7F80, 0xFF80, 0x7FC0],
         Kind::F16 => &[
             0, 0x8000, 1, 0x8001, 0x03FF, 0x0400, 0x2E66, 0x3C00, 0x3C01, 0xBC00, 0xC100, 0x7BFF, 0xFBFF, 0x7C00,
             0xFC00, 0x7E00, 0xFE01,

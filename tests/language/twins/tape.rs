@@ -17,6 +17,7 @@ pub enum Kind {
     Unsigned(u32),
     Char,
     F16,
+    Bf16,
     F32,
     F64,
 }

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use std::num::{TryFromIntError, Wrapping};
 use std::ops::{Range, RangeFrom, RangeInclusive, RangeTo, RangeToInclusive};
 
-use half::f16;
+use half::{bf16, f16};
 use oxcl::prelude::*;
 
 use super::tape::{Kind, Tape};
@@ -186,6 +186,7 @@ draws! { t;
     [] bool => below(t, 2) == 1;
     [] char => char::from_u32(t.read(Kind::Char) as u32).unwrap_or('?');
     [] f16 => f16::from_bits(t.read(Kind::F16) as u16);
+    [] bf16 => bf16::from_bits(t.read(Kind::Bf16) as u16);
     [] f32 => f32::from_bits(t.read(Kind::F32) as u32);
     [] f64 => f64::from_bits(t.read(Kind::F64));
     [] Ordering => below(t, 3).cmp(&1);
@@ -207,6 +208,7 @@ shows! { t;
     [] bool: |value| see(t, value as u8);
     [] char: |value| t.write(Kind::Char, value as u64);
     [] f16: |value| t.write(Kind::F16, value.to_bits() as u64);
+    [] bf16: |value| t.write(Kind::Bf16, value.to_bits() as u64);
     [] f32: |value| t.write(Kind::F32, value.to_bits() as u64);
     [] f64: |value| t.write(Kind::F64, value.to_bits());
     [] Ordering: |value| see(t, value as i8);

@@ -6,7 +6,8 @@ use super::code::{Code, Home, Op, Register};
 use super::fast::{self, Progress};
 use super::memory::{Byte, ZERO};
 use super::{Accuracy, Environment, Failure, Leeway, Trace, undefined};
-use crate::ir::{Const, Expr, Kernel, Operand, Statement, Stmt, fold};
+use crate::ir::mma::Factors;
+use crate::ir::{Const, Expr, GroupOp, Kernel, Operand, Statement, Stmt, Value, fold};
 
 /// What leaving the fast loop costs, in steps.
 const MEMORY_STEPS: u64 = 11;
@@ -104,6 +105,9 @@ impl<'k> Machine<'k> {
     }
 
     fn meet(&mut self, stmt: &Stmt, threads: &mut [Thread]) -> Result<(), Failure> {
+        if let Stmt::Let(value, Expr::Group(GroupOp::Mma(factors), operands)) = stmt {
+            return self.multiply(*factors, *value, operands, threads);
+        }
         if let Stmt::Let(value, Expr::Group(op, operands)) = stmt {
             self.spend(threads.len() as u64 * u64::from(threads.len().ilog2() + 1) * GENERAL_STEPS / 16)?;
             let each = threads.iter().map(|thread| self.known(thread, operands[0]));
@@ -125,6 +129,30 @@ impl<'k> Machine<'k> {
         }
         if let Some(trace) = &mut self.trace {
             trace.pass_barrier();
+        }
+        Ok(())
+    }
+
+    fn multiply(
+        &mut self,
+        factors: Factors,
+        value: Value,
+        operands: &[Operand],
+        threads: &mut [Thread],
+    ) -> Result<(), Failure> {
+        self.spend(threads.len() as u64 * 32 * GENERAL_STEPS)?;
+        let all = threads.iter().flat_map(|thread| operands.iter().map(move |&operand| (thread, operand)));
+        let all: Vec<Const> = all.map(|(thread, operand)| self.known(thread, operand)).collect::<Result<_, _>>()?;
+        for (place, thread) in threads.iter_mut().enumerate() {
+            let sums = factors.multiply(place, |item, at| all[item * operands.len() + at].bits);
+            for (lane, sum) in sums.into_iter().enumerate() {
+                let sum = match &mut self.leeway {
+                    Some(leeway) if !factors.is_exact() => leeway.vary_on_devices(sum),
+                    _ => sum,
+                };
+                let sum = self.leeway.as_mut().map_or(sum, |leeway| leeway.vary_nan(sum));
+                thread.registers[self.code.value(value) + lane] = Some(sum.bits);
+            }
         }
         Ok(())
     }

@@ -1,5 +1,7 @@
 //! Histograms: each group counts in its own memory, and then adds its counts to the whole.
 
+mod few_bins;
+
 use std::ops::RangeInclusive;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
@@ -127,7 +129,15 @@ impl<T: Float> Binning<T> for Between<T> {
 impl<S: Stage<Item: Integer>> Pipeline<'_, S> {
     /// As [`histogram`].
     pub fn histogram(self, bins: usize) -> Result<Buffer<u64>> {
-        self.count_in(self.device.zeros(bins)?, ByValue, Column(None))
+        let mut halves = self.device.zeros::<[u32; 2]>(bins)?.into_flattened();
+        let Some(launch) = self.count_in_few_bins(&mut halves)? else {
+            return self.count_in(halves.into_chunks()?, ByValue, Column(None));
+        };
+        match join(&halves.into_chunks()?).and_then(|counts| launch.wait().map(|()| counts)) {
+            // The general kernel names the item.
+            Err(Error::Panic(_)) => self.count_in(self.device.zeros(bins)?, ByValue, Column(None)),
+            result => result,
+        }
     }
 }
 
