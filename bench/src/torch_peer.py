@@ -36,8 +36,10 @@ def algorithm(operation: str, n: int) -> Callable[[], object]:
         case "sort":
             x = torch.randint(-(2**31), 2**31, (n,), dtype=torch.int32, device="cuda")
             return lambda: x.sort(stable=True)
-        case "sgemm" | "dgemm":
-            dtype = torch.float32 if operation == "sgemm" else torch.float64
+        case "rand":
+            return lambda: floats(n)
+        case "sgemm" | "dgemm" | "hgemm" | "bgemm":
+            dtype = {"s": torch.float32, "d": torch.float64, "h": torch.float16, "b": torch.bfloat16}[operation[0]]
             x, y = floats(n, n, dtype=dtype), floats(n, n, dtype=dtype)
             return lambda: x @ y
         case "sgemv":
@@ -49,8 +51,28 @@ def algorithm(operation: str, n: int) -> Callable[[], object]:
     raise ValueError(f"unknown operation {operation}")
 
 
+def sparse_matrix(rows: int, least: int, longest: int) -> torch.Tensor:
+    """The structure that `algorithms/sparse.rs` makes."""
+
+    def scattered(count: int) -> torch.Tensor:
+        return torch.arange(count, device="cuda") * 2654435761 % rows
+
+    starts = functional.pad((least + longest // (1 + scattered(rows))).cumsum(0), (1, 0))
+    entries = int(starts[-1])
+    return torch.sparse_csr_tensor(starts.int(), scattered(entries).int(), floats(entries), (rows, rows))
+
+
 def prepare(operation: str, sizes: list[int]) -> Callable[[], object]:
     match operation, sizes:
+        case "fft", [batch, *shape]:
+            x = floats(batch, *shape, dtype=torch.complex64)
+            return lambda: torch.fft.fftn(x, dim=list(range(1, x.dim())))
+        case "csrmv", [rows, least, longest]:
+            matrix, x = sparse_matrix(rows, least, longest), floats(rows)
+            return lambda: matrix.mv(x)
+        case "csrmm", [rows, least, longest, width]:
+            matrix, x = sparse_matrix(rows, least, longest), floats(rows, width)
+            return lambda: matrix @ x
         case "softmax", shape:
             x = floats(*shape)
             return lambda: x.softmax(1)

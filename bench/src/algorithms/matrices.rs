@@ -1,6 +1,7 @@
 //! Products and transposes of square matrices.
 
-use oxcl::algo::{self, Float};
+use half::{bf16, f16};
+use oxcl::algo::{self, Call, DeviceFn, Factor, Matrix};
 use oxcl::prelude::*;
 
 use super::clblast::ClBlast;
@@ -13,49 +14,62 @@ pub(super) fn run(contest: &mut Contest<'_>) -> Result<()> {
 }
 
 fn products(contest: &mut Contest<'_>) -> Result<()> {
-    let names @ [single, beside_clblast, double] = ["matmul f32", "matmul f32 beside CLBlast", "matmul f64"];
-    if !names.iter().any(|name| contest.bench.wants(name)) {
-        return Ok(());
-    }
-    let n = contest.bench.size(4096, 512);
-    let ((a, _), (b, _)) = (contest.random_floats(n * n, 0)?, contest.random_floats(n * n, 1)?);
-    product(contest, single, "sgemm", [&a, &b], f32::mul_add)?;
-    if contest.bench.wants(beside_clblast) {
-        match ClBlast::load() {
-            Ok(library) => clblast(contest, beside_clblast, &library, [&a, &b])?,
-            Err(reason) => eprintln!("note: not timing CLBlast: {reason}"),
+    let (round, awkward) = contest.bench.size((4096, 4001), (512, 301));
+    let double = |sum: f64, a: f64, b: f64| a.mul_add(b, sum);
+    // Of the terms of 16-bit floats, which are all positive, the error is stated as a part of the sum.
+    let is_near =
+        |found: f32, exact: f64| (f64::from(found) / exact - 1.0).abs() <= round as f64 * f64::from(f32::EPSILON);
+    for (n, suffix) in [(round, ""), (awkward, ", awkward")] {
+        let name = |ty: &str| format!("matmul {ty}{suffix}");
+        let single = |sum: f32, a: f32, b: f32| a.mul_add(b, sum);
+        product(contest, (&name("f32"), "sgemm", n), device_fn!(|v| v), single, |found, exact| found == exact)?;
+        if contest.device.info().f64 {
+            product(contest, (&name("f64"), "dgemm", n), device_fn!(|v| f64::from(v) / 3.0), double, |a, b| a == b)?;
         }
+        let half = |sum, a: f16, b: f16| double(sum, a.into(), b.into());
+        product(contest, (&name("f16"), "hgemm", n), device_fn!(|v| f16::from_f32(v)), half, is_near)?;
+        let brain = |sum, a: bf16, b: bf16| double(sum, a.into(), b.into());
+        product(contest, (&name("bf16"), "bgemm", n), device_fn!(|v| bf16::from_f32(v)), brain, is_near)?;
     }
-    if contest.device.info().f64 {
-        let widen = |matrix: &Buffer<f32>| algo::iter(matrix).map(device_fn!(|v| f64::from(v))).collect();
-        product(contest, double, "dgemm", [&widen(&a)?, &widen(&b)?], f64::mul_add)?;
+
+    let name = "matmul f32 beside CLBlast";
+    match contest.bench.wants(name).then(ClBlast::load) {
+        Some(Ok(library)) => {
+            let ((a, _), (b, _)) = (contest.random_floats(round * round, 0)?, contest.random_floats(round * round, 1)?);
+            clblast(contest, name, &library, [&a, &b])?;
+        }
+        Some(Err(reason)) => eprintln!("note: not timing CLBlast: {reason}"),
+        None => {}
     }
     Ok(())
 }
 
-fn product<T: Float + Default>(
+fn product<T: Factor, Sum: Copy + Default>(
     contest: &mut Contest<'_>,
-    name: &str,
-    operation: &str,
-    [a, b]: [&Buffer<T>; 2],
-    mul_add: impl Fn(T, T, T) -> T,
+    (name, operation, n): (&str, &str, usize),
+    convert: DeviceFn<(f32,), T, impl Call<(f32,), T>>,
+    add_product: impl Fn(Sum, T, T) -> Sum,
+    agrees: impl Fn(T::ProductSum, Sum) -> bool,
 ) -> Result<()> {
     if !contest.bench.wants(name) {
         return Ok(());
     }
-    let n = a.len().isqrt();
-    let (seconds, c) = contest.time(&mut (), |()| Ok(()), |()| Ok(algo::matmul(a, [n, n], b, [n, n])?))?;
+    let matrix = |seed| -> Result<_> { Ok(algo::iter(&contest.random_floats(n * n, seed)?.0).map(convert).collect()?) };
+    let (a, b) = (matrix(0)?, matrix(1)?);
+    let multiply = |(): &mut ()| Ok(Matrix::new(&a, [n, n]).matmul(Matrix::new(&b, [n, n]))?);
+    let (seconds, c) = contest.time(&mut (), |()| Ok(()), multiply)?;
     let (a, b, c) = (a.to_vec()?, b.to_vec()?, c.to_vec()?);
     let row = |row: usize| {
-        let mut sums = vec![T::default(); n];
+        let mut sums = vec![Sum::default(); n];
         for (&left, rights) in a[row * n..][..n].iter().zip(b.chunks(n)) {
-            sums.iter_mut().zip(rights).for_each(|(sum, &right)| *sum = mul_add(left, right, *sum));
+            sums.iter_mut().zip(rights).for_each(|(sum, &right)| *sum = add_product(*sum, left, right));
         }
         sums
     };
     // All the rows would take the host minutes.
-    verify(name, (0..n).step_by(n / 16 + 1).chain([n - 1]).all(|at| c[at * n..][..n] == row(at)))?;
-    let case = Case { name, peer: (operation, n), work: Work::Flops(2 * n.pow(3)) };
+    let is_right = |at: usize| std::iter::zip(&c[at * n..][..n], row(at)).all(|(&found, exact)| agrees(found, exact));
+    verify(name, (0..n).step_by(n / 4 + 9).chain([n - 1]).all(is_right))?;
+    let case = Case { name, peer: (operation, &[n]), work: Work::Flops(2 * n.pow(3)) };
     contest.report(case, seconds, || timed(|| (0..n).map(row).collect::<Vec<_>>()).0)
 }
 
@@ -78,7 +92,7 @@ fn streams(contest: &mut Contest<'_>) -> Result<()> {
     let ((a, host_a), (x, host_x)) = (contest.random_floats(n * n, 0)?, contest.random_floats(n, 1)?);
     let dot = |row: &[f32]| row.iter().zip(&host_x).map(|(&a, &x)| f64::from(a) * f64::from(x)).sum();
     contest.race(
-        Case { name: matvec, peer: ("sgemv", n), work: Work::Bytes(4 * n * n) },
+        Case { name: matvec, peer: ("sgemv", &[n]), work: Work::Bytes(4 * n * n) },
         || algo::matvec(&a, [n, n], &x),
         || host_a.chunks(n).map(dot).collect::<Vec<f64>>(),
         |found, exact| Ok(std::iter::zip(found.to_vec()?, exact).all(|(found, exact)| is_close(found, exact))),
@@ -95,7 +109,7 @@ fn streams(contest: &mut Contest<'_>) -> Result<()> {
         out
     };
     contest.race(
-        Case { name: transpose, peer: ("transpose", n), work: Work::Bytes(8 * n * n) },
+        Case { name: transpose, peer: ("transpose", &[n]), work: Work::Bytes(8 * n * n) },
         || algo::transpose(&a, [n, n]),
         by_tiles,
         |found, expected| Ok(found.to_vec()? == expected),

@@ -3,9 +3,13 @@
 //! Both sides are timed from the call until the result is ready, with the allocation of their outputs. Without
 //! PyTorch, the peer is the plain Rust loop that checks the result.
 
+mod bytes;
 mod clblast;
+mod fourier;
 mod matrices;
+mod random;
 mod sequences;
+mod sparse;
 
 use std::time::Instant;
 
@@ -19,7 +23,11 @@ pub fn run(bench: &mut Bench) -> Result<()> {
     let torch = Torch::start(&bench.device).inspect_err(|reason| eprintln!("note: not timing PyTorch: {reason}")).ok();
     let mut contest = Contest { device: bench.device.clone(), rounds: bench.size(25, 3), bench, torch };
     sequences::run(&mut contest)?;
-    matrices::run(&mut contest)
+    bytes::run(&mut contest)?;
+    matrices::run(&mut contest)?;
+    fourier::run(&mut contest)?;
+    sparse::run(&mut contest)?;
+    random::run(&mut contest)
 }
 
 struct Contest<'a> {
@@ -32,8 +40,8 @@ struct Contest<'a> {
 /// One row of the report.
 struct Case<'a> {
     name: &'a str,
-    /// What `torch_peer.py` calls it, and its size there.
-    peer: (&'a str, usize),
+    /// What `torch_peer.py` calls it, and its sizes there.
+    peer: (&'a str, &'a [usize]),
     work: Work,
 }
 
@@ -95,12 +103,21 @@ impl Contest<'_> {
     }
 
     fn report(&mut self, case: Case<'_>, ours: f64, on_host: impl FnOnce() -> f64) -> Result<()> {
-        let Case { name, peer: (operation, size), work } = case;
+        let Case { name, peer: (operation, sizes), work } = case;
         let (peer, who) = match &mut self.torch {
-            Some(torch) => (torch.seconds(operation, &[size], self.rounds)?, format!("PyTorch {operation}")),
+            Some(torch) => (torch.seconds(operation, sizes, self.rounds)?, format!("PyTorch {operation}")),
             None => (on_host(), "Rust on one core".to_owned()),
         };
         self.bench.report(name, ours, peer, &format!("{}; peer: {who}", work.rate(ours)));
+        Ok(())
+    }
+
+    /// Reports a row that has no peer but PyTorch.
+    fn report_beside_torch(&mut self, case: Case<'_>, ours: f64) -> Result<()> {
+        if self.torch.is_some() {
+            return self.report(case, ours, || f64::NAN);
+        }
+        eprintln!("note: {} has no peer without PyTorch; it ran at {}", case.name, case.work.rate(ours));
         Ok(())
     }
 

@@ -8,19 +8,23 @@ use crate::bench::Result;
 
 pub(super) fn run(contest: &mut Contest<'_>) -> Result<()> {
     streams(contest)?;
-    sort(contest, "sort, 32-bit values", device_fn!(|i| i as u32), |value| value as usize)?;
-    sort(contest, "sort, 64-bit values", device_fn!(|i| i as u64), |value| value as usize)
+    let (round, awkward) = contest.bench.size((1 << 26, 50_000_017), (1 << 20, 1_000_003));
+    sort(contest, "sort, 32-bit values", round, device_fn!(|i| i as u32), |value| value as usize)?;
+    let position = device_fn!(|i: usize| i as u64);
+    sort(contest, "sort, 64-bit values", round, position, |value| value as usize)?;
+    sort(contest, "sort, 64-bit values, awkward", awkward, position, |value| value as usize)
 }
 
 fn streams(contest: &mut Contest<'_>) -> Result<()> {
-    let names = ["sum", "dot", "dot as a pipeline", "argmax", "scan", "filter", "histogram"];
+    let names = ["sum", "dot", "dot as a pipeline", "argmax", "argmax, awkward", "scan", "filter", "histogram"];
     if !names.iter().any(|name| contest.bench.wants(name)) {
         return Ok(());
     }
-    let [sum, dot, pipeline, argmax, scan, filter, histogram] = names;
+    let [sum, dot, pipeline, argmax, awkward_argmax, scan, filter, histogram] = names;
     let n = contest.bench.size(1 << 28, 1 << 22);
     let ((x, host_x), (y, host_y)) = (contest.random_floats(n, 0)?, contest.random_floats(n, 1)?);
-    let case = |name, operation, bytes_each| Case { name, peer: (operation, n), work: Work::Bytes(bytes_each * n) };
+    let sizes = &[n];
+    let case = |name, operation, bytes_each| Case { name, peer: (operation, sizes), work: Work::Bytes(bytes_each * n) };
     let close = |found, exact| Ok(is_close(found, exact));
     let exact_x = || host_x.iter().map(|&v| f64::from(v));
 
@@ -31,14 +35,12 @@ fn streams(contest: &mut Contest<'_>) -> Result<()> {
     let products = algo::iter(&x).zip(&y).map(device_fn!(|(a, b)| a * b));
     contest.race(case(pipeline, "dot", 8), || products.sum(), exact_dot, close)?;
 
-    let first_greatest =
-        || host_x.iter().copied().enumerate().reduce(|best, next| if next.1 > best.1 { next } else { best });
-    contest.race(
-        case(argmax, "argmax", 4),
-        || algo::argmax(&x),
-        first_greatest,
-        |found, expected| Ok(found == expected),
-    )?;
+    for (name, n) in [(argmax, n), (awkward_argmax, n / 4 * 3 - 1)] {
+        let first_greatest =
+            || host_x[..n].iter().copied().enumerate().reduce(|best, next| if next.1 > best.1 { next } else { best });
+        let case = Case { name, peer: ("argmax", &[n]), work: Work::Bytes(4 * n) };
+        contest.race(case, || algo::argmax(&x.slice(..n)), first_greatest, |found, expected| Ok(found == expected))?;
+    }
 
     let running = || {
         let mut total = 0.0;
@@ -76,13 +78,14 @@ fn streams(contest: &mut Contest<'_>) -> Result<()> {
 fn sort<V: DeviceType + Copy>(
     contest: &mut Contest<'_>,
     name: &str,
+    n: usize,
     value: algo::DeviceFn<(usize,), V, impl algo::Call<(usize,), V>>,
     position: fn(V) -> usize,
 ) -> Result<()> {
     if !contest.bench.wants(name) {
         return Ok(());
     }
-    let (device, n) = (contest.device.clone(), contest.bench.size(1 << 26, 1 << 20));
+    let device = contest.device.clone();
     let key = |i| scramble(i) as i32;
     let positions = algo::indices(&device, n);
     let (keys, values) =
@@ -97,7 +100,7 @@ fn sort<V: DeviceType + Copy>(
     // As many distinct pairs of the input as it has are all of them.
     let sorted: Vec<_> = pairs.0.to_vec()?.into_iter().zip(pairs.1.to_vec()?.into_iter().map(position)).collect();
     verify(name, sorted.is_sorted_by(|a, b| a < b) && sorted.iter().all(|&(found, i)| i < n && found == key(i)))?;
-    contest.report(Case { name, peer: ("sort", n), work: Work::Keys(n) }, seconds, || {
+    contest.report(Case { name, peer: ("sort", &[n]), work: Work::Keys(n) }, seconds, || {
         let mut pairs: Vec<_> = (0..n).map(|i| (key(i), i as u32)).collect();
         timed(|| pairs.sort_by_key(|pair| pair.0)).0
     })
