@@ -8,6 +8,7 @@ mod bluestein;
 mod butterfly;
 mod cache;
 mod complex;
+mod lines;
 mod pass;
 mod plan;
 mod real;

@@ -7,9 +7,11 @@
 use oxcl_types::complex::Complex;
 
 use super::complex::{Inversion, add, add_scaled, multiply, subtract, times_i, zero};
-use super::tile::{Divisor, Lines, SHARES, Stage, TILE_BYTES, transform_tiles};
+use super::lines::{Divisor, Lines};
+use super::tile::{Stage, TILE_BYTES, transform_tiles};
 use super::twiddle::{TwiddleLayout, Twiddles, root};
 use crate::algo::number::Float;
+use crate::algo::tile::GROUP;
 use crate::prelude::*;
 use crate::{BufferSlice, BufferSliceMut, Result};
 
@@ -46,9 +48,13 @@ impl<T: Float> Pass<T> {
         let (mut stages, mut table, mut reversal, mut span) = (Vec::new(), Vec::new(), vec![0], len);
         for radix in radices(primes) {
             span /= radix;
-            stages.push(Stage { radix: radix as u16, span: Divisor::new(span), first_root: table.len() as u16 });
-            table.extend((0..radix).map(|k| root::<T>(k, radix)));
-            table.extend((1..radix).flat_map(|k| (0..span).map(move |offset| root(k * offset, radix * span))));
+            stages.push(Stage { radix: radix as u16, span: Divisor::new(span), per_line: Divisor::new(len / radix) });
+            let entry = |at: usize| match (at / (Self::TILE_POINTS / radix), at % (Self::TILE_POINTS / radix)) {
+                (0, k) if k < radix => root::<T>(k, radix),
+                (k @ 1.., offset) if offset < span => root(k * offset, radix * span),
+                _ => zero(),
+            };
+            table.extend((0..Self::TILE_POINTS).map(entry));
             reversal =
                 (0..radix).flat_map(|digit| reversal.iter().map(move |low| low + (digit * span) as u16)).collect();
         }
@@ -82,15 +88,19 @@ impl<T: Float> Pass<T> {
         };
 
         let room = (Self::TILE_POINTS / len).min(count.next_power_of_two());
-        let per_tile = if source_stride == 1 { room } else { 1 << room.min(SHARES).ilog2() };
+        let per_tile = if source_stride == 1 { room } else { 1 << room.ilog2() };
         let (len, per_tile_divisor) = (Divisor::new(*len), Divisor::new(per_tile));
         let lines = Lines { count, len, per_tile: per_tile_divisor, source_stride, target_stride: stride };
         let kernel = match const { size_of::<T>() == 4 } {
-            true => transform_tiles::<T, { 16 * SHARES }, 16>,
-            false => transform_tiles::<T, { 8 * SHARES }, 8>,
+            true => transform_tiles::<T, { TILE_BYTES / 8 }>,
+            false => transform_tiles::<T, { TILE_BYTES / 16 }>,
         };
         // A processor's core gains nothing from taking turns at a tile. The arithmetic is the same.
-        let group = if matches!(device.kind(), DeviceKind::Host | DeviceKind::Cpu) { 1 } else { SHARES };
+        let group = if matches!(device.kind(), DeviceKind::Host | DeviceKind::Cpu) {
+            1
+        } else {
+            GROUP.min(device.info().max_group_size)
+        };
         let launch =
             kernel(&source, in_place, &mut target, lines, stages, table, reversal, twiddles, *layout, inversion);
         launch.group_size(group).enqueue(device, count.div_ceil(per_tile) * group).map(drop)
