@@ -130,7 +130,7 @@ fn by_hand(name: &str, fields: &[Shown], asked: &Trait, f: &mut fmt::Formatter<'
         ("RangeInclusive", [start, end, exhausted]) => {
             range(Some(start), "..=", Some(end), if exhausted.count() == 1 { " (exhausted)" } else { "" })
         }
-        ("Wrapping", [number]) if asked.kind != TraitKind::Debug => (asked.format)(number, f),
+        ("Wrapping", [number]) => (asked.format)(number, f),
         ("f16" | "bf16", [bits @ Shown(Node::Scalar(_, half))]) => {
             let single = if name == "f16" { (half_to_float(*half) as f32).to_bits().into() } else { half << 16 };
             let value = Shown::scalar(Primitive::F32, single);
