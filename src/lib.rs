@@ -75,6 +75,7 @@ pub mod prelude {
 /// What the macros expand to. Not for users, and not stable.
 #[doc(hidden)]
 pub mod __private {
+    pub use oxcl_macro::resume;
     pub use oxcl_runtime::private::*;
 
     pub use crate::algo::function::closure;

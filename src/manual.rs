@@ -22,6 +22,7 @@ pages! {
     readme "README.md"
     algorithms "docs/algorithms.md"
     architecture "docs/architecture.md"
+    crates "docs/crates.md"
     debugging "docs/debugging.md"
     drivers "docs/drivers.md"
     existing_c "docs/existing-c.md"

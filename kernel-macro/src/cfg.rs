@@ -9,7 +9,7 @@ use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::quote;
 use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Attribute, Expr, Meta, Stmt};
+use syn::{Attribute, Expr, Item, Meta, Stmt};
 
 use crate::root;
 
@@ -107,6 +107,9 @@ impl VisitMut for Configure {
         block.stmts.retain(|statement| match statement {
             Stmt::Local(syn::Local { attrs, .. }) | Stmt::Macro(syn::StmtMacro { attrs, .. }) => self.keeps(attrs),
             Stmt::Expr(expr, _) => self.keeps(&leading_attributes(expr)),
+            Stmt::Item(Item::Macro(syn::ItemMacro { attrs, .. }) | Item::Use(syn::ItemUse { attrs, .. })) => {
+                self.keeps(attrs)
+            }
             Stmt::Item(_) => true,
         });
         visit_mut::visit_block_mut(self, block);

@@ -5,9 +5,11 @@ mod cfg;
 mod compute;
 mod device;
 mod device_fn;
+mod expansion;
 mod kernel;
 mod library;
 mod opencl_c;
+mod outline;
 mod root;
 
 use proc_macro::TokenStream;
@@ -47,4 +49,17 @@ pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn library(sections: TokenStream) -> TokenStream {
     library::expand(sections.into()).into()
+}
+
+/// Goes on with a body or a module, once rustc has expanded calls in it. Only marked macros use it.
+#[doc(hidden)]
+#[proc_macro]
+pub fn resume(job: TokenStream) -> TokenStream {
+    let resumed = syn::parse::<expansion::Resumed>(job).and_then(|job| match job.kind.to_string().as_str() {
+        body::JOB => body::resume(job).map(expansion::answer),
+        compute::JOB => Ok(expansion::answer(compute::resume(job))),
+        device_fn::JOB => Ok(expansion::answer(device_fn::resume(job))),
+        _ => device::module::resume(job),
+    });
+    resumed.unwrap_or_else(syn::Error::into_compile_error).into()
 }

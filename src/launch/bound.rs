@@ -31,12 +31,14 @@ pub struct Launch<'a> {
     pub(crate) arguments: Arguments<'a>,
     pub(crate) group_size: Option<Grid>,
     pub(crate) after: SmallVec<[Event; 2]>,
+    /// Why it must not run, if binding the arguments showed that.
+    pub(crate) refusal: Option<String>,
 }
 
 impl<'a> Launch<'a> {
     #[inline]
     pub(crate) fn new(definition: Definition, arguments: Arguments<'a>) -> Self {
-        Self { definition, arguments, group_size: None, after: SmallVec::new() }
+        Self { definition, arguments, group_size: None, after: SmallVec::new(), refusal: None }
     }
 
     /// Declares the size of a work-group, as a `usize` or an array, for a kernel that does not declare another.

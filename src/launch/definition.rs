@@ -23,6 +23,8 @@ const MAX_GROUP: usize = 1 << 16;
 #[derive(Clone, Copy)]
 pub struct Declaration {
     pub name: &'static str,
+    /// Its row in a profile.
+    pub label: &'static str,
     /// File, line and column.
     pub position: (&'static str, u32, u32),
     pub parameter_names: &'static [&'static str],
@@ -110,12 +112,12 @@ impl Definition {
 
     /// The kernel's IR, which is made once for each shape.
     pub(crate) fn lowered(&self, shape: Shape) -> Result<&'static Lowered> {
-        let Declaration { name, fast_math, cache, .. } = self.declaration;
+        let Declaration { name, label, fast_math, cache, .. } = self.declaration;
         let lower = || {
             let Shape { rank, group_size, overflow_checks, residents } = shape;
             let parameters = residents.mark((self.parameters)());
             let entry = Entry { name, parameters, rank, group_size, fast_math, overflow_checks };
-            Lowered::new(self.describe, entry)
+            Lowered::new(self.describe, entry, label)
         };
         cache.0.get_or_make(&Key { instance: self.instance, shape }, lower).as_ref().map_err(Error::clone)
     }

@@ -33,6 +33,9 @@ pub struct Job<'a> {
 impl<'a> Job<'a> {
     pub(crate) fn new(launch: &'a Launch<'a>, grid: Grid) -> Result<Self> {
         let Launch { definition, arguments, after, .. } = launch;
+        if let Some(reason) = launch.refusal.clone() {
+            return Err(Error::Refused { kernel: definition.declaration.name.to_owned(), reason });
+        }
         let grid = grid.0.map_or_else(|| grid_of_first_output(launch), Ok)?;
         let group = definition.group_size(launch.group_size)?;
         check_axes(definition, grid, group).map_err(|reason| definition.bad_grid(reason))?;

@@ -16,6 +16,8 @@ pub(crate) struct Lowered {
     /// Simplified, and not yet bound to hardware threads.
     pub kernel: Arc<ir::Kernel>,
     pub parameters: Vec<Parameter>,
+    /// Its row in a profile.
+    pub label: &'static str,
     /// Whether work-items wait for each other, so that every group must be full.
     pub cooperative: bool,
     pub verdict: Verdict,
@@ -24,13 +26,14 @@ pub(crate) struct Lowered {
 }
 
 impl Lowered {
-    pub fn new(describe: Describe, entry: Entry) -> Result<Self> {
+    pub fn new(describe: Describe, entry: Entry, label: &'static str) -> Result<Self> {
         let refused = |error| refusal(entry.name, error);
         let kernel = crate::probe::lower(describe, &entry).and_then(compile::accept).map_err(refused)?;
         let cooperative = kernel.cooperative;
         Ok(Self {
             kernel: Arc::new(kernel),
             parameters: entry.parameters,
+            label,
             cooperative,
             verdict: Verdict::new(),
             races: Races::default(),

@@ -24,6 +24,7 @@ mod single;
 pub(crate) mod target;
 mod variant;
 pub(crate) mod verify;
+mod wrapper;
 
 pub(crate) mod api {
     pub use super::bound::Launch;
@@ -42,6 +43,9 @@ pub(crate) mod private {
     /// For `compute!`.
     pub mod capture {
         pub use crate::launch::capture::*;
+        pub use crate::launch::wrapper::{
+            AnyLayer as _, Doubt as __Doubt, Inherited as __Inherited, Layer as __Layer, NotIndexed as _,
+        };
     }
 
     /// For `#[kernel]`.

@@ -17,6 +17,8 @@ pub(crate) struct Variant {
     pub geometry: Geometry,
     pub refusals: Vec<Refusal>,
     pub notes: Vec<String>,
+    /// Its row in a profile.
+    label: &'static str,
     device: Device,
     sites: Arc<Sites>,
     built: OnceLock<Built>,
@@ -34,6 +36,7 @@ impl Variant {
     /// What the compiler made of `kernel` for this device, or the error that users get for its refusal.
     pub fn new(
         kernel: &ir::Kernel,
+        label: &'static str,
         compiled: std::result::Result<Compiled, CompileError>,
         device: &Device,
     ) -> Result<Self> {
@@ -50,6 +53,7 @@ impl Variant {
             geometry,
             refusals,
             notes,
+            label,
             device: device.clone(),
             sites,
             built: OnceLock::new(),
@@ -69,7 +73,7 @@ impl Variant {
             return Ok(built);
         }
         let opencl::Source { text, entry, build_options: options, parameters, .. } = &self.source;
-        let source = KernelSource { name: &self.sites.kernel, text, entry, options };
+        let source = KernelSource { name: self.label, text, entry, options };
         let kernel = DeviceKernel::build(&self.device, source, Some(self.sites.clone()))?;
         let tables = parameters.iter().filter_map(|parameter| match parameter {
             opencl::Parameter::Table(bytes) => Some(self.device.upload(&bytes[..])),

@@ -157,7 +157,7 @@ pub struct Unmarked;
 #[diagnostic::on_unimplemented(
     message = "this function cannot be called on a device",
     label = "not marked `#[device]`",
-    note = "mark the function with `#[device]`; if it is not yours, write a `#[device]` function that does the same"
+    note = "mark the function with `#[device]`; if it is not yours, declare its twin with `#[device(twin_of = ..)]`"
 )]
 pub trait MarkedDevice {}
 
@@ -179,6 +179,9 @@ impl<F: Reading<V>, V> Link for ToConstant<F, V> {
     type Needs = ();
 
     fn describe(registry: &mut Registry) -> Callee {
+        if let Some(&Fact::Call(_, describe)) = registry.functions.get(&typeid::of::<V>()) {
+            return describe(registry);
+        }
         let mut fact = Fact::Variable;
         conjure::<F>()(&mut |value| fact = plain_constant(value, registry));
         Callee::Constant(fact)
@@ -256,6 +259,6 @@ pub mod same {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __unmarked_trait {
-    (impl [$($device:tt)*] $($item:tt)*) => { #[$($device)*(__unmarked())] $($item)* };
+    (impl [$($device:tt)*] [$($own:tt)*] $($item:tt)*) => { #[$($device)*($($own)* __unmarked())] $($item)* };
     ({ $($marked:tt)* } { $($unmarked:tt)* }) => { $($unmarked)* };
 }

@@ -12,6 +12,7 @@
 //! | which impl an operator means | the ids of its operands' types, in the [`Registry`] that impls enter (`impls`) |
 //! | what a name in a pattern means | a second match, and the type of the constructor (`pattern`) |
 //! | which `*` and `&` Rust adds | rustc's own autoderef, over a type that counts the steps (`adjust`) |
+//! | whether a callee has a twin, in a marked module | tries that cannot fail to compile (`deferred`) |
 //!
 //! What reads a fact out is `#[inline(never)]`. It runs once, and inlining it only slows the user's release build.
 //!
@@ -20,6 +21,9 @@
 
 mod adjust;
 mod constant;
+mod deferred;
+mod expanded;
+mod foreign;
 mod free;
 mod given;
 mod impls;
@@ -33,6 +37,9 @@ use std::sync::LazyLock;
 
 pub use adjust::*;
 pub use constant::Reading;
+pub use deferred::*;
+pub use expanded::*;
+pub use foreign::*;
 pub use free::*;
 pub use given::*;
 pub use impls::*;
@@ -58,6 +65,7 @@ pub use crate::twins::{by_path, in_scope as twins};
 pub mod fallbacks {
     pub use super::{ByValue as _, FreeTwin as _, IndexedAfterCoercion as _, NoConstructor as _, NoImpl as _};
     pub use super::{Coercion as _, NoCoercion as _, NoOffer as _, PlainReceiver as _, ThroughBound as _};
+    pub use super::{Dereferenced as _, Staying as _, UnmarkedLiteral as _};
 }
 
 /// Everything that a function's tree names.

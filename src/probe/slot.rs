@@ -5,6 +5,8 @@ use std::marker::PhantomData;
 use oxcl_codegen::lower::facts::{AdtType, Fact, Iterable, Registry, TypeFact};
 use oxcl_types::{Adt, DeviceType};
 
+use super::foreign::Buildable;
+
 /// Holds nothing but a type.
 pub struct Slot<T: ?Sized>(PhantomData<fn(&T) -> &T>);
 
@@ -76,8 +78,8 @@ fn has_destructor(name: &str) -> String {
 }
 
 /// The fact of a struct literal.
-pub fn adt<T: Adt>(_: Slot<T>) -> Fact {
-    adt_type::<T>().map_or_else(Fact::Refused, |ty| Fact::Adt(ty, None))
+pub fn adt<T: Buildable<Twin>, Twin>(_: Slot<T>, registry: &Registry) -> Fact {
+    T::fact(registry)
 }
 
 impl<T: ?Sized> Slot<T> {

@@ -184,6 +184,10 @@ oxcl_macro::library! {
         }
 
         // `value.try_into()`, for the type of `sample`.
+        fn try_bool(value: _, _sample: bool) -> Result<bool, _> {
+            if value == 0 || value == 1 { Ok(value == 1) } else { Err(TryFromIntError(())) }
+        }
+
         fn try_integer(value: _, sample: _) -> Result<_, _> {
             let converted = like(value, sample);
             let keeps_sign = (is_signed(value) && value < 0) == (is_signed(converted) && converted < 0);

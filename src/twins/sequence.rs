@@ -87,9 +87,10 @@ oxcl_macro::library! {
         pub fn sort_by<F: FnMut(&T, &T) -> Ordering>(&mut self, f: F) { self.insertion_sort(|a, b| f(a, b).is_lt()); }
         pub fn sort_by_key<K: Ord, F: FnMut(&T) -> K>(&mut self, f: F) { self.insertion_sort(|a, b| f(a) < f(b)); }
         #[needs(T, key::PartialOrd, T)]
-        pub fn sort_unstable(&mut self) where T: Ord { self.sort(); }
-        pub fn sort_unstable_by<F: FnMut(&T, &T) -> Ordering>(&mut self, f: F) { self.sort_by(f); }
-        pub fn sort_unstable_by_key<K: Ord, F: FnMut(&T) -> K>(&mut self, f: F) { self.sort_by_key(f); }
+        #[given(TypeOf<T>)]
+        pub fn sort_unstable(&mut self) where T: Ord { if !given_is_number() { orders_ties(self) } self.sort(); }
+        pub fn sort_unstable_by<F: FnMut(&T, &T) -> Ordering>(&mut self, f: F) { orders_ties(self); self.sort_by(f); }
+        pub fn sort_unstable_by_key<K: Ord, F: FnMut(&T) -> K>(&mut self, f: F) { orders_ties(self); self.sort_by_key(f); }
 
         // Stable, in place, and what std itself does at the lengths that one work-item sorts.
         fn insertion_sort(&mut self, is_less: _) {

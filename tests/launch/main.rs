@@ -18,6 +18,7 @@ mod snapshots;
 mod source;
 mod stress;
 mod verification;
+mod wrappers;
 
 use common::harness::{assert_error, is_rerun, output_of, rerun};
 use oxcl::prelude::*;

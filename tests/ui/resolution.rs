@@ -57,4 +57,15 @@ fn uses_its_own_macro(x: u32) -> bool {
     matches!(x, 2)
 }
 
+macro_rules! takes_anything {
+    ($($any:tt)*) => {
+        1
+    };
+}
+
+#[device]
+fn uses_one_that_takes_anything(x: u32) -> u32 {
+    x + takes_anything!()
+}
+
 fn main() {}

@@ -18,7 +18,7 @@ fn passes_a_function(out: &mut f32) {
 struct Metres(f32);
 
 impl Metres {
-    fn new(metres: f32) -> Self {
+    fn of(metres: f32) -> Self {
         Self(metres)
     }
 
@@ -39,7 +39,7 @@ fn calls_it_through_a_reference(length: &Metres) -> f32 {
 
 #[kernel]
 fn calls_an_associated_function(out: &mut f32) {
-    *out = Metres::new(*out).0;
+    *out = Metres::of(*out).0;
 }
 
 #[kernel]

@@ -33,6 +33,8 @@ pub struct Kernel {
     pub cooperative: bool,
     /// Whether float arithmetic may be fused and approximated.
     pub fast_math: bool,
+    /// Whether it has an unstable sort, which may leave equal elements in another order than std's.
+    pub has_open_order: bool,
     /// Its values.
     pub values: Arena<ValueInfo>,
     /// Its variables.

@@ -5,10 +5,10 @@ use std::rc::Rc;
 
 use super::facts::{Adjustment, Callee, Fact, Facts, Given, LibraryCall};
 use super::impls::own_impl;
-use super::model::{Callable, ClosureCode, Exit, Frame, Jumps, Kind, Opaque, Place, Value};
+use super::model::{Callable, Exit, Frame, Jumps, Kind, Opaque, Place, Value};
 use super::{Flow, Lowering, MAX_CALL_DEPTH};
 use crate::CompileError;
-use crate::syntax::{Closure, Expr, ExprKind, FactId, Function, LabelId, LocalId, Pat, Receiver};
+use crate::syntax::{Expr, ExprKind, FactId, Function, LabelId, LocalId, Pat, Receiver};
 
 /// A call that has not returned.
 pub(super) struct ActiveCall {
@@ -26,8 +26,8 @@ impl Frame {
         types: Option<Rc<LibraryCall>>,
         exit: Rc<Exit>,
     ) -> Rc<Self> {
-        let (locals, labels) = Default::default();
-        Rc::new(Self { function, facts, types, exit, tracks_caller: false.into(), locals, labels })
+        let (locals, pins, labels) = Default::default();
+        Rc::new(Self { function, facts, types, exit, tracks_caller: false.into(), locals, pins, labels })
     }
 
     pub fn local_name(&self, local: LocalId) -> &'static str {
@@ -49,6 +49,7 @@ impl Frame {
     /// Drops the variables, since a closure among them refers back to its frame.
     pub fn clear(&self) {
         self.locals.take();
+        self.pins.take();
     }
 }
 
@@ -119,7 +120,15 @@ impl Lowering<'_> {
             self.checked = outer;
             return result;
         }
-        let (function, arguments) = (self.place(callee, false)?, self.eval_all(arguments)?);
+        let mut function = self.place(callee, false).and_then(|place| self.innermost(&place))?.0;
+        // On the way to an `FnMut`, Rust calls `DerefMut` and `IndexMut`.
+        if callee.is_place() && !matches!(callee.2, ExprKind::Local(_)) && self.is_fn_mut(&function) {
+            let mentions = self.mentions(callee);
+            if !mentions.calls && !mentions.changes(|_| true) {
+                function = self.place(callee, true).and_then(|place| self.innermost(&place))?.0;
+            }
+        }
+        let arguments = self.eval_all(arguments)?;
         self.call_value(&function, arguments)
     }
 
@@ -177,7 +186,7 @@ impl Lowering<'_> {
         })
     }
 
-    fn run(
+    pub(super) fn run(
         &mut self,
         id: Option<TypeId>,
         frame: Rc<Frame>,
@@ -201,32 +210,6 @@ impl Lowering<'_> {
         self.calls.pop();
         frame.clear();
         result
-    }
-
-    pub(super) fn closure(&mut self, syntax: &'static Closure) -> Flow<Value> {
-        let (mut captures, mut has_state) = (Vec::new(), false);
-        for &local in syntax.captures {
-            // A name that turned out to be a constant's has no variable.
-            let is_bound = self.frame.locals.borrow().contains_key(&local);
-            let place = if is_bound { self.local(local)? } else { Place::of(Value::unit()) };
-            has_state |= syntax.moves && !matches!(place, Place::Value(_));
-            captures.push(if syntax.moves { self.read(&place, true)? } else { Value::Ref(place) });
-        }
-        Ok(Value::Closure(ClosureCode { syntax, home: self.frame.clone(), has_state }, captures.into()))
-    }
-
-    fn call_closure(&mut self, code: &ClosureCode, mut closure: Place, arguments: Vec<Value>) -> Flow<Value> {
-        if let (Place::Value(temporary), true) = (&closure, code.has_state) {
-            closure = self.variable(None, &temporary.clone())?;
-        }
-        self.scope(None, |this, exit| {
-            let frame = Frame::new(code.home.function, code.home.facts.clone(), code.home.types.clone(), exit.clone());
-            for (at, &local) in code.syntax.captures.iter().enumerate() {
-                let capture = this.part(&closure, 0, at)?;
-                frame.set_local(local, if code.syntax.moves { capture } else { this.follow(&capture)? });
-            }
-            this.run(None, frame, code.syntax.parameters, arguments, &code.syntax.body)
-        })
     }
 
     pub(super) fn method_call(

@@ -241,7 +241,7 @@ impl Lowering<'_> {
             }
             (Contents::Tuple(cells), Value::Tuple(parts)) if cells.len() == parts.len() => all(self, &cells, parts),
             (Contents::Closure(code, cells), Value::Closure(other, captures))
-                if std::ptr::eq(code.syntax, other.syntax) =>
+                if std::ptr::eq(code.syntax, other.syntax) && code.pins == other.pins =>
             {
                 all(self, &cells, captures)
             }

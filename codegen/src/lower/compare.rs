@@ -312,7 +312,11 @@ impl Lowering<'_> {
                         false => Ok(value),
                     }
                 });
-                Ok(Value::Closure(code.clone(), captures.collect::<Flow<_>>()?))
+                let mut captures = captures.collect::<Flow<Vec<_>>>()?;
+                for at in captures.len()..captures.len() + code.pins.len() {
+                    captures.push(self.part(place, 0, at).and_then(|pin| self.clone_of(&pin))?);
+                }
+                Ok(Value::Closure(code.clone(), captures.into()))
             }
             _ => self.read(place, true),
         }

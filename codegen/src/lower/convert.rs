@@ -58,8 +58,16 @@ impl Lowering<'_> {
             _ => None,
         };
         match (value, target.primitive(), array) {
-            (Value::Number(number), Some(primitive), _) if number.lanes == 1 && number.scalar().is_integer() => {
-                let name = if primitive == Primitive::Char { "try_char" } else { "try_integer" };
+            (Value::Number(number), Some(primitive), _)
+                if number.lanes == 1
+                    && number.scalar().is_integer()
+                    && !matches!(primitive, Primitive::F32 | Primitive::F64) =>
+            {
+                let name = match primitive {
+                    Primitive::Char => "try_char",
+                    Primitive::Bool => "try_bool",
+                    _ => "try_integer",
+                };
                 self.call_library("free", name, vec![value.clone(), Number::constant(primitive, 0).into()])
             }
             (Value::Ref(slice), _, Some((len, by_value))) if matches!(self.kind(slice), Kind::Sequence) => {

@@ -42,9 +42,8 @@ impl Lowering<'_> {
     pub(super) fn coerce(&mut self, value: Value, fact: Option<FactId>) -> Flow<Value> {
         match (fact.map(|fact| self.adjustment(fact)).transpose()?, &value) {
             (Some(adjustment @ Adjustment { derefs: 2.., .. }), _) => self.adjust(&Place::of(value), adjustment),
-            (None, Value::Ref(target)) if self.has_deref(target) => {
-                self.refuse("an operator gives a reference here that Rust may coerce; write `&*` in front of it")
-            }
+            (None, Value::Ref(target)) if self.has_deref(target) => self
+                .refuse("an operator or a range has a reference here that Rust may coerce; write `&*` in front of it"),
             // A reborrow changes nothing.
             _ => Ok(value),
         }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use oxcl_types::layout::{Definition, Primitive};
 
 use super::facts::{Adjustment, AdtType, Datum, Fact, TypeFact};
+use super::mentions::Path;
 use super::model::{AdtValue, Array, Callable, Kind, Number, Opaque, Place, Value};
 use super::number::LANES;
 use super::value::scalar_of;
@@ -64,6 +65,11 @@ impl Lowering<'_> {
             | ExprKind::Deref(_) => self.place_of(expr, false).and_then(|place| self.read(&place, true)),
             ExprKind::Constant(fact) => self.fact(fact).and_then(|fact| self.item(&fact)),
             ExprKind::Callee(name, fact) => self.function(name, fact),
+            // A `&mut` is reborrowed from its place, so the way there is by `DerefMut` and `IndexMut`.
+            ExprKind::Coerce(inner, Some(fact)) if inner.is_place() && self.adjustment(fact)?.borrow == Some(true) => {
+                let value = self.place(inner, true).and_then(|place| self.read(&place, true))?;
+                self.coerce(value, Some(fact))
+            }
             ExprKind::Coerce(inner, fact) => self.eval(inner).and_then(|value| self.coerce(value, fact)),
             ExprKind::Tuple(parts) => Ok(Value::Tuple(self.eval_all(parts)?.into())),
             ExprKind::Array(elements) => Ok(Value::Array(Array::Listed(self.eval_all(elements)?.into()))),
@@ -135,6 +141,9 @@ impl Lowering<'_> {
     }
 
     fn place_of(&mut self, expr: &'static Expr, mutable: bool) -> Flow<Place> {
+        if let Some(place) = self.pinned(expr) {
+            return Ok(place);
+        }
         match expr.2 {
             ExprKind::Local(local) => self.local(local),
             ExprKind::LocalOrItem(local, fact) => match self.fact(fact)? {
@@ -158,12 +167,24 @@ impl Lowering<'_> {
                 self.base(base, mutable).and_then(|base| self.named_field(&base, name, mutable))
             }
             ExprKind::Index(base, at, bracket, types) => {
-                let (base, at, types) = (self.base(base, mutable)?, self.eval(at)?, self.operand_types(types)?);
-                self.index(&base, at, bracket, mutable, types)
+                let (early, position, types) = (self.base(base, mutable)?, self.eval(at)?, self.operand_types(types)?);
+                let late = if matches!(position, Value::Number(_)) { self.indexed_late(base, at)? } else { None };
+                self.index(&late.unwrap_or(early), position, bracket, mutable, types)
             }
             ExprKind::Deref(inner) => self.base(inner, mutable).and_then(|pointer| self.deref(&pointer, mutable)),
             _ => self.value_of(expr).and_then(|value| self.temporary(value, mutable)),
         }
+    }
+
+    /// Rust's own indexing follows the references on the way to an array after the index, which may have changed them.
+    fn indexed_late(&mut self, base: &Expr, at: &Expr) -> Flow<Option<Place>> {
+        let base = if let ExprKind::Deref(pointer) = base.2 { pointer } else { base };
+        let Some(path) = Path::of(base).filter(|path| self.mentions(at).changes(|local| local == path.local)) else {
+            return Ok(None);
+        };
+        let Some((place, _)) = self.stored_place(&path)? else { return Ok(None) };
+        let (target, _) = self.innermost(&place)?;
+        Ok(matches!(self.kind(&target), Kind::Sequence).then_some(target))
     }
 
     fn temporary(&mut self, value: Value, mutable: bool) -> Flow<Place> {
@@ -223,10 +244,9 @@ impl Lowering<'_> {
         self.compare(op, &left, &right, types.map(|types| (types.left.id, types.right.id)))
     }
 
-    /// Rust takes the first type behind `base` that has the field, and shows it to this module.
-    fn named_field(&mut self, base: &Place, name: &str, mutable: bool) -> Flow<Place> {
-        let (base, _) = self.innermost(base)?;
-        let position = match self.kind(&base) {
+    /// The field of this name, if the type there has it and shows it to this module.
+    pub(super) fn field_position(&self, base: &Place, name: &str) -> Option<usize> {
+        match self.kind(base) {
             Kind::Tuple(_) => name.parse().ok(),
             Kind::Adt(AdtType { definition, .. }) if !definition.is_enum => {
                 let is_visible =
@@ -234,10 +254,15 @@ impl Lowering<'_> {
                 definition.variants[0].fields.iter().position(|field| *field == name).filter(is_visible)
             }
             Kind::Number(_, lanes @ 2..) => LANES[..lanes.into()].iter().position(|lane| *lane == name),
-            Kind::Nothing => return self.unreachable(),
             _ => None,
-        };
-        match position {
+        }
+    }
+
+    /// Rust takes the first type behind `base` that has the field.
+    fn named_field(&mut self, base: &Place, name: &str, mutable: bool) -> Flow<Place> {
+        let (base, _) = self.innermost(base)?;
+        match self.field_position(&base, name) {
+            None if matches!(self.kind(&base), Kind::Nothing) => self.unreachable(),
             Some(position) => self.part(&base, 0, position),
             None if self.is_text(&base) => self.refuse(format!("a string has no field `{name}`")),
             None => self.deref(&base, mutable).and_then(|target| self.named_field(&target, name, mutable)),

@@ -26,6 +26,9 @@ fn primitive_of(scalar: Scalar) -> Primitive {
     Primitive::ALL.into_iter().find(is_plain).unwrap_or(Primitive::U64)
 }
 
+/// Up to this length, std's unstable sorts are insertion sorts too.
+const LONGEST_STABLE_SORT: usize = 20;
+
 impl Lowering<'_> {
     pub(super) fn intrinsic(
         &mut self,
@@ -34,6 +37,11 @@ impl Lowering<'_> {
         arguments: Vec<Value>,
     ) -> Flow<Value> {
         let call = call.as_deref();
+        if let ("orders_ties", [elements]) = (name, &arguments[..]) {
+            let len = self.len(&Place::of(elements.clone())).map(known)?;
+            self.kernel.has_open_order |= len.is_none_or(|len| len > LONGEST_STABLE_SORT);
+            return Ok(Value::unit());
+        }
         if let Some(result) = self.on_numbers(name, &arguments)? {
             return Ok(result);
         }

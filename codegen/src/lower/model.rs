@@ -10,6 +10,7 @@ use oxcl_types::layout::{Layout, Primitive};
 use rustc_hash::FxHashMap;
 
 use super::facts::{AdtType, Facts, LibraryCall};
+use super::mentions::Path;
 use crate::ir::{Image, Label, Memory, Operand, Var};
 use crate::syntax::{Closure, Expr, Function, LabelId, LibraryFunction, LocalId, Pat};
 
@@ -65,6 +66,16 @@ pub(super) struct ClosureCode {
     pub home: Rc<Frame>,
     /// Whether it owns a capture that it may change.
     pub has_state: bool,
+    /// What it holds after its captures.
+    pub pins: Rc<[Pin]>,
+}
+
+/// A path that was evaluated where its closure was made.
+#[derive(PartialEq)]
+pub(super) struct Pin {
+    pub path: Path,
+    /// Whether the closure holds its value, and not a reference to it.
+    pub is_owned: bool,
 }
 
 /// Something that is wholly known while compiling.
@@ -201,6 +212,7 @@ pub(super) struct Frame {
     /// Whether positions inside it are those of its call.
     pub tracks_caller: std::cell::Cell<bool>,
     pub locals: RefCell<FxHashMap<LocalId, Place>>,
+    pub pins: RefCell<Vec<(Path, Place)>>,
     pub labels: RefCell<FxHashMap<LabelId, Jumps>>,
 }
 

@@ -7,12 +7,14 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Expr, ExprPath};
 
+use super::deferred::MethodProbe;
 use super::expr::{library_struct, member_name, ungrouped};
 use super::pattern::{is_under_self, variant_name, variant_test};
 use super::scope::{Found, spelling};
 use super::types::{self, Known};
 use super::{Walked, Walker, registry};
 use crate::device::{marker, std_traits};
+use crate::outline::{Standing, standing};
 
 /// The library's functions that may need the layout of the type that they make.
 const BUILDS_A_TYPE: [&str; 8] =
@@ -23,24 +25,15 @@ pub(crate) fn twin_name(method: &Ident) -> Ident {
     format_ident!("{}_on_device", spelling(method), span = method.span())
 }
 
-/// A trait that no type implements, from which rustc takes its message where a method has no twin.
+/// A twin that no type has. rustc takes its message from the bound where a method has no other.
 pub(super) fn explanation(caller: &Ident, method: &Ident, by_path: bool) -> TokenStream {
-    let (name, twin) = (spelling(method), twin_name(method));
     // rustc prints the whole path of a name that is not unique in its crate.
-    let number = name_key(&format!("{caller} {name}")) % 1_000_000_000;
-    let [mark, owner] = ["MarkedDevice", "OnDevice"].map(|word| format_ident!("{word}{number}", span = method.span()));
-    let message = match by_path {
-        true => format!(
-            "`{name}` cannot be used on a device; if it is a variant or a constant, start its name with a capital"
-        ),
-        false => format!("the method `{name}` cannot be called on a device"),
-    };
-    let note = "mark its impl with `#[device]`; if it is not yours, write a `#[device]` function that does the same";
+    let number = name_key(&format!("{caller} {method}")) % 1_000_000_000;
+    let (owner, twin) = (format_ident!("OnDevice{number}", span = method.span()), twin_name(method));
+    let mark = if by_path { quote!(MarkedPath) } else { quote!(MarkedImpl) };
     quote_spanned! {method.span()=>
-        #[diagnostic::on_unimplemented(message = #message, label = "not marked `#[device]`", note = #note)]
-        trait #mark {}
         trait #owner { fn #twin(&self) {} }
-        impl<T: ?::core::marker::Sized + #mark> #owner for T {}
+        impl<T: ?::core::marker::Sized + __probe::#mark> #owner for T {}
     }
 }
 
@@ -84,7 +77,7 @@ fn owner(path: &syn::Path) -> Option<&syn::PathSegment> {
     path.segments.iter().nth_back(1)
 }
 
-fn is_free_function(path: &ExprPath) -> bool {
+pub(crate) fn is_free_function(path: &ExprPath) -> bool {
     let is_module = |segment: &syn::PathSegment| {
         let name = &segment.ident;
         let is_scalar = types::primitive_named(&name.to_string()).is_some() || name == "f16" || name == "bf16";
@@ -148,13 +141,15 @@ impl Walker {
         Some(self.walked(name.span(), quote!(Local(#local)), quote!(#probe), known))
     }
 
-    fn refuse_heap(&mut self, path: &syn::Path) -> Option<Walked> {
-        let refusal = types::refusal_for(&owner(path)?.ident)?;
-        Some(self.error(path, refusal))
+    fn refuse_by_name(&mut self, path: &syn::Path) -> Option<Walked> {
+        match owner(path).and_then(|owner| types::refusal_for(&owner.ident)) {
+            Some(refusal) => Some(self.error(path, refusal)),
+            None => self.refuse_unavailable(path),
+        }
     }
 
     pub(super) fn path(&mut self, path: &ExprPath, whole: bool) -> Walked {
-        if let Some(walked) = self.local(path, whole).or_else(|| self.refuse_heap(&path.path)) {
+        if let Some(walked) = self.local(path, whole).or_else(|| self.refuse_by_name(&path.path)) {
             return walked;
         }
         let last = last_name(&path.path);
@@ -168,7 +163,11 @@ impl Walker {
         }
         if is_free_function(path) {
             let reading = reading(path, at);
-            let (walked, slot) = self.free_function(path, |slot| quote_spanned!(at=> named(#reading, #slot)));
+            let (walked, slot) = self.free_function(
+                path,
+                false,
+                |slot| quote_spanned!(at=> named(#reading, ::core::convert::identity(#slot))),
+            );
             let registry = registry();
             self.offers.push(quote!(#slot.result().learn(#registry)));
             return walked;
@@ -212,10 +211,22 @@ impl Walker {
         quote!(Some(#fact))
     }
 
+    /// Where a bare name is declared. To an import, a marked item is ambiguous with any other of its name in scope.
+    fn standing(&self, name: &Ident) -> Standing {
+        match (self.scopes.declares(name), &self.module) {
+            (Some(true), _) => Standing::MarkedInBlock,
+            (Some(false), _) => Standing::Unknown,
+            (None, Some(module)) => module.standing(name),
+            (None, None) => standing(name),
+        }
+    }
+
     /// The function that a path names, and the slot of its twin. From that slot, `link` makes the method of the twin.
+    /// `of_nothing` says that it is given a closure without parameters, which tells std's two `from_fn` apart.
     fn free_function(
         &mut self,
         path: &ExprPath,
+        of_nothing: bool,
         link: impl FnOnce(&TokenStream) -> TokenStream,
     ) -> (Walked, TokenStream) {
         let last = last_name(&path.path);
@@ -225,15 +236,28 @@ impl Walker {
                 format!("a device has no call stack, so recursion ({name} → {name}) is not supported; use a loop");
             return (self.error(path, refusal), slot);
         }
-        if name == "from_fn" && owner(&path.path).is_some_and(|module| module.ident == "iter") {
+        if name == "from_fn" && (of_nothing || owner(&path.path).is_some_and(|module| module.ident == "iter")) {
             name.insert_str(0, "iter_");
         }
         let (mut import, key, link) = (path.path.clone(), name_key(&name), link(&slot));
-        let arguments = import.segments.last_mut().map(|last| std::mem::take(&mut last.arguments));
+        let mut arguments = import.segments.last_mut().map(|last| std::mem::take(&mut last.arguments));
+        let fallback = match &self.module {
+            Some(module) => {
+                // What stands in for a missing twin has no generics, and the real function gives the library's theirs.
+                arguments.take_if(|_| module.is_of_std(&path.path) && !name.ends_with("_of") && name != "from_fn");
+                quote!(in_module)
+            }
+            None => quote!(unmarked),
+        };
         // The import brings the struct that `#[device]` declares beside a function. If there is none, the glob's stands.
+        let companion = match import.get_ident().map(|name| self.standing(name)) {
+            Some(Standing::MarkedInBlock) => quote_spanned!(at=> type __Companion = #import;),
+            Some(Standing::InModule) => quote_spanned!(at=> use self::#import as __Companion;),
+            _ => quote_spanned!(at=> use #import as __Companion;),
+        };
         let twin = quote_spanned! {at=> ({
-            use __probe::unmarked::*;
-            use #import as __Companion;
+            use __probe::#fallback::*;
+            #companion
             <<__Companion as __probe::Companion<#key>>::Twin>::__twin #arguments
         })};
         self.offer_for_call(&slot, &name);
@@ -244,7 +268,7 @@ impl Walker {
     pub(super) fn call(&mut self, at: Span, call: &syn::ExprCall) -> Walked {
         let (mut known, mut ty) = (Known::Other, None);
         let callee = match ungrouped(&call.func) {
-            Expr::Path(path) => match self.local(path, true).or_else(|| self.refuse_heap(&path.path)) {
+            Expr::Path(path) => match self.local(path, true).or_else(|| self.refuse_by_name(&path.path)) {
                 Some(callee) => callee,
                 None if is_capitalised(&last_name(&path.path)) => return self.constructor(at, path, call),
                 None if !is_free_function(path) => return self.associated_call(at, path, call),
@@ -253,7 +277,10 @@ impl Walker {
                     {
                         known = Known::Number;
                     }
-                    let (callee, slot) = self.free_function(path, |slot| quote_spanned!(at=> called(#slot, #path)));
+                    let of_nothing =
+                        matches!(call.args.first(), Some(Expr::Closure(closure)) if closure.inputs.is_empty());
+                    let (callee, slot) =
+                        self.free_function(path, of_nothing, |slot| quote_spanned!(at=> called(#slot, #path)));
                     ty = Some(quote!(#slot.result()));
                     callee
                 }
@@ -274,6 +301,15 @@ impl Walker {
             && (owner(&path.path).is_some_and(is_own) || path.qself.as_ref().is_some_and(|qself| qself.position == 0))
             && let Some(receiver) = arguments.next()
         {
+            // The real function says what type its first argument has.
+            let (first, rest) = (self.slot(), arguments.clone().map(|_| quote!(loop {})));
+            self.hoisted.push(quote!(#path(#first.get(), #(#rest),*);));
+            let mut receiver = self.expr(receiver);
+            if receiver.known == Known::Other {
+                receiver = self.coerce_to_slot(receiver, &first);
+            }
+            let probe = &receiver.probe;
+            let receiver = Walked::new(receiver.tree, quote!(#first.is(#probe)), Known::Other);
             return self.method(receiver, &method, None, arguments);
         }
         let (slot, twin, name, (trees, probes)) =
@@ -285,28 +321,32 @@ impl Walker {
     }
 
     pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall) -> Walked {
-        self.method(&call.receiver, &call.method, call.turbofish.as_ref(), &call.args)
+        let receiver = self.expr(&call.receiver);
+        self.method(receiver, &call.method, call.turbofish.as_ref(), &call.args)
     }
 
     fn method<'a>(
         &mut self,
-        receiver: &Expr,
+        receiver: Walked,
         method: &Ident,
         turbofish: Option<&syn::AngleBracketedGenericArguments>,
-        arguments: impl IntoIterator<Item = &'a Expr>,
+        arguments: impl IntoIterator<Item = &'a Expr> + Clone,
     ) -> Walked {
-        let (name, twin) = (spelling(method), twin_name(method));
+        let name = spelling(method);
+        let has_closure = arguments.clone().into_iter().any(|argument| matches!(ungrouped(argument), Expr::Closure(_)));
         if let ("collect" | "to_vec" | "to_string" | "to_owned", false) = (name.as_str(), self.in_library) {
             let advice = "fill an array with `std::array::from_fn` or a loop";
             return self.error(method, format!("a device has no heap, so `{name}` is not supported; {advice}"));
         }
-        let (Walked { tree, probe, known, .. }, (trees, probes)) = (self.expr(receiver), self.all_coerced(arguments));
+        let (Walked { tree, probe, known, .. }, (trees, probes)) = (receiver, self.all_coerced(arguments));
         let (slot, own, key) = (self.slot(), self.slot(), name_key(&name));
         let call = self.method_fact(&slot, None, method);
         let adjustment = self.fact(quote!(#slot.reached_from(#own).adjustment()));
         let facts = if self.in_library { quote!(None) } else { quote!(Some([#call, #adjustment])) };
         let known = if known == Known::Numbers && name == "len" { Known::Number } else { Known::Other };
-        let probe = quote!((*#own.receiver::<#key, _>(&#probe).owner()).#twin #turbofish(#(#probes),*).via(#slot));
+        let receiver = (quote!(#own.receiver::<#key, _>(&#probe)), &own);
+        let twin = self.method_twin(MethodProbe { method, turbofish, receiver, arguments: probes, has_closure });
+        let probe = quote!(#twin.via(#slot));
         self.walked(method.span(), quote!(Method(#name, #facts, &[#tree, #(#trees),*])), probe, known)
             .typed(quote!(#slot.result()))
     }
@@ -350,7 +390,11 @@ impl Walker {
         let constructor = if self.in_library {
             library_struct(&name, &fields)
         } else {
-            let fact = self.fact(quote_spanned!(at=> __probe::adt(#slot)));
+            let registry = registry();
+            let fact = self.fact(match self.module {
+                Some(_) => quote!(#slot.literal(#registry)),
+                None => quote_spanned!(at=> __probe::adt(#slot, #registry)),
+            });
             quote!(Constructor::Fact(#fact))
         };
         let mut variant = quote!(None);

@@ -7,10 +7,16 @@ use syn::{Expr, Pat, parse_quote};
 use super::pattern::Binding;
 use super::types::Known;
 use super::{Walker, expr};
+use crate::expansion::Hygiene;
 
 /// A closure that gathers the facts of a body, whose parameters and result have the types of these slots.
-pub(crate) fn link_closure(parameters: &[(&Pat, &Ident)], result: &Ident, body: &Expr) -> syn::Result<TokenStream> {
-    let mut walker = Walker::default();
+pub(crate) fn link_closure(
+    parameters: &[(&Pat, &Ident)],
+    result: &Ident,
+    body: &Expr,
+    hygiene: &Hygiene,
+) -> syn::Result<TokenStream> {
+    let mut walker = Walker::after(hygiene);
     let parameters: Vec<_> = parameters
         .iter()
         .map(|(pattern, slot)| {

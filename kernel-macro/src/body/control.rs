@@ -11,6 +11,8 @@ use super::operator::operands;
 use super::pattern::{Binding, Questions};
 use super::types::{Known, TypeCheck};
 use super::{Walked, Walker, registry};
+use crate::device::is_mark;
+use crate::device::module::Module;
 use crate::root;
 
 /// Whether a condition binds names, and so cannot be put in parentheses.
@@ -23,20 +25,19 @@ fn has_let(condition: &Expr) -> bool {
 }
 
 /// An item inside a body is part of it, and needs no mark of its own.
-fn nested_item(item: &Item) -> TokenStream {
+fn nested_item(item: &Item, module: Option<&Module>) -> TokenStream {
     let attributes = match item {
         Item::Fn(syn::ItemFn { attrs, .. })
         | Item::Struct(syn::ItemStruct { attrs, .. })
         | Item::Enum(syn::ItemEnum { attrs, .. })
         | Item::Trait(syn::ItemTrait { attrs, .. })
-        | Item::Impl(syn::ItemImpl { attrs, .. }) => attrs,
+        | Item::Impl(syn::ItemImpl { attrs, .. })
+        | Item::Macro(syn::ItemMacro { attrs, ident: Some(_), .. }) => attrs,
         _ => return quote!(#item),
     };
-    let is_mark =
-        |attribute: &syn::Attribute| attribute.path().segments.last().is_some_and(|last| last.ident == "device");
     let (oxcl, is_const) = (root::oxcl(), matches!(item, Item::Fn(function) if function.sig.constness.is_some()));
     // A `const fn` here usually fills a table on the host, where it may do what no device can.
-    if is_const || attributes.iter().any(is_mark) { quote!(#item) } else { quote!(#[#oxcl::device] #item) }
+    if is_const || attributes.iter().any(is_mark) { quote!(#item) } else { quote!(#[#oxcl::device(#module)] #item) }
 }
 
 impl Walker {
@@ -64,7 +65,7 @@ impl Walker {
             let is_last = position + 1 == block.stmts.len();
             let (walked, ends) = match statement {
                 Stmt::Item(item) => {
-                    probes.extend(nested_item(item));
+                    probes.extend(nested_item(item, self.module.as_ref()));
                     continue;
                 }
                 Stmt::Local(local) => (self.let_statement(local), true),

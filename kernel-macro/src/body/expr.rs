@@ -6,7 +6,7 @@ use syn::visit::Visit;
 use syn::{Expr, Lit, Member};
 
 use super::coercion::Use;
-use super::scope::spelling;
+use super::scope::{colour, is_from_macro, spelling};
 use super::types::{self, Known, TypeCheck};
 use super::{Walked, Walker};
 
@@ -34,15 +34,14 @@ pub(super) fn start_of(expr: &Expr) -> Span {
     }
 }
 
-/// An `Expr` of the tree.
-pub(super) fn node(at: Span, kind: TokenStream) -> TokenStream {
-    // Rust reports a position inside a macro as that of its outermost call. Only `line!` knows which that is.
-    if !format!("{at:?}").starts_with("#0 ") {
-        let position = quote_spanned!(at=> ::core::line!(), ::core::column!());
-        return quote!(Expr(#position, ExprKind::#kind));
-    }
-    let (line, column) = (at.start().line as u32, at.start().column as u32 + 1);
-    quote!(Expr(#line, #column, ExprKind::#kind))
+/// The token at which Rust reports a panic of the expression. One that a macro put together is reported at its call.
+pub(crate) fn panic_site(expr: &Expr) -> Span {
+    let own = match expr {
+        Expr::Binary(binary) => syn::spanned::Spanned::span(&binary.op),
+        Expr::Index(index) => index.bracket_token.span.open(),
+        _ => return start_of(expr),
+    };
+    if is_from_macro(own) { own } else { start_of(expr) }
 }
 
 pub(super) fn optional(tree: Option<&TokenStream>) -> TokenStream {
@@ -111,13 +110,26 @@ impl Walker {
     }
 
     pub(super) fn walked(&self, at: Span, kind: TokenStream, probe: TokenStream, known: Known) -> Walked {
-        let tree = if self.in_library { quote!(Expr(0, 0, ExprKind::#kind)) } else { node(at, kind) };
-        Walked::new(tree, probe, known)
+        let position = self.position(at);
+        Walked::new(quote!(Expr(#position, ExprKind::#kind)), probe, known)
+    }
+
+    /// The line and column that Rust reports for a token.
+    pub(super) fn position(&self, at: Span) -> TokenStream {
+        if self.in_library {
+            return quote!(0, 0);
+        }
+        // Inside a macro, they are those of its outermost call. Only `line!` knows which that is.
+        if is_from_macro(at) && !self.moved.contains(&colour(&Ident::new("token", at))) {
+            return quote_spanned!(at=> ::core::line!(), ::core::column!());
+        }
+        let (line, column) = (at.start().line as u32, at.start().column as u32 + 1);
+        quote!(#line, #column)
     }
 
     /// Every probe that has an operator is parenthesised, so that none depends on how its tokens were grouped.
     pub(super) fn expr_for(&mut self, whole: &Expr, used: Use<'_>) -> Walked {
-        let (at, expr) = (start_of(whole), ungrouped(whole));
+        let (at, expr) = (panic_site(whole), ungrouped(whole));
         self.refuse_cfg(&crate::cfg::leading_attributes(whole));
         let walked = match expr {
             Expr::Block(block) if block.label.is_none() => return self.block(&block.block, used),
@@ -156,11 +168,7 @@ impl Walker {
                 let fact = self.fact(quote!(#slot.count()));
                 (quote!(Repeat(&#tree, #fact)), quote!(#slot.is([#probe; #len])))
             }
-            Expr::Assign(assign) => {
-                let Walked { tree: target, probe: place, known, .. } = self.assignee(&assign.left);
-                let Walked { tree, probe, .. } = self.coerced_to(&assign.right, known);
-                (quote!(Assign(&#target, &#tree)), quote!((#place = #probe)))
-            }
+            Expr::Assign(assign) => return self.assignment(at, assign),
             Expr::Unsafe(block) => {
                 return self.error(block.unsafe_token, "a device runs only safe Rust; remove this `unsafe` block");
             }
@@ -205,9 +213,9 @@ impl Walker {
         let mutable = mutability.is_some();
         if let Expr::Array(array) = inner {
             // rustc tells the elements what a slice expects only if nothing stands between the `&` and the array.
+            let position = self.position(at);
             return self.array(at, array, |kind, probe| {
-                let array = node(at, kind);
-                (quote!(Borrow(#mutable, &#array)), quote!((&#mutability #probe)))
+                (quote!(Borrow(#mutable, &Expr(#position, ExprKind::#kind))), quote!((&#mutability #probe)))
             });
         }
         let Walked { tree, probe, known, ty } = self.expr(&reference.expr);
@@ -271,8 +279,16 @@ impl Walker {
     }
 
     fn range(&mut self, at: Span, range: &syn::ExprRange) -> Walked {
-        let (start, end) =
+        let (start, mut end) =
             (range.start.as_deref().map(|end| self.expr(end)), range.end.as_deref().map(|end| self.expr(end)));
+        // Rust coerces the end to the type of the start. That is too rare to ask about, so lowering refuses it.
+        if let (Some(Known::Other), Some(end @ Walked { known: Known::Other, .. })) =
+            (start.as_ref().map(|start| start.known), &mut end)
+            && !self.in_library
+        {
+            let tree = &end.tree;
+            end.tree = quote!(Expr(0, 0, ExprKind::Coerce(&#tree, None)));
+        }
         let name = match (&start, &end, matches!(range.limits, syn::RangeLimits::Closed(_))) {
             (Some(_), Some(_), false) => "Range",
             (Some(_), Some(_), true) => "RangeInclusive",

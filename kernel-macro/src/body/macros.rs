@@ -1,4 +1,4 @@
-//! The macros of std that a device runs. Any other arrives unexpanded, and is refused.
+//! The macros of std that a device runs. Users' own have been expanded by now.
 
 use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -9,7 +9,57 @@ use syn::{Expr, Macro, Pat, Token, parse_quote, parse_quote_spanned};
 use super::format::{Message, shown};
 use super::types::Known;
 use super::written::as_written;
-use super::{Walked, Walker};
+use super::{Walked, Walker, is_from_macro};
+
+/// What one of std's macros does with its arguments.
+pub(crate) enum Standard {
+    /// They are expressions, which a device evaluates.
+    Evaluating,
+    Matches,
+    /// rustc expands it, or it is refused.
+    Opaque,
+}
+
+/// The name of a macro that may be std's.
+fn standard_name(path: &syn::Path) -> Option<String> {
+    let (first, last) = path.segments.first().zip(path.segments.last())?;
+    let may_be_std = path.segments.len() == 1 || ["std", "core", "alloc"].iter().any(|root| first.ident == root);
+    may_be_std.then(|| last.ident.to_string())
+}
+
+/// The kind of a macro that is spelled as one of std's.
+pub(crate) fn standard(path: &syn::Path) -> Option<Standard> {
+    match standard_name(path)?.trim_start_matches("debug_") {
+        "panic" | "unreachable" | "todo" | "unimplemented" | "print" | "println" | "eprint" | "eprintln" | "assert"
+        | "assert_eq" | "assert_ne" | "dbg" => Some(Standard::Evaluating),
+        "matches" => Some(Standard::Matches),
+        "cfg"
+        | "line"
+        | "column"
+        | "file"
+        | "stringify"
+        | "concat"
+        | "include_bytes"
+        | "include_str"
+        | "include"
+        | "vec"
+        | "format"
+        | "format_args"
+        | "write"
+        | "writeln"
+        | "env"
+        | "option_env"
+        | "module_path"
+        | "compile_error"
+        | "thread_local"
+        | "is_x86_feature_detected"
+        | "offset_of"
+        | "addr_of"
+        | "addr_of_mut"
+        | "cfg_select" => Some(Standard::Opaque),
+        _ => (path.segments.len() > 1).then_some(Standard::Opaque),
+    }
+}
 
 impl Walker {
     pub(super) fn macro_call(&mut self, call: &Macro) -> Walked {
@@ -19,11 +69,8 @@ impl Walker {
     }
 
     fn try_macro(&mut self, call: &Macro) -> syn::Result<Walked> {
-        let Some((first, last)) = call.path.segments.first().zip(call.path.segments.last()) else {
-            return Ok(self.error(call, "a name is needed"));
-        };
-        let is_std = call.path.segments.len() == 1 || first.ident == "std" || first.ident == "core";
-        let (at, name) = (first.ident.span(), if is_std { last.ident.to_string() } else { String::new() });
+        let at = call.path.segments.first().map_or(call.bang_token.span, |first| first.ident.span());
+        let name = standard_name(&call.path).unwrap_or_default();
         let inputs = || call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated).map(Vec::from_iter);
         Ok(match name.as_str() {
             "panic" | "unreachable" | "todo" | "unimplemented" => {
@@ -63,20 +110,22 @@ impl Walker {
             "dbg" => self.debug(at, &inputs()?),
             "matches" => {
                 let (value, pattern, guard) = call.parse_body_with(matches_inputs)?;
-                let value = grouped(&value);
+                let (value, guard) = (grouped(&value), guard.map(|guard| quote!(if #guard)));
                 self.expr(&parse_quote_spanned!(at=> match #value { #pattern #guard => true, _ => false }))
             }
             "cfg" => self.flag(at, call.to_token_stream()),
+            "line" | "column" if is_from_macro(at) => {
+                let (position, part) = (self.position(at), syn::Index::from(usize::from(name == "column")));
+                self.constant(at, quote!((#position).#part), "constant")
+            }
             "line" | "column" | "file" | "stringify" | "concat" | "include_bytes" => {
                 self.constant(at, call.to_token_stream(), "bytes")
             }
             "vec" | "format" => {
                 self.error(&call.path, format!("a device has no heap, so `{name}!` is not supported; use an array"))
             }
-            _ => self.error(
-                &call.path,
-                "a device cannot run this macro, which `#[device]` sees unexpanded; make it a `#[device]` function",
-            ),
+            _ => self
+                .error(&call.path, "a device cannot run this macro here; if it gives a constant, put it in a `const`"),
         })
     }
 
@@ -200,7 +249,7 @@ fn is_of_std(path: &syn::Path) -> Option<TokenStream> {
 }
 
 /// The expression as one token. Parentheses would count as its start when it panics.
-fn grouped(expr: &Expr) -> Group {
+pub(super) fn grouped(expr: &Expr) -> Group {
     Group::new(Delimiter::None, expr.to_token_stream())
 }
 
@@ -214,9 +263,9 @@ fn headed(heading: TokenStream, message: Option<Message>) -> Message {
     }
 }
 
-fn matches_inputs(input: ParseStream<'_>) -> syn::Result<(Expr, Pat, Option<TokenStream>)> {
+pub(crate) fn matches_inputs(input: ParseStream<'_>) -> syn::Result<(Expr, Pat, Option<Expr>)> {
     let (value, _, pattern) = (input.parse()?, input.parse::<Token![,]>()?, Pat::parse_multi_with_leading_vert(input)?);
     let guard = input.parse::<Option<Token![if]>>()?.map(|_| input.parse::<Expr>()).transpose()?;
     input.parse::<Option<Token![,]>>()?;
-    Ok((value, pattern, guard.map(|guard| quote!(if #guard))))
+    Ok((value, pattern, guard))
 }

@@ -5,36 +5,45 @@
 //! module of `oxcl`). Each slot that the tree mentions becomes a numbered fact.
 
 mod alternatives;
+mod assignment;
 mod call;
 mod closure;
 mod coercion;
 mod control;
+mod deferred;
 mod expr;
 mod format;
-mod macros;
+mod header;
+pub(crate) mod macros;
 mod operator;
 mod pattern;
 mod scope;
 mod skeleton;
 mod slots;
 pub(crate) mod types;
-mod written;
+pub(crate) mod written;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Block, Expr, FnArg, Pat, ReceiverKind, ReturnType, Signature, Type};
 
-pub(crate) use call::{is_capitalised, name_key, twin_name};
+pub(crate) use call::{is_capitalised, is_free_function, name_key, twin_name};
 pub(crate) use closure::link_closure;
 use coercion::{Target, Use};
+pub(crate) use expr::panic_site;
+use header::Header;
+pub(crate) use header::Owner;
 use pattern::Binding;
 use scope::Scopes;
-pub(crate) use scope::spelling;
+pub(crate) use scope::{colour, is_from_macro, spelling};
 use slots::Slots;
 use types::Known;
 
+use crate::device::function::refusal;
+use crate::device::module::Module;
+use crate::expansion::{Hygiene, Job, Progress, Resumed};
 use crate::root;
 
 /// An expression, twice.
@@ -66,6 +75,12 @@ struct Walker {
     primitive_method: Option<Ident>,
     tracks_caller: bool,
     const_generics: Vec<Ident>,
+    /// The marked module, if that is all that marks the function.
+    module: Option<Module>,
+    /// The modules that calls in a marked module need, by name.
+    stand_ins: BTreeMap<String, TokenStream>,
+    /// The colours of expansions whose tokens stand where their positions are to be reported.
+    moved: HashSet<String>,
     scopes: Scopes,
     slots: Slots,
     targets: Vec<Target>,
@@ -83,25 +98,14 @@ struct Walker {
     errors: Option<syn::Error>,
 }
 
-/// Where a function stands, as far as its body cares.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Owner<'a> {
-    /// The generics of the impl or trait.
-    pub generics: Option<&'a syn::Generics>,
-    /// Whether it is in an impl or trait.
-    pub is_associated: bool,
-    /// Whether it is in a trait impl for a primitive.
-    pub is_on_primitive: bool,
-}
-
 /// The name of a twin's parameter.
 pub(crate) fn argument_name(position: usize) -> Ident {
     format_ident!("__argument{position}", span = Span::mixed_site())
 }
 
 /// The slot that names the type of an `impl Trait` parameter, which a twin defines before its probe.
-pub(crate) fn argument_slot(position: usize) -> Ident {
-    format_ident!("__type{position}", span = Span::mixed_site())
+pub(crate) fn argument_slot(position: usize, site: Span) -> Ident {
+    format_ident!("__type{position}", span = site)
 }
 
 /// What generated code may trip, and users cannot mend.
@@ -124,20 +128,52 @@ pub(crate) fn describe(
     block: &Block,
     owner: Owner<'_>,
 ) -> syn::Result<TokenStream> {
-    let generics = owner.generics.into_iter().chain([&signature.generics]);
+    let header = Header::new(attributes, signature, owner);
+    let job = Job { kind: JOB, context: header.to_token_stream(), parameters: header.parameter_names() };
+    describe_expanded(&header, job.start(block))
+}
+
+/// The name of the [`Job`] that describes a function.
+pub(crate) const JOB: &str = "function";
+
+pub(crate) fn resume(job: Resumed) -> syn::Result<TokenStream> {
+    let header = syn::parse2(job.context.stream())?;
+    // The function as it is written has the same calls, so rustc reports one that matches no rule.
+    let is_reported = job.answers.is_empty();
+    Ok(describe_expanded(&header, job.proceed(JOB)).unwrap_or_else(|error| {
+        let (error, stub) =
+            ((!is_reported).then(|| error.into_compile_error()), refusal(&quote!("it does not compile")));
+        quote!({ #error #stub })
+    }))
+}
+
+fn describe_expanded(header: &Header, body: syn::Result<Progress>) -> syn::Result<TokenStream> {
+    let described = body.and_then(|body| match body {
+        Progress::Expanded(block, hygiene) => walk(header, &block, &hygiene),
+        Progress::Asked(request) => Ok(request),
+    });
+    match described {
+        Err(error) if header.module.is_some() => {
+            let reason = format!("`{}` cannot be called: {error}", spelling(&header.signature.ident));
+            Ok(refusal(&quote!(#reason)))
+        }
+        described => described,
+    }
+}
+
+fn walk(header: &Header, block: &Block, hygiene: &Hygiene) -> syn::Result<TokenStream> {
+    let signature = &header.signature;
     let mut walker = Walker {
-        free_function: (!owner.is_associated).then(|| signature.ident.clone()),
-        primitive_method: owner.is_on_primitive.then(|| signature.ident.clone()),
-        tracks_caller: attributes.iter().any(|attribute| attribute.path().is_ident("track_caller")),
-        const_generics: generics
-            .flat_map(|generics| generics.const_params())
-            .map(|param| param.ident.clone())
-            .collect(),
-        ..Walker::default()
+        free_function: (!header.is_associated).then(|| signature.ident.clone()),
+        primitive_method: (header.is_on_primitive && signature.receiver().is_some()).then(|| signature.ident.clone()),
+        tracks_caller: header.tracks_caller,
+        const_generics: header.const_generics.clone(),
+        module: header.module.clone(),
+        ..Walker::after(hygiene)
     };
     walker.check_signature(signature);
     let parameters: Vec<_> =
-        signature.inputs.iter().enumerate().map(|(at, input)| walker.parameter(at, input)).collect();
+        signature.inputs.iter().enumerate().map(|(at, input)| walker.parameter(at, input, header.site)).collect();
     walker.result = match &signature.output {
         ReturnType::Type(_, ty) => Known::of_type(ty),
         ReturnType::Default => Known::Settled,
@@ -149,8 +185,13 @@ pub(crate) fn describe(
 }
 
 /// A `Describe` for a body whose parameters have the types of these expressions, which never run.
-pub(crate) fn link_inferred(name: &str, parameters: &[(Pat, TokenStream)], body: &Expr) -> syn::Result<TokenStream> {
-    let mut walker = Walker::default();
+pub(crate) fn link_inferred(
+    name: Ident,
+    parameters: &[(Pat, TokenStream)],
+    body: &Expr,
+    hygiene: &Hygiene,
+) -> syn::Result<TokenStream> {
+    let mut walker = Walker::after(hygiene);
     let parameters: Vec<_> = parameters
         .iter()
         .map(|(pattern, value)| {
@@ -158,7 +199,6 @@ pub(crate) fn link_inferred(name: &str, parameters: &[(Pat, TokenStream)], body:
             (tree, quote!(let #probe = #value; #then))
         })
         .collect();
-    let name = Ident::new(name, expr::start_of(body));
     let body = walker.expr_for(body, Use::Uncoerced);
     let closure = walker.finish(&name, &parameters, &ReturnType::Default, &body)?;
     let oxcl = root::oxcl();
@@ -168,8 +208,12 @@ pub(crate) fn link_inferred(name: &str, parameters: &[(Pat, TokenStream)], body:
 /// The `Function` of a library function, whose parameters need no types.
 pub(crate) fn library_tree(signature: &Signature, block: &Block) -> syn::Result<TokenStream> {
     let mut walker = Walker { in_library: true, ..Walker::default() };
-    let parameters: Vec<_> =
-        signature.inputs.iter().enumerate().map(|(at, input)| walker.parameter(at, input)).collect();
+    let parameters: Vec<_> = signature
+        .inputs
+        .iter()
+        .enumerate()
+        .map(|(at, input)| walker.parameter(at, input, Span::mixed_site()))
+        .collect();
     let body = walker.block(block, Use::Uncoerced);
     walker.errors.take().map_or_else(|| Ok(walker.function_tree(&signature.ident, &parameters, &body)), Err)
 }
@@ -183,6 +227,11 @@ pub(crate) fn receiver_type(receiver: &syn::Receiver) -> Type {
 }
 
 impl Walker {
+    /// For a body whose macros have been expanded.
+    fn after(hygiene: &Hygiene) -> Self {
+        Self { moved: hygiene.moved_colours(), ..Self::default() }
+    }
+
     fn error(&mut self, tokens: impl ToTokens, message: impl std::fmt::Display) -> Walked {
         let error = syn::Error::new_spanned(tokens, message);
         match &mut self.errors {
@@ -220,12 +269,12 @@ impl Walker {
     }
 
     /// A parameter's pattern, and the statement that binds it in the probe.
-    fn parameter(&mut self, position: usize, input: &FnArg) -> (TokenStream, TokenStream) {
+    fn parameter(&mut self, position: usize, input: &FnArg, site: Span) -> (TokenStream, TokenStream) {
         let (Binding { tree, probe, then }, ty) = match input {
             FnArg::Receiver(receiver) => (self.self_binding(receiver), receiver_type(receiver)),
             FnArg::Typed(typed) => (self.binding(&typed.pat, Known::of_type(&typed.ty)), (*typed.ty).clone()),
         };
-        let slot = argument_slot(position);
+        let slot = argument_slot(position, site);
         let slot = if types::has_impl_trait(&ty) { quote!(#slot) } else { quote!(__probe::slot::<#ty>()) };
         (tree, quote!(let #probe = #slot.get(); #then))
     }
@@ -253,7 +302,7 @@ impl Walker {
         let (statements, body, proofs) =
             (parameters.iter().map(|(_, statement)| statement), &body.probe, scopes.hygiene_proofs());
         let probe = types::typed_closure(output, quote!({ loop {} #(#statements)* #(#hoisted)* #body }));
-        let slots = slots.declarations();
+        let (slots, stand_ins) = (slots.declarations(), self.stand_ins.values());
         let explanations = self.methods.values().map(|(method, by_path)| call::explanation(name, method, *by_path));
         Ok(quote! {
             move |#registry: &mut #oxcl::__private::probe::Registry| {
@@ -262,6 +311,7 @@ impl Walker {
                     use #oxcl::__private::probe as __probe;
                     use __probe::{fallbacks::*, twins::*};
                     #(#explanations)*
+                    #(#stand_ins)*
                     static __TREE: __probe::syntax::Function = {
                         use __probe::syntax::*;
                         #proofs

@@ -101,7 +101,11 @@ impl Walker {
     pub(super) fn index(&mut self, at: Span, index: &syn::ExprIndex) -> Walked {
         let (base, position) = (self.expr(&index.expr), self.expr(&index.index));
         let (a, b, first, second) = (base.tree, position.tree, base.probe, position.probe);
-        let (probe, fact) = if base.known == Known::Numbers {
+        // A user's type can index a slice too.
+        let (probe, fact) = if base.known == Known::Numbers
+            && (position.known != Known::Other || self.in_library)
+            && !matches!(ungrouped(&index.index), Expr::Struct(_))
+        {
             (quote!(#first[#second]), quote!(None))
         } else {
             let (slot, registry, operands) = (self.slot(), registry(), operands("Index", &quote!(__operands)));

@@ -1,4 +1,4 @@
-//! Patterns, and the left side of `=`.
+//! Patterns.
 //!
 //! Where a pattern can fail, rustc is asked what each name in it means. Where it cannot, a name has one value to match
 //! and a path one variant, so there is nothing to ask.
@@ -14,7 +14,7 @@ use super::expr::{literal_value, member_name, optional, ungrouped};
 use super::scope::{Certainty, spelling};
 use super::skeleton::{Skeleton, is_rest};
 use super::types::{Known, TypeCheck};
-use super::{Walked, Walker, registry};
+use super::{Walker, registry};
 
 /// What the probe calls `self`, which only a method can bind.
 pub(super) fn self_name() -> Ident {
@@ -315,47 +315,6 @@ impl Walker {
             }
         }
         .tree
-    }
-
-    /// The left side of `=`, as a pattern of places, and what is known of it.
-    pub(super) fn assignee(&mut self, target: &Expr) -> Walked {
-        let mut parts = |parts: &Punctuated<Expr, Token![,]>| {
-            let rest = parts.iter().position(|part| matches!(part, Expr::Range(_)));
-            let (trees, probes): (Vec<_>, Vec<_>) =
-                parts.iter().map(|part| self.assignee(part)).map(|part| (part.tree, part.probe)).unzip();
-            (split_at_rest(&trees, rest), quote!(#(#probes,)*))
-        };
-        let (tree, probe) = match ungrouped(target) {
-            skipped @ (Expr::Infer(_) | Expr::Range(_)) => (quote!(Pat::Any), quote!(#skipped)),
-            Expr::Tuple(tuple) => {
-                let ((before, _, after), probes) = parts(&tuple.elems);
-                (quote!(Pat::Positional(None, #before, #after)), quote!((#probes)))
-            }
-            Expr::Array(array) => {
-                let ((before, rest, after), probes) = parts(&array.elems);
-                (quote!(Pat::Slice(#before, #rest, #after)), quote!([#probes]))
-            }
-            Expr::Call(syn::ExprCall { func, args, .. }) if let Expr::Path(path) = ungrouped(func) => {
-                let (((before, _, after), probes), name) = (parts(args), variant_name(&path.path, &quote!(None)));
-                (quote!(Pat::Positional(Some(#name), #before, #after)), quote!(#func(#probes)))
-            }
-            Expr::Struct(syn::ExprStruct { path, fields, dot2_token, .. }) => {
-                let (trees, probes): (Vec<_>, Vec<_>) =
-                    fields.iter().map(|field| self.assignee(&field.expr)).map(|part| (part.tree, part.probe)).unzip();
-                let (members, names): (Vec<_>, Vec<_>) =
-                    fields.iter().map(|field| (&field.member, member_name(&field.member))).unzip();
-                let name = variant_name(path, &quote!(None));
-                (
-                    quote!(Pat::Named(#name, &[#((#names, #trees)),*])),
-                    quote!(#path { #(#members: #probes,)* #dot2_token }),
-                )
-            }
-            place => {
-                let Walked { tree, probe, known, .. } = self.expr(place);
-                return Walked::new(quote!(Pat::Place(#tree)), probe, known);
-            }
-        };
-        Walked::new(tree, probe, Known::Other)
     }
 }
 

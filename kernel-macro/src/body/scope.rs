@@ -17,8 +17,13 @@ pub(crate) fn spelling(ident: &Ident) -> String {
 }
 
 /// Equal for identifiers from one macro expansion. Stable Rust compares spans in no other way.
-fn colour(ident: &Ident) -> String {
+pub(crate) fn colour(ident: &Ident) -> String {
     format!("{:?}", Span::call_site().resolved_at(ident.span()))
+}
+
+/// Whether a macro's expansion has the token, and not the user's own text.
+pub(crate) fn is_from_macro(at: Span) -> bool {
+    !format!("{at:?}").starts_with("#0 ")
 }
 
 /// A constant expression for whether `used` means the variable that `declared` binds.
@@ -57,11 +62,18 @@ struct Items {
     /// The first local that is declared inside the block.
     first_local: u32,
     names: Vec<String>,
+    /// Those of the functions that get twins.
+    functions: Vec<String>,
     has_glob: bool,
 }
 
 impl Visit<'_> for Items {
     fn visit_item(&mut self, item: &Item) {
+        if let Item::Fn(function) = item
+            && function.sig.constness.is_none()
+        {
+            self.functions.push(spelling(&function.sig.ident));
+        }
         match item {
             Item::Fn(syn::ItemFn { sig: syn::Signature { ident, .. }, .. })
             | Item::Const(syn::ItemConst { ident, .. })
@@ -162,6 +174,13 @@ impl Scopes {
     /// Whether a name here may mean something else than it does outside the function.
     pub fn has_items(&self) -> bool {
         !self.items.is_empty()
+    }
+
+    /// Whether the body's own item of this name is a function with a twin, if it may have such an item.
+    pub fn declares(&self, name: &Ident) -> Option<bool> {
+        let name = spelling(name);
+        let items = self.items.iter().rfind(|items| items.has_glob || items.names.contains(&name))?;
+        Some(items.functions.contains(&name))
     }
 
     /// The local that a name means. `whole` is false where only a field of it is used.

@@ -4,7 +4,7 @@ use proc_macro2::{Delimiter, LineColumn, Spacing, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 
 /// The tokens, with a space wherever the source has any. `stringify!` would guess, since parsing loses the spacing.
-pub(super) fn as_written(expr: &syn::Expr) -> String {
+pub(crate) fn as_written(expr: &syn::Expr) -> String {
     let mut writer = Writer::default();
     writer.stream(expr.to_token_stream());
     writer.text

@@ -6,7 +6,7 @@ use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::{Error, Expr, Ident, parse_quote_spanned};
 
-use super::uses::{self, Access, Role, Use};
+use super::uses::{self, Access, Demand, Role, Use};
 
 /// A variable, or a field of one, that becomes a parameter.
 pub(crate) struct Capture {
@@ -17,6 +17,8 @@ pub(crate) struct Capture {
     pub access: Access,
     /// Whether the parameter is a reference to the place, whatever its type. That makes `&data` a slice.
     pub by_reference: bool,
+    /// What the body asks of it that a wrapper might answer by itself.
+    pub demands: Vec<Demand>,
     path: Vec<String>,
     roles: Vec<Role>,
 }
@@ -63,11 +65,12 @@ impl Capture {
             Ident::new(&name, found.root.span())
         };
         let (place, path) = (place.clone(), found.path.clone());
-        Self { place, name, access: Access::Read, by_reference: false, path, roles: Vec::new() }
+        Self { place, name, access: Access::Read, by_reference: false, demands: Vec::new(), path, roles: Vec::new() }
     }
 
     fn note(&mut self, place: &Expr, found: &Use) -> syn::Result<()> {
         self.roles.push(found.role);
+        self.demands.extend(found.demand.clone().filter(|demand| !self.demands.contains(demand)));
         match (self.access, found.access) {
             (_, Access::Write) if found.role == Role::Whole => {
                 let advice = "every work-item would write this one value; write to an element of a slice, or use an \
@@ -102,7 +105,7 @@ impl Capture {
     }
 }
 
-fn collect_names(tokens: TokenStream, names: &mut HashSet<String>) {
+pub(crate) fn collect_names(tokens: TokenStream, names: &mut HashSet<String>) {
     for token in tokens {
         match token {
             TokenTree::Ident(name) => drop(names.insert(name.to_string())),

@@ -1,11 +1,13 @@
 //! Finds each use, in a closure's body, of a variable from outside it.
 
 use quote::{ToTokens, quote};
-use syn::parse::{ParseStream, Parser};
+use syn::parse::Parser;
 use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
-use syn::{BinOp, Expr, ExprLit, ExprMethodCall, Ident, Lit, Pat, Token, UnOp, parse_quote};
+use syn::{BinOp, Expr, ExprLit, ExprMethodCall, Ident, Lit, Token, UnOp, parse_quote};
 
+use crate::body::colour;
+use crate::body::macros::matches_inputs;
 use crate::kernel::definition::parenthesise_fragments;
 
 /// One use of an outside variable, or of a field of one.
@@ -15,6 +17,18 @@ pub(super) struct Use {
     pub path: Vec<String>,
     pub access: Access,
     pub role: Role,
+    pub demand: Option<Demand>,
+}
+
+/// What is done to the place itself.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Demand {
+    /// An index that is no range.
+    Element,
+    /// A range, with whether it has a start, has an end, and includes that.
+    Range(bool, bool, bool),
+    /// A method, with its number of arguments.
+    Method(Ident, usize),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -54,7 +68,7 @@ const ADAPTERS: &[&str] = &[
 
 /// Calls `found` on each use, in the order of the source. It returns whether it changed the expression.
 pub(super) fn walk(body: &mut Expr, found: &mut dyn FnMut(&mut Expr, &Use) -> bool) {
-    Walker { bound: Vec::new(), found, changes: 0 }.visit_expr_mut(body);
+    Walker { bound: Vec::new(), found, changes: 0, demand: None }.visit_expr_mut(body);
 }
 
 struct Walker<'a> {
@@ -62,6 +76,8 @@ struct Walker<'a> {
     bound: Vec<Ident>,
     found: &'a mut dyn FnMut(&mut Expr, &Use) -> bool,
     changes: usize,
+    /// What is done to the next place.
+    demand: Option<Demand>,
 }
 
 impl Walker<'_> {
@@ -71,11 +87,15 @@ impl Walker<'_> {
         self.bound.truncate(outer);
     }
 
+    fn binds(&self, name: &Ident) -> bool {
+        self.bound.iter().any(|bound| bound == name && colour(bound) == colour(name))
+    }
+
     /// The root and steps of `expr`, if it is an outside variable followed by fields and dereferences.
     fn outside_path(&self, expr: &Expr) -> Option<(Ident, Vec<String>)> {
         let (base, step) = match expr {
             Expr::Path(path) => {
-                let name = path.path.get_ident().filter(|name| path.qself.is_none() && !self.bound.contains(name))?;
+                let name = path.path.get_ident().filter(|name| path.qself.is_none() && !self.binds(name))?;
                 let is_item = name.to_string().starts_with(char::is_uppercase);
                 return (!is_item).then(|| (name.clone(), vec![name.to_string()]));
             }
@@ -91,12 +111,20 @@ impl Walker<'_> {
 
     /// Visits an expression whose storage is used with `access`.
     fn place(&mut self, expr: &mut Expr, access: Access, role: Role) {
+        let demand = self.demand.take();
         if let Some((root, path)) = self.outside_path(expr) {
-            self.changes += usize::from((self.found)(expr, &Use { root, path, access, role }));
+            self.changes += usize::from((self.found)(expr, &Use { root, path, access, role, demand }));
             return;
         }
         match expr {
             Expr::Index(index) => {
+                self.demand = Some(match &*index.index {
+                    Expr::Range(range) => {
+                        let is_closed = matches!(range.limits, syn::RangeLimits::Closed(_));
+                        Demand::Range(range.start.is_some(), range.end.is_some(), is_closed)
+                    }
+                    _ => Demand::Element,
+                });
                 self.place(&mut index.expr, access, Role::Indexed);
                 self.visit_expr_mut(&mut index.index);
             }
@@ -129,6 +157,7 @@ impl Walker<'_> {
             }
             Expr::MethodCall(call) => {
                 let access = receiver_access(call);
+                self.demand = Some(Demand::Method(call.method.clone(), call.args.len()));
                 self.place(&mut call.receiver, access, Role::Receiver);
                 let takes_function = ADAPTERS.iter().any(|adapter| call.method == adapter);
                 let names_function = takes_function && matches!(call.args.last(), Some(Expr::Path(_)));
@@ -218,7 +247,7 @@ impl VisitMut for Walker<'_> {
         let before = self.changes;
         let is = |name: &str| call.path.segments.last().is_some_and(|last| last.ident == name);
         let rewritten = if is("matches") {
-            let Ok((mut value, mut pattern, mut guard)) = parse_matches.parse2(call.tokens.clone()) else { return };
+            let Ok((mut value, mut pattern, mut guard)) = matches_inputs.parse2(call.tokens.clone()) else { return };
             parenthesise_fragments(&mut value);
             self.visit_expr_mut(&mut value);
             self.scoped(|walker| {
@@ -265,15 +294,6 @@ fn assigns(op: BinOp) -> bool {
     use BinOp::*;
     let arithmetic = matches!(op, AddAssign(_) | SubAssign(_) | MulAssign(_) | DivAssign(_) | RemAssign(_));
     arithmetic || matches!(op, BitXorAssign(_) | BitAndAssign(_) | BitOrAssign(_) | ShlAssign(_) | ShrAssign(_))
-}
-
-fn parse_matches(input: ParseStream) -> syn::Result<(Expr, Pat, Option<Expr>)> {
-    let value = input.parse()?;
-    input.parse::<Token![,]>()?;
-    let pattern = Pat::parse_multi_with_leading_vert(input)?;
-    let guard = input.parse::<Option<Token![if]>>()?.map(|_| input.parse()).transpose()?;
-    input.parse::<Option<Token![,]>>()?;
-    Ok((value, pattern, guard))
 }
 
 /// The variables in `{name}` and `{:width$.precision$}`.

@@ -53,6 +53,21 @@ fn visibility(field: &syn::Field) -> TokenStream {
 }
 
 pub(super) fn of_struct(item: &ItemStruct) -> syn::Result<TokenStream> {
+    declaration(item).expand()
+}
+
+/// The `&Definition` of a struct.
+pub(super) fn definition(item: &ItemStruct) -> TokenStream {
+    declaration(item).definition()
+}
+
+/// What a struct needs besides its impl of `DeviceType`.
+pub(super) fn without_layout(item: &ItemStruct) -> TokenStream {
+    let declaration = declaration(item);
+    declaration.adt().into_iter().chain(declaration.derived()).collect()
+}
+
+fn declaration(item: &ItemStruct) -> Declaration<'_> {
     let variant = Variant { name: &item.ident, path: quote!(Self), fields: &item.fields, discriminant: quote!(0) };
     Declaration {
         attributes: &item.attrs,
@@ -62,7 +77,6 @@ pub(super) fn of_struct(item: &ItemStruct) -> syn::Result<TokenStream> {
         is_enum: false,
         variants: vec![variant],
     }
-    .expand()
 }
 
 pub(super) fn of_enum(item: &ItemEnum) -> syn::Result<TokenStream> {
@@ -109,9 +123,8 @@ impl Declaration<'_> {
         Ok(quote!(#cfg #allow const _: () = { #adt #derived #device_type }; #marker))
     }
 
-    fn adt(&self) -> TokenStream {
-        let (Self { name, is_enum, .. }, probe, text) = (self, probe(), spelling(self.name));
-        let (generics, arguments, where_clause) = self.generics.split_for_impl();
+    fn definition(&self) -> TokenStream {
+        let (is_enum, probe, text) = (self.is_enum, probe(), spelling(self.name));
         let derives = listed(self.attributes, "derive").into_iter().map(|name| name.to_string());
         let variants = self.variants.iter().map(|Variant { name, fields, discriminant, .. }| {
             let names = fields.members().map(|member| match member {
@@ -121,26 +134,34 @@ impl Declaration<'_> {
             let name = spelling(name);
             quote!(#probe::syntax::Variant { name: #name, fields: &[#(#names),*], discriminant: #discriminant })
         });
+        let (visibility, clones_by_copy) = (self.fields().filter(|_| !is_enum).map(visibility), self.clones_by_copy());
+        quote! {
+            &#probe::syntax::Definition {
+                name: #text,
+                origin: #probe::syntax::Origin::User(&#probe::syntax::Marked {
+                    module: ::core::module_path!(),
+                    visibility: &[#(#probe::syntax::Visibility::#visibility),*],
+                    clones_by_copy: #clones_by_copy,
+                }),
+                is_enum: #is_enum,
+                variants: &[#(#variants),*],
+                derives: &[#(#derives),*],
+            }
+        }
+    }
+
+    fn adt(&self) -> TokenStream {
+        let (name, probe, definition) = (self.name, probe(), self.definition());
+        let (generics, arguments, where_clause) = self.generics.split_for_impl();
         let arms =
             self.variants.iter().enumerate().map(|(position, Variant { path, .. })| quote!(#path { .. } => #position));
         let constructors = self.variants.iter().map(|Variant { path, fields, .. }| match fields {
             Fields::Unnamed(_) => quote!(#probe::constructor_id(#path)),
             _ => quote!(::core::option::Option::None),
         });
-        let (visibility, clones_by_copy) = (self.fields().filter(|_| !is_enum).map(visibility), self.clones_by_copy());
         quote! {
             impl #generics #probe::Adt for #name #arguments #where_clause {
-                const DEFINITION: &'static #probe::syntax::Definition = &#probe::syntax::Definition {
-                    name: #text,
-                    origin: #probe::syntax::Origin::User(&#probe::syntax::Marked {
-                        module: ::core::module_path!(),
-                        visibility: &[#(#probe::syntax::Visibility::#visibility),*],
-                        clones_by_copy: #clones_by_copy,
-                    }),
-                    is_enum: #is_enum,
-                    variants: &[#(#variants),*],
-                    derives: &[#(#derives),*],
-                };
+                const DEFINITION: &'static #probe::syntax::Definition = #definition;
 
                 const HAS_DESTRUCTOR: bool = { use #probe::NoOffer as _; #probe::Slot::<Self>::IMPLEMENTS_DROP };
 

@@ -5,7 +5,7 @@ use quote::{ToTokens, quote};
 use syn::visit::Visit;
 use syn::{Attribute, Block, FnArg, GenericParam, ItemFn, ReturnType, Signature};
 
-use super::{Errors, probe, std_traits};
+use super::{Context, probe, std_traits};
 use crate::body::{self, Owner, allow_lints, argument_name, argument_slot, is_capitalised, twin_name, types};
 
 /// A closure that gathers a function's facts. After an error it is a stub, so that one mistake gives one message.
@@ -14,16 +14,18 @@ pub(super) fn describe(
     signature: &Signature,
     block: &Block,
     owner: Owner<'_>,
-    errors: &mut Errors,
+    context: &mut Context,
 ) -> TokenStream {
-    body::describe(attributes, signature, block, owner).unwrap_or_else(|error| {
-        errors.add(error);
-        refusal(&quote!("the function does not compile"))
-    })
+    body::describe(attributes, signature, block, Owner { module: context.module.as_ref(), ..owner }).unwrap_or_else(
+        |error| {
+            context.add(error);
+            refusal(&quote!("the function does not compile"))
+        },
+    )
 }
 
 /// A closure that refuses the call.
-pub(super) fn refusal(reason: &TokenStream) -> TokenStream {
+pub(crate) fn refusal(reason: &TokenStream) -> TokenStream {
     let probe = probe();
     quote!(|_: &mut #probe::Registry| #probe::refused(#reason))
 }
@@ -100,7 +102,7 @@ fn parameters(signature: &Signature) -> (TokenStream, TokenStream) {
             quote!(#receiver)
         }
         FnArg::Typed(syn::PatType { ty, .. }) => {
-            let (name, slot) = (argument_name(position), argument_slot(position));
+            let (name, slot) = (argument_name(position), argument_slot(position, proc_macro2::Span::mixed_site()));
             if types::has_impl_trait(ty) {
                 slots.extend(quote!(let #slot = #probe::slot_of(&#name);));
             }
@@ -110,16 +112,16 @@ fn parameters(signature: &Signature) -> (TokenStream, TokenStream) {
     (quote!(#(#parameters),*), slots)
 }
 
-pub(super) fn free(function: &ItemFn, errors: &mut Errors) -> TokenStream {
+pub(super) fn free(function: &ItemFn, context: &mut Context) -> TokenStream {
     let (ItemFn { attrs, vis, sig: signature, block, .. }, probe, allow) = (function, probe(), allow_lints());
     let (name, generics, where_clause, cfg) =
         (&signature.ident, &signature.generics, &signature.generics.where_clause, conditions(attrs));
-    let describe = describe(attrs, signature, block, Owner::default(), errors);
+    let describe = describe(attrs, signature, block, Owner::default(), context);
     let (parameters, slots) = parameters(signature);
     let is_generic = super::hidden::is_generic(signature);
     if is_capitalised(name) {
         if is_generic {
-            errors.add(syn::Error::new_spanned(
+            context.add(syn::Error::new_spanned(
                 name,
                 "a generic `#[device]` function needs a name that starts in lower case",
             ));
@@ -141,7 +143,7 @@ pub(super) fn free(function: &ItemFn, errors: &mut Errors) -> TokenStream {
         }
     };
     let (link, real) = (link(&std_traits::needs([generics])), real_function(&quote!(#name), signature));
-    let registration = (!is_generic && errors.0.is_none())
+    let registration = (!is_generic && context.errors.is_none())
         .then(|| quote!(#probe::submit!(#probe::Registration(|registry| #probe::enter_function(registry, #name, #name::__twin)));));
     quote! {
         #cfg #[doc(hidden)] #allow
@@ -178,25 +180,33 @@ pub(super) struct MethodTwin<'a> {
 
 impl MethodTwin<'_> {
     pub fn of(&self, signature: &Signature, describe: &TokenStream) -> TokenStream {
-        let (Self { attributes, visibility, path, needs, spares_dyn }, probe, allow) = (self, probe(), allow_lints());
-        let (name, twin, cfg, mut generics) =
-            (&signature.ident, twin_name(&signature.ident), conditions(attributes), signature.generics.clone());
+        // Only the real method can say what its `impl Trait` is.
+        self.defined(signature, describe, returns_impl_trait(signature))
+    }
+
+    /// The twin, which `calls_real` ties to the real method's signature.
+    pub fn defined(&self, signature: &Signature, describe: &TokenStream, calls_real: bool) -> TokenStream {
+        let (header, probe, path, name) = (self.declared(signature), probe(), &self.path, &signature.ident);
+        let (turbofish, arguments, (_, slots)) = (turbofish(signature), arguments(signature), parameters(signature));
+        let result = calls_real.then(|| quote!(.returning(#path::#name #turbofish(#arguments))));
+        quote!(#header { #slots #probe::twin(#describe) #result })
+    }
+
+    /// The twin without a body.
+    pub fn declared(&self, signature: &Signature) -> TokenStream {
+        let (Self { attributes, visibility, needs, spares_dyn, .. }, probe, allow) = (self, probe(), allow_lints());
+        let (twin, cfg, mut generics) =
+            (twin_name(&signature.ident), conditions(attributes), signature.generics.clone());
         if *spares_dyn || (needs.is_none() && moves_self(signature)) {
             generics.make_where_clause().predicates.push(syn::parse_quote!(Self: Sized));
         }
-        let (where_clause, needs, (parameters, slots)) =
+        let (where_clause, needs, (parameters, _)) =
             (&generics.where_clause, link(needs.as_ref().unwrap_or(&quote!(()))), parameters(signature));
         let output = types::output_type(&signature.output, &probe);
-        // Only the real method can say what its `impl Trait` is.
-        let (turbofish, arguments) = (turbofish(signature), arguments(signature));
-        let result = returns_impl_trait(signature).then(|| quote!(.returning(#path::#name #turbofish(#arguments))));
         let receiver = signature.receiver().map_or(quote!(()), |own| body::receiver_type(own).into_token_stream());
         quote! {
             #cfg #[doc(hidden)] #allow
-            #visibility fn #twin #generics(#parameters) -> #probe::Twin<#output, #needs, #probe::Method<Self, #receiver>> #where_clause {
-                #slots
-                #probe::twin(#describe) #result
-            }
+            #visibility fn #twin #generics(#parameters) -> #probe::Twin<#output, #needs, #probe::Method<Self, #receiver>> #where_clause
         }
     }
 }

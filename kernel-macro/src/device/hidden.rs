@@ -8,20 +8,35 @@ use syn::{ItemImpl, Type};
 use super::probe;
 use crate::body::{allow_lints, spelling, twin_name, types};
 
-/// The methods of one of std's traits that a type might well have an inherent namesake of.
+/// The methods of iterators that take `self` by value, and no closure.
+const CONSUMING: &str =
+    "count last min max sum product skip take rev step_by enumerate peekable flatten fuse copied cloned cycle";
+
+/// The methods of one of std's traits that a type may have an inherent namesake of. One that is likely generic is left out.
 pub(super) fn methods_of(name: &Ident) -> Vec<Ident> {
     let names: &[&str] = match name.to_string().as_str() {
-        "Ord" => &["cmp", "min", "max", "clamp"],
-        "PartialOrd" => &["partial_cmp", "lt", "le", "gt", "ge"],
-        "PartialEq" => &["eq", "ne"],
-        "Clone" => &["clone"],
+        "Ord" => &["cmp min max clamp"],
+        "PartialOrd" => &["partial_cmp lt le gt ge"],
+        "PartialEq" => &["eq ne"],
+        "Clone" => &["clone clone_from"],
         "Default" => &["default"],
-        "Iterator" => &["next", "count", "last", "nth", "min", "max", "sum", "product", "skip", "take", "rev"],
+        "Iterator" => &[CONSUMING, "next nth by_ref size_hint"],
+        "DoubleEndedIterator" => &["next_back nth_back"],
         "ExactSizeIterator" => &["len"],
         "IntoIterator" => &["into_iter"],
         _ => &[],
     };
-    names.iter().map(|name| format_ident!("{name}")).collect()
+    names.iter().flat_map(|list| list.split_whitespace()).map(|name| format_ident!("{name}")).collect()
+}
+
+/// Whether std gives a `&mut T` a method of this name, other than by passing it on to the `T`.
+pub(crate) fn is_method_of_references(name: &Ident) -> bool {
+    let generic = "into try_into chain zip map for_each filter filter_map skip_while take_while map_while scan flat_map \
+                   inspect fold rfold reduce max_by_key max_by min_by_key min_by is_sorted";
+    ["Ord", "PartialOrd", "PartialEq", "IntoIterator"]
+        .iter()
+        .any(|owner| methods_of(&format_ident!("{owner}")).contains(name))
+        || [CONSUMING, generic].iter().flat_map(|list| list.split_whitespace()).any(|other| name == other)
 }
 
 /// The guard for these methods of a trait, in an impl without generics on a named type.

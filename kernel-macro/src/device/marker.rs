@@ -5,14 +5,13 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use proc_macro2::{Ident, TokenStream, TokenTree};
+use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
-use syn::ext::IdentExt;
-use syn::parse::Parser;
 use syn::{Path, Visibility};
 
 use super::probe;
 use crate::body::spelling;
+use crate::outline::{Standing, standing};
 
 /// What the path of a trait turned out to name.
 pub(super) enum Answer {
@@ -32,7 +31,7 @@ pub(super) fn declare(visibility: &Visibility, name: &Ident, methods: &[Ident]) 
     quote! {
         #[doc(hidden)] #allow #export
         macro_rules! #own {
-            (impl [$($device:tt)*] $($item:tt)*) => { #[$($device)*(__marked(#name #(#methods)*))] $($item)* };
+            (impl [$($device:tt)*] [$($own:tt)*] $($item:tt)*) => { #[$($device)*($($own)* __marked(#name #(#methods)*))] $($item)* };
             ({ $($marked:tt)* } { $($unmarked:tt)* }) => { $($marked)* };
         }
         #[doc(hidden)] #allow
@@ -43,7 +42,11 @@ pub(super) fn declare(visibility: &Visibility, name: &Ident, methods: &[Ident]) 
 /// A path as an import takes it.
 fn importable(path: &Path) -> TokenStream {
     let (leading, names) = (path.leading_colon, path.segments.iter().map(|segment| &segment.ident));
-    quote!(#leading #(#names)::*)
+    // To an import, a marked item is ambiguous with any other of its name in scope.
+    let is_own =
+        leading.is_none() && path.segments.len() == 1 && standing(&path.segments[0].ident) == Standing::InModule;
+    let module = is_own.then(|| quote!(self::));
+    quote!(#module #leading #(#names)::*)
 }
 
 /// A block that invokes the macro of `path` with these tokens.
@@ -61,26 +64,11 @@ fn invoke(path: &Path, input: &TokenStream, end: Option<syn::Token![;]>) -> Toke
     })
 }
 
-/// Has `#[device]` run once more on an impl of `path`, with the answer as its option.
-pub(super) fn ask(path: &Path, written: &TokenStream) -> TokenStream {
+/// Has `#[device]` run once more on an impl of `path`, with the answer after its options.
+pub(super) fn ask(path: &Path, options: &TokenStream, written: &TokenStream) -> TokenStream {
     let oxcl = crate::root::oxcl();
-    let block = invoke(path, &quote!(impl [#oxcl::device] #written), Some(Default::default()));
+    let block = invoke(path, &quote!(impl [#oxcl::device] [#options] #written), Some(Default::default()));
     quote!(const _: () = #block;)
-}
-
-/// The answer among the options, if it is there.
-pub(super) fn answer(options: &TokenStream) -> Option<Answer> {
-    let [TokenTree::Ident(verdict), TokenTree::Group(names)] = &Vec::from_iter(options.clone())[..] else {
-        return None;
-    };
-    let all = |input: syn::parse::ParseStream<'_>| {
-        std::iter::from_fn(|| (!input.is_empty()).then(|| Ident::parse_any(input))).collect::<syn::Result<Vec<_>>>()
-    };
-    match (verdict.to_string().as_str(), &all.parse2(names.stream()).ok()?[..]) {
-        ("__marked", [name, methods @ ..]) => Some(Answer::Marked(name.clone(), methods.to_vec())),
-        ("__unmarked", []) => Some(Answer::Unmarked),
-        _ => None,
-    }
 }
 
 /// An expression that is `marked` if `path` names a marked item, and `of_std` if it names the trait of std that it is

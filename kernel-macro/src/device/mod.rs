@@ -2,76 +2,102 @@
 
 mod adt;
 pub(crate) mod function;
-mod hidden;
+pub(crate) mod hidden;
 pub(crate) mod marker;
+pub(crate) mod module;
+mod options;
 pub(crate) mod std_traits;
 mod traits;
+mod twins;
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::quote;
-use syn::{Item, ItemImpl};
+use syn::Item;
+use syn::visit_mut::VisitMut;
 
 use marker::Answer;
+use module::Module;
+use options::{Choice, Options};
+
+pub(crate) fn is_mark(attribute: &syn::Attribute) -> bool {
+    attribute.path().segments.last().is_some_and(|last| last.ident == "device")
+}
 
 pub(crate) fn expand(options: TokenStream, written: TokenStream) -> TokenStream {
     let mut item = match syn::parse2::<Item>(written.clone()) {
         Ok(item) => item,
         Err(error) => return beside(written, error.into_compile_error()),
     };
-    if let (Item::Impl(ItemImpl { trait_: Some((path, _)), .. }), true) = (&item, options.is_empty()) {
-        return marker::ask(path, &written);
-    }
-    let options = match crate::cfg::configure("device", options, &written, |it| it.visit_item_mut(&mut item)) {
-        Ok(options) => options,
+    // Each item of a module is configured by itself, and a macro's rules are only tokens.
+    let visit = |it: &mut dyn VisitMut| {
+        if !matches!(item, Item::Mod(_) | Item::Macro(_)) {
+            it.visit_item_mut(&mut item);
+        }
+    };
+    let own = match crate::cfg::configure("device", options.clone(), &written, visit) {
+        Ok(own) => own,
         Err(both) => return both,
     };
-    let mut errors = Errors::default();
-    let for_slices = matches!(item, Item::Trait(_)) && options.to_string() == "slices";
-    let answer = marker::answer(&options);
-    if !options.is_empty() && !for_slices && answer.is_none() {
-        errors.add(syn::Error::new_spanned(
-            options,
-            "the only option of `#[device]` is `slices`, on a trait; `fast_math` and `group_size` go on `#[kernel]`",
-        ));
-    }
-    let expansion = match &item {
-        Item::Fn(function) => beside(written, function::free(function, &mut errors)),
-        Item::Struct(item) => beside(written, errors.or_empty(adt::of_struct(item))),
-        Item::Enum(item) => beside(written, errors.or_empty(adt::of_enum(item))),
-        Item::Trait(item) => {
-            beside(inside(written, traits::declaration(item, for_slices, &mut errors)), traits::marker(item))
+    let mut context = Context::default();
+    let Options { choice, answer, module } =
+        Options::parse(own).map_err(|error| context.add(error)).unwrap_or_default();
+    context.module = module;
+    let expansion = match (&item, choice) {
+        (_, Choice::Skip) => written,
+        (Item::Fn(function), Choice::Plain) => beside(written, function::free(function, &mut context)),
+        (Item::Fn(function), Choice::TwinOf(real)) => twins::of_function(function, &real, &mut context),
+        (Item::Struct(item), Choice::Plain) => beside(written, context.or_empty(adt::of_struct(item))),
+        (Item::Struct(item), Choice::TwinOf(real)) => context.or_empty(twins::of_struct(item, &real)),
+        (Item::Enum(item), Choice::Plain) => beside(written, context.or_empty(adt::of_enum(item))),
+        (Item::Trait(item), choice @ (Choice::Plain | Choice::Slices)) => {
+            let twins = traits::declaration(item, matches!(choice, Choice::Slices), &mut context);
+            beside(inside(written, twins), traits::marker(item))
         }
-        Item::Impl(item) => match (&item.trait_, answer) {
-            (None, _) => beside(written, traits::inherent(item, &mut errors)),
+        (Item::Impl(item), Choice::Twin) => twins::of_impl(item, &mut context),
+        (Item::Impl(item), Choice::Plain) => match (&item.trait_, answer) {
+            (None, _) => beside(written, traits::inherent(item, &mut context)),
+            (Some((path, _)), None) if context.errors.is_none() => marker::ask(path, &options, &written),
+            (Some(_), None) => written,
             (Some((path, _)), Some(Answer::Marked(name, methods))) => {
                 let guard = hidden::guard_impl(item, &name, methods);
-                beside(inside(written, traits::implementation(item, path, &mut errors)), guard)
+                beside(inside(written, traits::implementation(item, path, &mut context)), guard)
             }
             (Some((path, _)), Some(Answer::Unmarked)) => {
-                beside(written, std_traits::implementation(item, path, &mut errors))
+                let entry = std_traits::implementation(item, path, &mut context);
+                if context.module.is_some() && context.errors.is_some() { written } else { beside(written, entry) }
             }
-            (Some(_), None) => written,
         },
+        (Item::Macro(syn::ItemMacro { ident: Some(_), .. }), Choice::Plain) => crate::expansion::rules::mark(written),
+        (Item::Mod(_), Choice::Plain) => module::mark(&written).unwrap_or_else(|error| {
+            context.add(error);
+            written
+        }),
         // Any constant can be used as it is.
-        Item::Const(_) | Item::Type(_) | Item::Static(_) => written,
-        _ => {
-            errors.add(syn::Error::new_spanned(&item, "`#[device]` goes on a function, struct, enum, trait or impl"));
+        (Item::Const(_) | Item::Type(_) | Item::Static(_), Choice::Plain) => written,
+        (_, choice) => {
+            context.add(syn::Error::new_spanned(&item, choice.belongs()));
             written
         }
     };
-    let errors = errors.0.map(syn::Error::into_compile_error);
+    // In a marked module, an item with an error is left without a twin, so that a kernel which reaches it is refused.
+    let errors = context.errors.filter(|_| context.module.is_none()).map(syn::Error::into_compile_error);
     quote!(#expansion #errors)
 }
 
-/// Every error in an item, so that they are reported together.
+/// What the parts of one item share.
 #[derive(Default)]
-pub(crate) struct Errors(Option<syn::Error>);
+pub(crate) struct Context {
+    /// The marked module, if that is all that marks the item.
+    module: Option<Module>,
+    /// Every error in it, so that they are reported together.
+    errors: Option<syn::Error>,
+}
 
-impl Errors {
+impl Context {
     fn add(&mut self, error: syn::Error) {
-        match &mut self.0 {
+        match &mut self.errors {
             Some(errors) => errors.combine(error),
-            None => self.0 = Some(error),
+            None => self.errors = Some(error),
         }
     }
 

@@ -8,7 +8,7 @@ use syn::{
 };
 
 use super::function::{MethodTwin, conditions, describe, refusal};
-use super::{Errors, hidden, marker, probe, traits};
+use super::{Context, hidden, marker, probe, traits};
 use crate::body::{Owner, allow_lints, spelling, types};
 
 /// A trait of std whose impls a device can run.
@@ -116,16 +116,12 @@ impl VisitMut for WithSelf<'_> {
 }
 
 /// What stands beside an impl of a trait that is not marked, which must then be one of std's.
-pub(super) fn implementation(item: &ItemImpl, path: &syn::Path, errors: &mut Errors) -> TokenStream {
+pub(super) fn implementation(item: &ItemImpl, path: &syn::Path, context: &mut Context) -> TokenStream {
     let Some(last) = path.segments.last() else { return TokenStream::new() };
     let refusal = match (spelling(&last.ident).as_str(), find(&last.ident)) {
         (_, Some(known)) => {
             let guard = hidden::guard_impl(item, &last.ident, hidden::methods_of(&last.ident));
-            let (mut item, mut path, mut named) = (item.clone(), path.clone(), Named::default());
-            named.visit_type_mut(&mut item.self_ty);
-            named.visit_path_mut(&mut path);
-            named.0.iter().for_each(|lifetime| item.generics.params.insert(0, parse_quote!(#lifetime)));
-            let entry = entry(&item, &path, known, errors);
+            let entry = entry(item, path, known, false, context);
             return quote!(#entry #guard);
         }
         // These have no use on a device, or no methods.
@@ -138,7 +134,7 @@ pub(super) fn implementation(item: &ItemImpl, path: &syn::Path, errors: &mut Err
              methods in a plain `#[device]` impl"
         ),
     };
-    errors.add(syn::Error::new_spanned(path, refusal));
+    context.add(syn::Error::new_spanned(path, refusal));
     stand_ins(item)
 }
 
@@ -181,19 +177,29 @@ fn associated_types(item: &ItemImpl, path: &syn::Path, name: &str, other: &Type)
 
 /// The impl's entry in the registry. Its methods are described in an impl of a trait of their own, where `Self`, its
 /// associated types and the generics mean what they do in the real one.
-fn entry(item: &ItemImpl, path: &syn::Path, known: StdTrait, errors: &mut Errors) -> TokenStream {
+pub(super) fn entry(
+    item: &ItemImpl,
+    path: &syn::Path,
+    known: StdTrait,
+    is_foreign: bool,
+    context: &mut Context,
+) -> TokenStream {
+    let (item, path, mut named) = (&mut item.clone(), &mut path.clone(), Named::default());
+    named.visit_type_mut(&mut item.self_ty);
+    named.visit_path_mut(path);
+    named.0.iter().for_each(|lifetime| item.generics.params.insert(0, parse_quote!(#lifetime)));
     let Some(last) = path.segments.last() else { return TokenStream::new() };
     let (probe, allow, key, name, this) = (probe(), allow_lints(), &last.ident, spelling(&last.ident), &*item.self_ty);
     let mut other = parameter(last, known, this);
     WithSelf(this).visit_type_mut(&mut other);
-    let owner = Owner { generics: Some(&item.generics), is_associated: true, is_on_primitive: false };
+    let owner = Owner { generics: Some(&item.generics), is_associated: true, ..Owner::default() };
     let (mut entries, mut declared, mut functions) = (Vec::new(), Vec::new(), Vec::new());
     for method in traits::methods(item) {
         let (mut method, text) = (method.clone(), spelling(&method.sig.ident));
         // Their impls inherit it from the trait.
         method.attrs.extend(matches!(name.as_str(), "Index" | "IndexMut").then(|| parse_quote!(#[track_caller])));
         let (cfg, describe) =
-            (conditions(&method.attrs), describe(&method.attrs, &method.sig, &method.block, owner, errors));
+            (conditions(&method.attrs), describe(&method.attrs, &method.sig, &method.block, owner, context));
         let (generics, function) = (&method.sig.generics, format_ident!("__describe_{text}"));
         let lifetimes: Vec<_> = generics.lifetimes().map(|parameter| &parameter.lifetime).collect();
         // Lowering goes by values, so the facts at one iterator type serve for every other.
@@ -203,7 +209,7 @@ fn entry(item: &ItemImpl, path: &syn::Path, known: StdTrait, errors: &mut Errors
             }
             _ if hidden::is_generic(&method.sig) => {
                 let advice = "a device cannot run a generic method of one of std's traits; leave it to its default";
-                errors.add(syn::Error::new_spanned(&method.sig.ident, advice));
+                context.add(syn::Error::new_spanned(&method.sig.ident, advice));
                 continue;
             }
             _ => (quote!(), quote!()),
@@ -220,10 +226,17 @@ fn entry(item: &ItemImpl, path: &syn::Path, known: StdTrait, errors: &mut Errors
     }
     let ((generics, _, where_clause), cfg) = (item.generics.split_for_impl(), conditions(&item.attrs));
     let is_generic = item.generics.params.iter().any(|parameter| !matches!(parameter, syn::GenericParam::Lifetime(_)));
+    // Only a type's own crate can implement `Implements` for it.
+    let offered = match is_foreign {
+        true => quote!(__Enters),
+        false => quote!(#probe::Implements),
+    };
+    let own_trait = is_foreign
+        .then(|| quote!(trait __Enters<Key, Other: ?::core::marker::Sized> { fn enter(_: &mut #probe::Registry); }));
     let registration = (!is_generic).then(|| {
         let (mut this, mut other) = (this.clone(), other.clone());
         [&mut this, &mut other].into_iter().for_each(|ty| Elided.visit_type_mut(ty));
-        quote!(#probe::submit!(#probe::Registration(|registry| <#this as #probe::Implements<#probe::key::#key, #other>>::enter(registry)));)
+        quote!(#probe::submit!(#probe::Registration(|registry| <#this as #offered<#probe::key::#key, #other>>::enter(registry)));)
     });
     let (names, values): (Vec<_>, Vec<_>) = associated_types(item, path, &name, &other).into_iter().unzip();
     let (registry, proof) =
@@ -232,8 +245,9 @@ fn entry(item: &ItemImpl, path: &syn::Path, known: StdTrait, errors: &mut Errors
         #cfg #allow
         const _: () = {
             trait __Methods<__Other: ?::core::marker::Sized> { #(type #names: ?::core::marker::Sized;)* #(#declared)* }
+            #own_trait
             impl #generics __Methods<#other> for #this #where_clause { #(type #names = #values;)* #(#functions)* }
-            impl #generics #probe::Implements<#probe::key::#key, #other> for #this #where_clause {
+            impl #generics #offered<#probe::key::#key, #other> for #this #where_clause {
                 fn enter(#registry: &mut #probe::Registry) {
                     use #probe::NoOffer as _;
                     let pointee = #probe::slot::<#other>().pointee();

@@ -5,19 +5,19 @@ use quote::quote;
 use syn::{ImplItem, ImplItemFn, ItemImpl, ItemTrait, TraitItem, Type};
 
 use super::function::{MethodTwin, describe, refusal};
-use super::{Errors, hidden, marker, probe, std_traits};
+use super::{Context, hidden, marker, probe, std_traits};
 use crate::body::{Owner, allow_lints, spelling, types};
 
 pub(super) fn methods(item: &ItemImpl) -> impl Iterator<Item = &ImplItemFn> {
     item.items.iter().filter_map(|member| if let ImplItem::Fn(method) = member { Some(method) } else { None })
 }
 
-pub(super) fn inherent(item: &ItemImpl, errors: &mut Errors) -> TokenStream {
-    let owner = Owner { generics: Some(&item.generics), is_associated: true, is_on_primitive: false };
+pub(super) fn inherent(item: &ItemImpl, context: &mut Context) -> TokenStream {
+    let owner = Owner { generics: Some(&item.generics), is_associated: true, ..Owner::default() };
     let twins = methods(item).map(|ImplItemFn { attrs, vis, sig, block, .. }| {
         let needs = Some(std_traits::needs([&item.generics, &sig.generics]));
         MethodTwin { attributes: attrs, visibility: Some(vis), path: quote!(Self), needs, spares_dyn: false }
-            .of(sig, &describe(attrs, sig, block, owner, errors))
+            .of(sig, &describe(attrs, sig, block, owner, context))
     });
     let ((generics, _, where_clause), ty, allow) = (item.generics.split_for_impl(), &item.self_ty, allow_lints());
     let cfg = super::function::conditions(&item.attrs);
@@ -25,16 +25,16 @@ pub(super) fn inherent(item: &ItemImpl, errors: &mut Errors) -> TokenStream {
 }
 
 /// The twins in a trait. An impl without `#[device]` inherits them all, and so is refused.
-pub(super) fn declaration(item: &ItemTrait, for_slices: bool, errors: &mut Errors) -> TokenStream {
+pub(super) fn declaration(item: &ItemTrait, for_slices: bool, context: &mut Context) -> TokenStream {
     let (name, (_, arguments, _), probe) = (&item.ident, item.generics.split_for_impl(), probe());
     let (path, text) = (quote!(<Self as #name #arguments>), spelling(name));
     let spares_dyn = !for_slices && may_be_dyn(item);
     let refuse = refusal(&quote!(#probe::unmarked_impl::<Self>(#text)));
-    let owner = Owner { generics: Some(&item.generics), is_associated: true, is_on_primitive: false };
+    let owner = Owner { generics: Some(&item.generics), is_associated: true, ..Owner::default() };
     let twins = item.items.iter().filter_map(|member| {
         let TraitItem::Fn(syn::TraitItemFn { attrs, sig, default, .. }) = member else { return None };
         let describe = default.as_ref().map_or(refuse.clone(), |block| {
-            let describe = describe(attrs, sig, block, owner, errors);
+            let describe = describe(attrs, sig, block, owner, context);
             quote!(move |registry: &mut #probe::Registry| if #path::__is_marked_device() { (#describe)(registry) } else { (#refuse)(registry) })
         });
         Some(MethodTwin { attributes: attrs, visibility: None, path: path.clone(), needs: None, spares_dyn }.of(sig, &describe))
@@ -80,11 +80,12 @@ fn may_be_dyn(item: &ItemTrait) -> bool {
     })
 }
 
-pub(super) fn implementation(item: &ItemImpl, path: &syn::Path, errors: &mut Errors) -> TokenStream {
+pub(super) fn implementation(item: &ItemImpl, path: &syn::Path, context: &mut Context) -> TokenStream {
     let owner = Owner {
         generics: Some(&item.generics),
         is_associated: true,
         is_on_primitive: types::primitive(&item.self_ty).is_some(),
+        module: None,
     };
     let twins = methods(item).map(|ImplItemFn { attrs, sig, block, .. }| {
         let twin = MethodTwin {
@@ -94,7 +95,7 @@ pub(super) fn implementation(item: &ItemImpl, path: &syn::Path, errors: &mut Err
             needs: None,
             spares_dyn: false,
         };
-        twin.of(sig, &describe(attrs, sig, block, owner, errors))
+        twin.of(sig, &describe(attrs, sig, block, owner, context))
     });
     // rustc's complaint about this name is the advice.
     let on_slice = matches!(types::ungrouped(&item.self_ty), Type::Slice(_)).then(

@@ -5,17 +5,33 @@ use quote::quote;
 use syn::{Error, Expr, ExprClosure, Ident, Pat, ReturnType, parse_quote};
 
 use crate::compute::{Access, extract_captures, parse_closure};
+use crate::expansion::{Job, Progress, Resumed};
+
+/// The name of its [`Job`].
+pub(crate) const JOB: &str = "closure";
 
 pub(crate) fn expand(input: TokenStream) -> TokenStream {
     let form = "`device_fn!` takes a closure, as in `device_fn!(|x| 2 * x)`";
-    parse_closure(input, form).and_then(generate).unwrap_or_else(|error| {
+    let job = Job { kind: JOB, context: TokenStream::new(), parameters: Vec::new() };
+    or_error(parse_closure(input, form).and_then(|closure| job.start(&parse_quote!({ #closure }))))
+}
+
+pub(crate) fn resume(job: Resumed) -> TokenStream {
+    or_error(job.proceed(JOB))
+}
+
+fn or_error(closure: syn::Result<Progress>) -> TokenStream {
+    closure.and_then(generate).unwrap_or_else(|error| {
         let error = error.into_compile_error();
         quote!({ #error })
     })
 }
 
-fn generate(closure: ExprClosure) -> syn::Result<TokenStream> {
-    let mut closure = Expr::Closure(closure);
+fn generate(closure: Progress) -> syn::Result<TokenStream> {
+    let (mut closure, hygiene): (Expr, _) = match closure {
+        Progress::Expanded(syn::Block { stmts, .. }, hygiene) => (parse_quote!(#(#stmts)*), hygiene),
+        Progress::Asked(request) => return Ok(request),
+    };
     let captures = extract_captures(&mut closure)?;
     let Expr::Closure(ExprClosure { inputs, output, body, .. }) = closure else {
         unreachable!("only the uses of captures were rewritten")
@@ -40,7 +56,7 @@ fn generate(closure: ExprClosure) -> syn::Result<TokenStream> {
     let [captures_slot, arguments_slot, result_slot, registry] =
         ["captures", "arguments", "result", "registry"].map(|name| Ident::new(name, Span::mixed_site()));
     let parameters = [(&captured, &captures_slot), (&arguments, &arguments_slot)];
-    let describe = crate::body::link_closure(&parameters, &result_slot, &body)?;
+    let describe = crate::body::link_closure(&parameters, &result_slot, &body, &hygiene)?;
     let oxcl = crate::root::oxcl();
     Ok(quote! {
         #oxcl::__private::closure(

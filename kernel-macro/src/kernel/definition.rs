@@ -9,6 +9,8 @@ use syn::{Expr, ExprParen, Ident, Pat, Type};
 pub(crate) struct Definition<'a> {
     pub name: String,
     pub span: Span,
+    /// Whether it is a closure, which has no name of its own.
+    pub is_anonymous: bool,
     pub bindings: Vec<Binding<'a>>,
     /// The number of axes that the grid must have.
     pub rank: Option<u8>,
@@ -37,6 +39,12 @@ impl ToTokens for Definition<'_> {
         let Self { name, fast_math, race_free, describe, body, .. } = self;
         let frame = Ident::new("frame", Span::mixed_site());
         let position = quote_spanned!(self.span=> (::core::file!(), ::core::line!(), ::core::column!()));
+        let label = match self.is_anonymous {
+            true => {
+                quote_spanned!(self.span=> ::core::concat!(#name, " at ", ::core::file!(), ":", ::core::line!(), ":", ::core::column!()))
+            }
+            false => quote!(#name),
+        };
         let names = self.bindings.iter().enumerate().map(|(index, binding)| binding.name(index));
         let kinds = self.bindings.iter().map(|binding| &binding.kind);
         let lets = self.bindings.iter().enumerate().map(|(index, binding)| binding.bind(&frame, index));
@@ -46,6 +54,7 @@ impl ToTokens for Definition<'_> {
             #oxcl::__private::Definition::new(
                 #oxcl::__private::Declaration {
                     name: #name,
+                    label: #label,
                     position: #position,
                     parameter_names: &[#(#names),*],
                     rank: #rank,
@@ -106,20 +115,22 @@ fn optional(value: Option<impl ToTokens>) -> TokenStream {
     }
 }
 
-/// Keeps the precedence of `macro_rules!` fragments in an expression that will be printed again.
-pub(crate) fn parenthesise_fragments(expr: &mut Expr) {
-    struct Parenthesise;
-    impl VisitMut for Parenthesise {
-        fn visit_expr_mut(&mut self, expr: &mut Expr) {
-            visit_mut::visit_expr_mut(self, expr);
-            if let Expr::Group(group) = expr {
-                let inner = group.expr.clone();
-                *expr = match *inner {
-                    Expr::Path(_) | Expr::Lit(_) | Expr::Paren(_) | Expr::Block(_) => *inner,
-                    _ => Expr::Paren(ExprParen { attrs: Vec::new(), paren_token: Default::default(), expr: inner }),
-                };
-            }
+/// Keeps the precedence of `macro_rules!` fragments in syntax that will be printed again.
+pub(crate) struct Parenthesise;
+
+impl VisitMut for Parenthesise {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        visit_mut::visit_expr_mut(self, expr);
+        if let Expr::Group(group) = expr {
+            let (inner, paren_token) = (group.expr.clone(), syn::token::Paren(crate::body::panic_site(&group.expr)));
+            *expr = match *inner {
+                Expr::Path(_) | Expr::Lit(_) | Expr::Paren(_) | Expr::Block(_) => *inner,
+                _ => Expr::Paren(ExprParen { attrs: Vec::new(), paren_token, expr: inner }),
+            };
         }
     }
+}
+
+pub(crate) fn parenthesise_fragments(expr: &mut Expr) {
     Parenthesise.visit_expr_mut(expr);
 }

@@ -26,6 +26,7 @@ pub(super) fn kernel(
     let definition = Definition {
         name: function.sig.ident.unraw().to_string(),
         span: function.sig.ident.span(),
+        is_anonymous: false,
         bindings: bindings.collect(),
         rank: None,
         group_size: options.group_size.as_ref(),

@@ -1,6 +1,5 @@
 //! `#[kernel]`: parse, check, generate.
 
-mod context;
 pub(crate) mod definition;
 mod generate;
 mod options;
@@ -12,9 +11,11 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::ItemFn;
 
-use options::Options;
+pub(crate) use options::Options;
 use signature::Signature;
 pub(crate) use signature::combined;
+
+use crate::outline::{Standing, standing};
 
 pub(crate) fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
     let mut function: ItemFn = match syn::parse2(item.clone()) {
@@ -25,7 +26,7 @@ pub(crate) fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
         Ok(options) => options,
         Err(both) => return both,
     };
-    if function.sig.receiver().is_none() && context::is_associated(function.sig.ident.span()) {
+    if function.sig.receiver().is_none() && standing(&function.sig.ident) == Standing::Member {
         let advice = "a kernel is a free function, and cannot be in an `impl` or a trait; move it out, or use `compute!` \
                       in a method";
         return with_errors(generate::launcher_stub(&function), [syn::Error::new_spanned(&function.sig.ident, advice)]);

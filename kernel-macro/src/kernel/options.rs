@@ -8,7 +8,7 @@ use super::definition::parenthesise_fragments;
 
 /// What `#[kernel(..)]` says.
 #[derive(Default, FromMeta)]
-pub(super) struct Options {
+pub(crate) struct Options {
     pub fast_math: Flag,
     pub race_free: Flag,
     #[darling(default, with = parse_group_size)]

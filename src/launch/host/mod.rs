@@ -40,12 +40,12 @@ pub(crate) fn takes(job: &Job<'_>, device: &Device) -> bool {
 
 pub(crate) fn run(job: &Job<'_>, device: &Device) -> Result<()> {
     job.check_device(device)?;
-    run_on_host(device, job.name(), &regions(job), job.after, &mut || execute(job))
+    run_on_host(device, job.lowered.label, &regions(job), job.after, &mut || execute(job))
 }
 
 pub(crate) fn enqueue(job: &Job<'_>, device: &Device) -> Result<Event> {
     job.check_device(device)?;
-    enqueue_on_host(device, job.name(), &regions(job), job.after, &mut || execute(job))
+    enqueue_on_host(device, job.lowered.label, &regions(job), job.after, &mut || execute(job))
 }
 
 pub(crate) fn regions<'a>(job: &Job<'a>) -> RuntimeArguments<'a> {

@@ -206,7 +206,7 @@ impl Planner {
         let recipe = Recipe::new(kernel, &schedule, job, spec);
         let variant = proved.versions.get_or_make(&recipe, Versions::default).get(job, |launch| {
             let (compiled, answers) = compile::compile(kernel, recipe, launch, spec, wants_line_marks());
-            (Variant::new(kernel, compiled, &self.device), answers)
+            (Variant::new(kernel, job.lowered.label, compiled, &self.device), answers)
         })?;
         let most = variant.built()?.kernel.info().max_group_size;
         let threads = variant.geometry.threads(extent, schedule.group, most, variant.source.private_bytes, spec);

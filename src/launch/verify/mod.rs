@@ -50,6 +50,7 @@ pub(crate) type Reader<'a> = &'a dyn Fn(usize, Range<usize>) -> Option<Vec<u8>>;
 fn wanted(job: &Job<'_>) -> Result<Verification> {
     let usual = if job.definition.declaration.overflow_checks { Verification::First } else { Verification::Off };
     Ok(match wanted_verification()?.unwrap_or(usual) {
+        _ if job.lowered.kernel.has_open_order => Verification::Off,
         Verification::First if job.lowered.verdict.has_passed() => Verification::Off,
         wanted => wanted,
     })

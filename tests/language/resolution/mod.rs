@@ -36,8 +36,11 @@ macro_rules! refused {
     };
 }
 
+mod captures;
 mod coercions;
 mod impls;
 mod names;
+mod order;
 mod patterns;
+mod primitives;
 mod unmarked;

@@ -301,7 +301,52 @@ mod width_infers_usize {
     }
 }
 
-agree! {
+mod own_item_hides_a_glob {
+    use oxcl::prelude::*;
+
+    #[device]
+    fn scale(x: u32) -> u32 {
+        2 * x
+    }
+
+    trait Weight {}
+
+    mod inner {
+        use super::*;
+
+        #[device]
+        fn scale(x: u32) -> u32 {
+            3 * x
+        }
+
+        #[device]
+        trait Weight {
+            fn weight(self) -> u32;
+        }
+
+        #[device]
+        impl Weight for u32 {
+            fn weight(self) -> u32 {
+                fn scale(x: u32) -> u32 {
+                    5 * x
+                }
+                scale(self)
+            }
+        }
+
+        #[device]
+        pub fn both(x: u32) -> u32 {
+            scale(x).weight()
+        }
+    }
+
+    #[device]
+    pub fn case(x: u32) -> u32 {
+        scale(inner::both(x))
+    }
+}
+
+agree! { own_item_hides_a_glob
     alias_named_f32
     cfg_attr_cfg
     cfg_on_fn_parameter

@@ -72,3 +72,19 @@ pub trait Field {
         self.at(x + 0.5) - self.at(x - 0.5)
     }
 }
+
+/// A rotation, for [`scrambled!`].
+#[device]
+#[macro_export]
+macro_rules! turned {
+    ($value:expr) => {
+        u32::rotate_left($value, 7)
+    };
+}
+
+/// Mixes its arguments, by way of another macro of this crate.
+#[device]
+#[macro_export]
+macro_rules! scrambled {
+    ($($value:expr),*) => { 1 $(^ $crate::turned!($value))* };
+}
