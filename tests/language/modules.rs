@@ -164,6 +164,29 @@ mod hash {
         mixed ^ own.below(7) ^ source.draw() ^ row.map(|x| x / 2).total()
     }
 
+    pub trait Weighed {
+        fn weight(&self) -> u32;
+    }
+
+    impl Weighed for u32 {
+        fn weight(&self) -> u32 {
+            let wide: u64 = (*self).into();
+            (wide * 3 >> 2) as u32
+        }
+    }
+
+    impl<T: Weighed + ?Sized> Weighed for &T {
+        fn weight(&self) -> u32 {
+            (**self).weight() + 1
+        }
+    }
+
+    impl Source for Box<dyn Source> {
+        fn draw(&mut self) -> u32 {
+            (**self).draw()
+        }
+    }
+
     pub fn recurses(x: u32) -> u32 {
         if x == 0 { 1 } else { recurses(x / 2) }
     }
@@ -219,6 +242,8 @@ cases! {
     }
 
     fn modules_call_each_other(a: u32, b: u32) -> u32 { hash::with_another_module(a, &mut generators::Counter(b)) }
+
+    fn traits_of_unsized_types(a: u32, _b: bool) -> u32 { hash::Weighed::weight(&&a) }
 
     fn files_are_read(a: u32, _b: bool) -> u32 { vendored::value(a) }
 }

@@ -71,9 +71,8 @@ impl Walker {
     fn stand_ins(&mut self, method: &Ident, generics: usize, arguments: usize) -> Ident {
         let (name, twin, oxcl) = (spelling(method), twin_name(method), crate::root::oxcl());
         let module = format_ident!("__stand_ins_{name}_{generics}_{arguments}");
-        let (generics, parameters) =
-            ((0..generics).map(|at| format_ident!("G{at}")), std::iter::repeat_n(quote!(_: impl Sized), arguments));
-        let (generics, parameters) = (quote!(<#(#generics: ?Sized),*>), quote!(#(#parameters),*));
+        let generics = Vec::from_iter((0..generics).map(|at| format_ident!("G{at}")));
+        let parameters = TokenStream::from_iter(std::iter::repeat_n(quote!(_: impl Sized,), arguments));
         self.stand_ins.entry(module.to_string()).or_insert_with(|| quote! {
             mod #module {
                 use #oxcl::__private::probe::{Absent, Missing, StandsIn};
@@ -83,12 +82,12 @@ impl Walker {
                     type For<T: ?Sized, R> = StandIn<T, R>;
                 }
                 impl<T: ?Sized, R> StandIn<T, R> {
-                    pub fn #method #generics(&mut self, #parameters) -> R { loop {} }
-                    pub fn #twin #generics(&mut self, #parameters) -> Absent<'_, R, StandIn<()>, T> { loop {} }
+                    pub fn #method<#(#generics: ?Sized),*>(self, #parameters) -> R { loop {} }
+                    pub fn #twin<'a, #(#generics: ?Sized),*>(self, #parameters) -> Absent<'a, R, StandIn<()>, T> { loop {} }
                 }
-                pub trait Last { fn #twin #generics(&self, #parameters) -> Missing { loop {} } }
+                pub trait Last { fn #twin<#(#generics: ?Sized),*>(&self, #parameters) -> Missing { loop {} } }
                 impl<T: ?Sized> Last for &mut T {}
-                pub trait Any { fn #twin #generics(&mut self, #parameters) -> Missing { loop {} } }
+                pub trait Any { fn #twin<#(#generics: ?Sized),*>(&mut self, #parameters) -> Missing { loop {} } }
                 impl<T: ?Sized> Any for T {}
             }
         });

@@ -13,10 +13,10 @@ use super::source::Source;
 pub(super) fn is_for_a_crate(attribute: &Attribute) -> bool {
     let mut names = std::collections::HashSet::new();
     crate::compute::collect_names(quote!(#attribute), &mut names);
-    ["no_std", "feature", "crate_name", "crate_type", "recursion_limit", "html_root_url", "html_logo_url"]
-        .iter()
-        .any(|name| names.contains(*name))
-        && !attribute.path().is_ident("cfg")
+    // A crate's front page is often a file, which rustc would look for in another place.
+    let of_crates = ["no_std", "feature", "crate_name", "crate_type", "recursion_limit", "include_str"];
+    let is_about_docs = attribute.path().is_ident("doc") && attribute.meta.require_list().is_ok();
+    is_about_docs || (of_crates.iter().any(|name| names.contains(*name)) && !attribute.path().is_ident("cfg"))
 }
 
 impl Source {

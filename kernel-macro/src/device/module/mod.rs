@@ -27,20 +27,23 @@ pub(crate) struct Module {
     of_host: BTreeSet<String>,
     /// Functions that share their name with a module, and so have no room for a companion.
     crowded: BTreeSet<String>,
-    /// Traits that it implements for slices.
+    /// Traits that it implements for slices, or asks of types that may have no size.
     for_slices: BTreeSet<String>,
+    /// Traits that it uses as `dyn`. Their twins need a size.
+    as_objects: BTreeSet<String>,
     macros: BTreeSet<String>,
     /// The functions and traits beside the item.
     beside: BTreeSet<String>,
 }
 
 impl Module {
-    fn lists(&mut self) -> [&mut BTreeSet<String>; 6] {
+    fn lists(&mut self) -> [&mut BTreeSet<String>; 7] {
         [
             &mut self.of_std,
             &mut self.of_host,
             &mut self.crowded,
             &mut self.for_slices,
+            &mut self.as_objects,
             &mut self.macros,
             &mut self.beside,
         ]
@@ -101,9 +104,12 @@ impl Module {
                 entry.with_contents(|entries| Self { beside: BTreeSet::new(), ..self.clone() }.mark_all(entries))
             }
             Item::Fn(function) if self.crowded.contains(&function.sig.ident.to_string()) => written.clone(),
-            Item::Trait(declared) if self.for_slices.contains(&declared.ident.to_string()) => {
+            Item::Trait(declared)
+                if self.for_slices.difference(&self.as_objects).any(|name| declared.ident == name) =>
+            {
                 quote!(#[#oxcl::device(slices #self)] #written)
             }
+            Item::Impl(member) if survey::is_for_objects(member, &self.as_objects) => written.clone(),
             Item::Fn(_) | Item::Struct(_) | Item::Enum(_) | Item::Trait(_) | Item::Impl(_) => {
                 quote!(#[#oxcl::device(#self)] #written)
             }

@@ -72,6 +72,8 @@ impl Source {
                     contents.attributes.extend(included.attributes);
                     contents.entries.extend(included.entries);
                 }
+                // The prelude has its macros, and only a crate's root may ask for them.
+                Item::ExternCrate(import) if import.ident == "std" && import.rename.is_none() => {}
                 // rustc would not look for its file.
                 Item::Mod(module)
                     if module.content.is_none() && self.module_file(module).is_err() && !module.attrs.is_empty() => {}

@@ -1,6 +1,11 @@
 //! Reads off a marked module what its items need to know. A name here can only cause a refusal, or add a mark.
 
-use syn::{Item, Type, UseTree};
+use std::collections::BTreeSet;
+
+use proc_macro2::{TokenStream, TokenTree};
+use quote::quote;
+use syn::visit::Visit;
+use syn::{Item, Type, TypeParamBound, UseTree};
 
 use super::Module;
 use super::source::Entry;
@@ -38,6 +43,8 @@ pub(super) fn is_of_host(path: &[String]) -> bool {
 
 pub(super) fn survey(entries: &[Entry], module: &mut Module) {
     for entry in entries {
+        objects(entry.written.clone(), &mut module.as_objects);
+        Unsized(&mut module.for_slices).visit_item(&entry.item);
         match &entry.item {
             Item::Use(import) => imports(&import.tree, &[], module),
             Item::Macro(syn::ItemMacro { ident: Some(name), .. }) => drop(module.macros.insert(name.to_string())),
@@ -61,6 +68,59 @@ pub(super) fn survey(entries: &[Entry], module: &mut Module) {
             _ => {}
         }
     }
+}
+
+/// Collects the names that follow a `dyn`, in the rules of macros too.
+fn objects(tokens: TokenStream, names: &mut BTreeSet<String>) {
+    let mut in_path = false;
+    for token in tokens {
+        match &token {
+            TokenTree::Group(group) => objects(group.stream(), names),
+            TokenTree::Ident(name) if in_path => drop(names.insert(name.to_string())),
+            _ => {}
+        }
+        in_path = match token {
+            TokenTree::Ident(word) => in_path || word == "dyn",
+            TokenTree::Punct(mark) => in_path && matches!(mark.as_char(), ':' | '$'),
+            _ => false,
+        };
+    }
+}
+
+/// Collects the traits that stand beside a `?Sized`.
+struct Unsized<'a>(&'a mut BTreeSet<String>);
+
+impl Unsized<'_> {
+    fn bounds<'b>(&mut self, bounds: impl IntoIterator<Item = &'b TypeParamBound>) {
+        let traits = bounds
+            .into_iter()
+            .filter_map(|bound| if let TypeParamBound::Trait(bound) = bound { Some(bound) } else { None });
+        let (relaxed, required): (Vec<_>, Vec<_>) = traits.partition(|bound| bound.maybe.is_some());
+        let names = required.iter().filter_map(|bound| bound.path.segments.last()).map(|last| last.ident.to_string());
+        self.0.extend(names.filter(|_| !relaxed.is_empty()));
+    }
+}
+
+impl Visit<'_> for Unsized<'_> {
+    fn visit_type_param(&mut self, parameter: &syn::TypeParam) {
+        self.bounds(&parameter.bounds);
+    }
+
+    fn visit_predicate_type(&mut self, predicate: &syn::PredicateType) {
+        self.bounds(&predicate.bounds);
+    }
+
+    fn visit_type_impl_trait(&mut self, opaque: &syn::TypeImplTrait) {
+        self.bounds(&opaque.bounds);
+    }
+}
+
+/// Whether an impl is for a `dyn`, or for a type that may be one.
+pub(super) fn is_for_objects(item: &syn::ItemImpl, as_objects: &BTreeSet<String>) -> bool {
+    let (mut named, mut relaxed, ty) = (BTreeSet::new(), BTreeSet::new(), &item.self_ty);
+    objects(quote!(#ty), &mut named);
+    Unsized(&mut relaxed).visit_generics(&item.generics);
+    !named.is_empty() || !relaxed.is_disjoint(as_objects)
 }
 
 fn ends_in(tree: &UseTree, name: &syn::Ident) -> bool {
