@@ -148,6 +148,11 @@ impl<This: ?Sized, Key: TraitKey, Other: ?Sized, Rest> Needs for (Need<This, Key
 }
 
 impl<This: ?Sized, Key, Other: ?Sized, Rest> Slot<(Need<This, Key, Other>, Rest)> {
+    /// The first need with its types exchanged, for the trait `Reverse`.
+    pub fn reversed<Reverse>(self, _: Reverse) -> OneNeed<Other, Reverse, This> {
+        slot()
+    }
+
     /// The `Self` of the first need.
     pub fn first_need(self) -> Slot<This> {
         slot()

@@ -193,6 +193,11 @@ pub trait NoOffer: Sized {
         Fact::Flag(false)
     }
 
+    /// The callee needs no impl that could be reversed.
+    fn reversed<Reverse>(self, _: Reverse) -> Slot<()> {
+        slot()
+    }
+
     /// The callee needs no impl.
     fn first_need(self) -> Slot<()> {
         slot()

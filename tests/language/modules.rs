@@ -187,6 +187,14 @@ mod hash {
         }
     }
 
+    pub struct Last<T: ?Sized>(pub u32, pub T);
+
+    impl<T: Weighed> Into<u32> for Last<T> {
+        fn into(self) -> u32 {
+            self.0 ^ self.1.weight()
+        }
+    }
+
     pub fn recurses(x: u32) -> u32 {
         if x == 0 { 1 } else { recurses(x / 2) }
     }
@@ -243,7 +251,7 @@ cases! {
 
     fn modules_call_each_other(a: u32, b: u32) -> u32 { hash::with_another_module(a, &mut generators::Counter(b)) }
 
-    fn traits_of_unsized_types(a: u32, _b: bool) -> u32 { hash::Weighed::weight(&&a) }
+    fn traits_of_unsized_types(a: u32, _b: bool) -> u32 { hash::Last(5, &a).into() }
 
     fn files_are_read(a: u32, _b: bool) -> u32 { vendored::value(a) }
 }

@@ -182,6 +182,11 @@ impl Walker {
         let registry = registry();
         self.offers.push(quote!(#slot.offer_needs(#registry)));
         self.offers.push(quote!(#slot.offer_result(#registry)));
+        // The user may have implemented `Into`, and not `From`.
+        if let Some(key) = [("into", "Into"), ("try_into", "TryInto")].iter().find(|(method, _)| name == *method) {
+            let key = format_ident!("{}", key.1);
+            self.offers.push(quote!(#slot.needs().reversed(__probe::key::#key).offer(#registry)));
+        }
         if BUILDS_A_TYPE.contains(&name) {
             self.offers.push(quote!(#slot.needs().first_need().learn(#registry)));
         }

@@ -110,6 +110,13 @@ impl Declaration<'_> {
         self.variants.iter().flat_map(|variant| variant.fields)
     }
 
+    /// Its generics, for an impl that needs a size.
+    fn where_sized(&self) -> Generics {
+        let mut generics = self.generics.clone();
+        generics.make_where_clause().predicates.push(parse_quote!(for<'any> Self: ::core::marker::Sized));
+        generics
+    }
+
     fn expand(&self) -> syn::Result<TokenStream> {
         self.fields().try_for_each(|field| types::check(&field.ty))?;
         if let Some(packed) = listed(self.attributes, "repr").into_iter().find(|entry| entry == "packed") {
@@ -152,7 +159,8 @@ impl Declaration<'_> {
 
     fn adt(&self) -> TokenStream {
         let (name, probe, definition) = (self.name, probe(), self.definition());
-        let (generics, arguments, where_clause) = self.generics.split_for_impl();
+        let sized = self.where_sized();
+        let (generics, arguments, where_clause) = sized.split_for_impl();
         let arms =
             self.variants.iter().enumerate().map(|(position, Variant { path, .. })| quote!(#path { .. } => #position));
         let constructors = self.variants.iter().map(|Variant { path, fields, .. }| match fields {
@@ -198,7 +206,7 @@ impl Declaration<'_> {
     }
 
     fn device_type(&self) -> TokenStream {
-        let (name, probe, mut generics) = (self.name, probe(), self.generics.clone());
+        let (name, probe, mut generics) = (self.name, probe(), self.where_sized());
         let types: Vec<_> = self.fields().map(|field| &field.ty).collect();
         // `for<'any>` lets a bound be false without an error, so a type that cannot cross to a device still works on one.
         let bounds = generics.make_where_clause();
