@@ -13,7 +13,7 @@
 use crate::CompileError;
 use crate::analysis::launch::{Assumption, Assumptions, Numbers, Typical};
 use crate::analysis::{limits, loops, varying};
-use crate::device::DeviceSpec;
+use crate::device::{DeviceSpec, Driver};
 use crate::ir::{InputSource, Kernel, SCRATCH, Space};
 use crate::legalise;
 use crate::opencl::{self, Legalised, Source, cures};
@@ -129,6 +129,9 @@ pub(crate) fn legalise(kernel: &mut Kernel, device: &DeviceSpec) -> Legalised {
     legalise::vectors::split_unreachable(kernel);
     legalise::overlay::reuse_local_memory(kernel);
     legalise::clears::expand(kernel, device.family);
+    if matches!(device.driver, Driver::Pocl(_)) {
+        cures::ending::end_together(kernel);
+    }
     legalise::panics::stop_groups_together(kernel, device.family);
     if device.is_cpu() {
         cures::latches::end_turns_together(kernel);

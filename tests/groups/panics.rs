@@ -1,7 +1,7 @@
 //! A work-item that panics among barriers is reported, and the rest of its group does not wait for it.
 
 use oxcl::prelude::*;
-use oxcl::{Error, Result};
+use oxcl::{Error, Result, algo};
 
 use crate::common::devices;
 
@@ -65,5 +65,14 @@ fn a_whole_group_may_panic_where_it_reads_its_number_of_turns() {
         };
         assert_eq!(panic.message, "index out of bounds: the len is 1 but the index is 1");
         assert_eq!(panic.work_item[0] / GROUP, 1);
+    }
+}
+
+#[test]
+fn checks_on_both_sides_of_a_barrier_leave_each_work_item_its_own_branch() {
+    for device in devices() {
+        let data = device.upload(&Vec::from_iter(0..10_000u32)).unwrap();
+        let kept = algo::iter(&data).map(device_fn!(|x: u32| x + 1)).filter(device_fn!(|x: u32| x > 10)).collect();
+        assert_eq!(kept.unwrap().to_vec().unwrap(), Vec::from_iter(11..=10_000));
     }
 }

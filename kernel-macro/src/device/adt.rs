@@ -3,6 +3,7 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use syn::punctuated::Punctuated;
+use syn::visit_mut::VisitMut;
 use syn::{Attribute, Fields, Generics, ItemEnum, ItemStruct, Member, Meta, Token, Visibility, parse_quote};
 
 use super::function::conditions;
@@ -112,8 +113,17 @@ impl Declaration<'_> {
 
     /// Its generics, for an impl that needs a size.
     fn where_sized(&self) -> Generics {
+        struct Sized;
+        impl VisitMut for Sized {
+            fn visit_trait_bound_mut(&mut self, bound: &mut syn::TraitBound) {
+                bound.maybe = None;
+            }
+        }
         let mut generics = self.generics.clone();
-        generics.make_where_clause().predicates.push(parse_quote!(for<'any> Self: ::core::marker::Sized));
+        Sized.visit_generics_mut(&mut generics);
+        if self.fields().any(|field| matches!(field.ty, syn::Type::Slice(_))) {
+            generics.make_where_clause().predicates.push(parse_quote!(for<'any> Self: ::core::marker::Sized));
+        }
         generics
     }
 

@@ -1,5 +1,6 @@
 //! What the C does only because some driver would otherwise get it wrong.
 
+pub mod ending;
 pub mod endless;
 pub mod latches;
 pub mod pinned;
