@@ -196,7 +196,7 @@ impl Deferred {
 
 /// As [`unmarked`](super::unmarked), for a marked module.
 pub mod in_module {
-    pub use super::super::unmarked::__Companion;
+    pub use super::super::unmarked::a_device_takes_this_for_a_function;
 
     /// What a name without a twin finds.
     pub trait __Deferred {

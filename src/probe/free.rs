@@ -12,6 +12,10 @@ use super::link::{Link, Twin, refused};
 use super::slot::{Slot, conjure, never, slot};
 
 /// A function that takes the tuple `Arguments`.
+#[diagnostic::on_unimplemented(
+    message = "a device takes this name for a safe function",
+    note = "if it is a variant or a constant, start its name with a capital"
+)]
 pub trait Signature<Arguments> {
     /// Its result.
     type Output;
@@ -48,10 +52,11 @@ pub struct Free<const KEY: u64>;
 
 /// A glob import of this gives the name that the import of anything but a marked function leaves free.
 pub mod unmarked {
-    /// Leads to the twins of the library's free functions.
-    pub struct __Companion;
+    /// Leads to the twins of the library's free functions. rustc shows its name where a path is a module's or a variant's.
+    #[allow(non_camel_case_types)]
+    pub struct a_device_takes_this_for_a_function;
 
-    impl<const KEY: u64> super::Companion<KEY> for __Companion {
+    impl<const KEY: u64> super::Companion<KEY> for a_device_takes_this_for_a_function {
         type Twin = super::Free<KEY>;
     }
 

@@ -23,6 +23,8 @@ pub struct Judgement {
 /// How a program did.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Ending {
+    /// It does not compile, and rustc's error does not say that a device is the reason.
+    Unclear(String),
     /// It gave rustc's values.
     Right,
     /// The compiler refused it, for this reason.

@@ -92,7 +92,7 @@ impl Batch {
             if struck.iter().any(|(line, _)| line.program.is_none()) {
                 self.keep_valid(rustc)?;
             }
-            let ending = |why: String| if why.contains("device") { Ending::Refused(why) } else { Ending::Failed(why) };
+            let ending = |why: String| if why.contains("device") { Ending::Refused(why) } else { Ending::Unclear(why) };
             endings.extend(struck.into_iter().map(|(line, why)| (line.program, line.text, ending(why))));
         }
         let programs: Vec<_> = self.lines.iter().filter(|line| line.program.is_some()).collect();

@@ -14,6 +14,7 @@ struct Counts {
     caught: usize,
     wrong: usize,
     failed: usize,
+    unclear: usize,
 }
 
 pub struct Report {
@@ -48,6 +49,10 @@ impl Report {
                     counts.wrong += 1;
                     ("is wrong", how)
                 }
+                Ending::Unclear(why) => {
+                    counts.unclear += is_program;
+                    ("has an unclear error", why)
+                }
                 Ending::Failed(why) => {
                     counts.failed += 1;
                     ("fails", why)
@@ -58,15 +63,21 @@ impl Report {
     }
 
     pub fn finish(self) -> ExitCode {
-        for (marks, Counts { right, refused, caught, wrong, failed }) in
+        for (marks, Counts { right, refused, caught, wrong, failed, unclear }) in
             ["every mark", "marks left off"].into_iter().zip(self.counts)
         {
             println!(
-                "With {marks}: {right} right, {refused} refused ({caught} by verification), {wrong} wrong, {failed} failed otherwise."
+                "With {marks}: {right} right, {refused} refused ({caught} by verification), {unclear} with an unclear error, \
+                 {wrong} wrong, {failed} failed otherwise."
             );
         }
-        let [right, bad] = [|counts: Counts| counts.right, |counts: Counts| counts.wrong + counts.failed]
-            .map(|count| self.counts.into_iter().map(count).sum::<usize>());
-        if right > 0 && bad == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+        let [right, unclear, bad] = [
+            |counts: Counts| counts.right,
+            |counts: Counts| counts.unclear,
+            |counts: Counts| counts.wrong + counts.failed,
+        ]
+        .map(|count| self.counts.into_iter().map(count).sum::<usize>());
+        // A few spellings, such as a type in lower case, are known to get only rustc's own words.
+        if right > 20 * unclear && bad == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
     }
 }

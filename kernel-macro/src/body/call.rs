@@ -256,14 +256,14 @@ impl Walker {
         };
         // The import brings the struct that `#[device]` declares beside a function. If there is none, the glob's stands.
         let companion = match import.get_ident().map(|name| self.standing(name)) {
-            Some(Standing::MarkedInBlock) => quote_spanned!(at=> type __Companion = #import;),
-            Some(Standing::InModule) => quote_spanned!(at=> use self::#import as __Companion;),
-            _ => quote_spanned!(at=> use #import as __Companion;),
+            Some(Standing::MarkedInBlock) => quote_spanned!(at=> type a_device_takes_this_for_a_function = #import;),
+            Some(Standing::InModule) => quote_spanned!(at=> use self::#import as a_device_takes_this_for_a_function;),
+            _ => quote_spanned!(at=> use #import as a_device_takes_this_for_a_function;),
         };
         let twin = quote_spanned! {at=> ({
             use __probe::#fallback::*;
             #companion
-            <<__Companion as __probe::Companion<#key>>::Twin>::__twin #arguments
+            <<a_device_takes_this_for_a_function as __probe::Companion<#key>>::Twin>::__twin #arguments
         })};
         self.offer_for_call(&slot, &name);
         let fact = self.optional_fact(quote!(#slot.call()));
