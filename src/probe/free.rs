@@ -8,6 +8,7 @@ use oxcl_types::DeviceType;
 use oxcl_types::adt::type_of;
 
 use super::constant::{Reading, plain_constant};
+use super::deferred::ByType;
 use super::link::{Link, Twin, refused};
 use super::slot::{Slot, conjure, never, slot};
 
@@ -195,11 +196,7 @@ impl<F: Reading<V>, V> Link for ToConstant<F, V> {
 
 impl Unmarked {
     /// Fails to compile, and says why.
-    pub fn called<Real: MarkedDevice>(
-        self,
-        _: Slot<Twin<(), ToConstant<fn(&mut dyn FnMut(&())), ()>>>,
-        real: Real,
-    ) -> Real {
+    pub fn called<Real: MarkedDevice>(self, _: Slot<Twin<(), ByType<()>>>, real: Real) -> Real {
         real
     }
 

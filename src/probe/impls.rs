@@ -244,7 +244,8 @@ impl<Left: Scalar, Right: Scalar, Written: ?Sized> Slot<Operands<Left, Right, Wr
 
 /// An operator of the trait `Key`.
 pub struct Operator<Key, Left: ?Sized, Right: ?Sized, Written: ?Sized>(
-    PhantomData<(Key, Slot<Operands<Left, Right, Written>>)>,
+    PhantomData<Key>,
+    Slot<Operands<Left, Right, Written>>,
 );
 
 /// The operator that has these operands.
@@ -252,7 +253,7 @@ pub fn operator<Key, Left: ?Sized, Right: ?Sized, Written: ?Sized>(
     _: Key,
     _: Slot<Operands<Left, Right, Written>>,
 ) -> Operator<Key, Left, Right, Written> {
-    Operator(PhantomData)
+    Operator(PhantomData, slot())
 }
 
 impl<Key, Left: ?Sized + Implements<Key, Right>, Right: ?Sized, Written: ?Sized> Operator<Key, Left, Right, Written> {

@@ -154,9 +154,8 @@ fn stand_ins(item: &ItemImpl) -> TokenStream {
     let has_types = item.items.iter().any(|member| matches!(member, ImplItem::Type(_)));
     let (ty, allow) = (&item.self_ty, allow_lints());
     let may_be_local = matches!(types::ungrouped(ty), Type::Path(_)) && types::primitive(ty).is_none();
-    (may_be_local && !has_types && item.generics.params.is_empty())
-        .then(|| quote!(#allow impl #ty { #(#twins)* }))
-        .unwrap_or_default()
+    let is_possible = may_be_local && !has_types && item.generics.params.is_empty();
+    if is_possible { quote!(#allow impl #ty { #(#twins)* }) } else { TokenStream::new() }
 }
 
 /// The associated types that the impl's methods can name as `Self::Name`, each with its value.

@@ -35,8 +35,8 @@ impl Native {
     pub fn start(job: &Job<'_>, copies: &Copies) -> Option<Self> {
         let mappings: Vec<_> = copies.mirrors.iter().map(|mirror| Arc::clone(&mirror.native)).collect();
         let views: Vec<_> = (copies.mirrors.iter())
-            // SAFETY: the mapping has the image's size, any bytes are pixels, and it lives as long as the view.
             .map(|mirror| {
+                // SAFETY: the mapping has the image's size, any bytes are pixels, and it lives as long as the view.
                 mirror.image.map(|(format, size)| unsafe { (format.view)(Some(mirror.native.as_mut_ptr()), size) })
             })
             .collect();
