@@ -32,13 +32,14 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `glam` | the common vectors of glam 0.30 to 0.34, in kernels and buffers |
+//! | `glam` | the vectors, matrices and quaternions of glam 0.30 to 0.34, in kernels and buffers |
 //! | `glam-030` to `glam-034` | the same for one release, which saves building the others |
 //! | `graphics` | buffers and images that are shared with Vulkan or OpenGL |
-//! | `half` | `half::f16` as storage |
+//! | `half` | `half::f16` and `half::bf16` |
+//! | `libm`, `nalgebra`, `num-traits` | those crates' types and functions, in kernels |
+//! | `num-complex` | `Complex` in kernels and buffers, and Fourier transforms |
 //! | `image` | conversions between [`Image`] and the `image` crate's types |
 //! | `mpi` | groups of devices across the ranks of an MPI job |
-//! | `num-complex` | `Complex` in kernels and buffers, and Fourier transforms |
 
 extern crate self as oxcl;
 

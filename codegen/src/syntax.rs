@@ -136,7 +136,7 @@ pub enum ExprKind {
 /// The value of a literal.
 #[derive(Clone, Copy, Debug)]
 pub enum Literal {
-    /// An integer, bool, byte or char.
+    /// An integer, bool, byte or char. A `u128` keeps its bits.
     Int(i128),
     /// A float, as each of the types that it may have.
     Float(f32, f64),
@@ -146,7 +146,7 @@ impl Literal {
     /// The literal with a `-` in front.
     pub const fn negated(self) -> Self {
         match self {
-            Self::Int(value) => Self::Int(-value),
+            Self::Int(value) => Self::Int(value.wrapping_neg()),
             Self::Float(single, double) => Self::Float(-single, -double),
         }
     }

@@ -44,7 +44,10 @@ impl Parse for Section {
         generics.where_clause = input.parse()?;
         let content;
         syn::braced!(content in input);
-        Ok(Self { attributes, generics, name, ty, functions: all(&content)? })
+        let mut functions: Vec<Function> = all(&content)?;
+        // A function's own attributes come first, and so win.
+        functions.iter_mut().for_each(|function| function.attributes.extend(attributes.iter().cloned()));
+        Ok(Self { attributes, generics, name, ty, functions })
     }
 }
 
@@ -141,7 +144,8 @@ impl Function {
     fn free_twin(&self, section: &Ident) -> TokenStream {
         let (name, allow, (link, needs), result) =
             (&self.signature.ident, allow_lints(), self.link(section), self.result());
-        let listed = || real_function(&quote!(crate::twins::real::#name), &self.signature);
+        let home = option(&self.attributes, "from").unwrap_or(quote!(crate::twins::real));
+        let listed = || real_function(&quote!(#home::#name), &self.signature);
         let (key, real) = (name_key(&spelling(name)), option(&self.attributes, "real").unwrap_or_else(listed));
         let twin = quote!(crate::probe::SameResult<#result>, impl crate::probe::Link<Needs = #needs>);
         let header = self.header(&format_ident!("__twin"), &twin);
@@ -214,7 +218,25 @@ impl Section {
                 #allow impl #generics crate::probe::Inherent<#ty, #marker> #where_clause { #(pub #twins)* }
             }
         });
+        let bound = option(&self.attributes, "bound").map(|_| {
+            let methods = public.iter().filter(|function| function.signature.receiver().is_some());
+            let keys = methods.clone().map(|function| name_key(&spelling(&function.signature.ident)));
+            let twins = methods.map(|function| replace_self(twin(function), ty));
+            quote! {
+                #(impl #generics crate::probe::HasBound<#keys, #marker> for #ty #where_clause {
+                    type Twins = crate::probe::Inherent<#ty, #marker>;
+                })*
+                #allow impl #generics crate::probe::Inherent<#ty, #marker> #where_clause { #(pub #twins)* }
+            }
+        });
+        // Where a blanket impl is the only one and does not apply, rustc lists its bounds in place of our message.
+        let decoy = (own.params.len() < self.generics.params.len()).then(|| {
+            let others = self.generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+            quote!(impl #generics #name #arguments for #ty where for<'never> &'never (): crate::probe::Unmet, #ty: #name #arguments, #(#others),* {})
+        });
         quote! {
+            #decoy
+            #bound
             #allow #[doc(hidden)]
             pub trait #name<#declared>: #supertraits { #(#twins)* }
             impl #generics #name #arguments for #ty #where_clause {}

@@ -255,6 +255,12 @@ pub mod same {
         std::default => Default;
         std::clone => Clone;
     }
+
+    #[cfg(feature = "num-traits")]
+    aliases! { a_device_needs_this_trait_to_be_marked:
+        ::num_traits => Zero One Bounded Signed NumCast ToPrimitive FromPrimitive Float PrimInt Saturating CheckedAdd CheckedSub
+            CheckedMul CheckedDiv WrappingAdd WrappingSub WrappingMul;
+    }
 }
 
 /// What a path finds that names no `#[device]` trait. A marked one has a macro of its own name, with the same two rules.

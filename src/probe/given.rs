@@ -1,8 +1,11 @@
 //! What the library's functions are told about the types at their call.
 
+use std::any::TypeId;
+
 use oxcl_codegen::lower::facts::{AdtType, Datum, Given, Impl, Registry};
-use oxcl_types::Shareable;
 use oxcl_types::adt::OPTION;
+use oxcl_types::layout::{Form, Layout, Origin};
+use oxcl_types::{DeviceType, Shareable};
 
 use super::constant::datum_in_registry;
 use super::question::Try;
@@ -36,6 +39,42 @@ impl<T: Default> Gives for DefaultOf<T> {
             None => datum_in_registry(&T::default(), registry),
         };
         Given::Default(ty, value)
+    }
+}
+
+/// Gives the value of a type whose numbers are all zero, as its default.
+pub struct SampleOf<T>(Slot<T>);
+
+impl<T: DeviceType> Gives for SampleOf<T> {
+    fn given(_: &Registry) -> Given {
+        Given::Default(type_fact::<T>(), Datum::zero(&T::layout()).ok_or_else(|| "it has an enum".to_owned()))
+    }
+}
+
+/// The same for one of Rust's own numbers, or with `OR_COMPLEX` a `Complex` of them too. Any other type is refused.
+pub struct NumberOf<T, const OR_COMPLEX: bool = false>(Slot<T>);
+
+impl<T, const OR_COMPLEX: bool> Gives for NumberOf<T, OR_COMPLEX> {
+    fn given(registry: &Registry) -> Given {
+        let is_number = |layout: &Layout| {
+            matches!(layout.form, Form::Primitive(_))
+                || [TypeId::of::<u128>(), TypeId::of::<i128>()].contains(&layout.id)
+        };
+        let is_allowed = |layout: &&Layout| match &layout.form {
+            Form::Adt(adt)
+                if OR_COMPLEX && (adt.definition.origin, adt.definition.name) == (Origin::Library, "Complex") =>
+            {
+                is_number(&adt.variants[0][0].layout)
+            }
+            _ => is_number(layout),
+        };
+        let ty = type_fact::<T>();
+        match registry.layouts.get(&ty.id).filter(is_allowed).and_then(Datum::zero) {
+            Some(zero) => Given::Default(ty, Ok(zero)),
+            None => {
+                Given::Refused(format!("a device has this function for Rust's own numbers, and not for `{}`", ty.name))
+            }
+        }
     }
 }
 

@@ -63,7 +63,7 @@ macro_rules! scalars {
     )*};
 }
 
-scalars!(() bool char i8 i16 i32 i64 isize u8 u16 u32 u64 usize f32 f64);
+scalars!(() bool char i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize f32 f64);
 
 /// Declares impls of std's that lowering has built in, and must be told of: its values do not show these types.
 macro_rules! built_in {

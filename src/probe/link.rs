@@ -217,6 +217,9 @@ impl Answers {
     }
 }
 
+/// Nothing implements this, so an impl that asks for it never applies.
+pub trait Unmet {}
+
 /// A type that stands for a section of the library.
 pub trait SectionName {
     /// The section's name.

@@ -59,10 +59,13 @@ pub use receiver::*;
 pub use slot::*;
 
 pub use crate::__unmarked_trait as unmarked_trait;
+#[cfg(feature = "num-traits")]
+pub use crate::twins::num_traits as by_bound;
 pub use crate::twins::{by_path, in_scope as twins};
 
 /// The traits that hold the fallbacks.
 pub mod fallbacks {
+    pub use super::{BoundReceiver as _, OtherReceiver as _};
     pub use super::{ByValue as _, FreeTwin as _, IndexedAfterCoercion as _, NoConstructor as _, NoImpl as _};
     pub use super::{Coercion as _, NoCoercion as _, NoOffer as _, PlainReceiver as _, ThroughBound as _};
     pub use super::{Dereferenced as _, Staying as _, UnmarkedLiteral as _};
@@ -92,6 +95,7 @@ pub(crate) fn lower(describe: Describe, entry: &Entry) -> Result<Kernel, Compile
     let lower = || {
         let mut registry = Registry::default();
         Primitive::ALL.iter().for_each(|primitive| registry.learn(&primitive.layout()));
+        [u128::layout(), i128::layout()].iter().for_each(|layout| registry.learn(layout));
         inventory::iter::<Registration>().for_each(|Registration(enter)| enter(&mut registry));
         oxcl_codegen::lower::learn_parameters(entry, &mut registry);
         match describe(&mut registry) {

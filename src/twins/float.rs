@@ -72,19 +72,23 @@ oxcl_macro::library! {
         fn least_normal(self) -> _ { like(1, self.to_bits()) << if bits(self) == 32 { 23 } else { 52 } }
 
         #[given(HasOwnInverses)]
-        pub fn asinh(self) -> Self {
+        pub fn asinh(self) -> Self { self.inverse_sinh(given_count() == 1) }
+        #[given(HasOwnInverses)]
+        pub fn acosh(self) -> Self { self.inverse_cosh(given_count() == 1) }
+        #[given(HasOwnInverses)]
+        pub fn atanh(self) -> Self { self.inverse_tanh(given_count() == 1) }
+
+        fn inverse_sinh(self, by_formula: bool) -> _ {
             let (size, inverse) = (self.abs(), self.abs().recip());
-            if given_count() == 1 { (size + size / (like(1.0, self).hypot(inverse) + inverse)).ln_1p().copysign(self) } else { native_asinh(self) }
+            if by_formula { (size + size / (like(1.0, self).hypot(inverse) + inverse)).ln_1p().copysign(self) } else { native_asinh(self) }
         }
 
-        #[given(HasOwnInverses)]
-        pub fn acosh(self) -> Self {
-            if given_count() == 1 { (self + (self - 1.0).sqrt() * (self + 1.0).sqrt()).ln() } else { native_acosh(self) }
+        fn inverse_cosh(self, by_formula: bool) -> _ {
+            if by_formula { (self + (self - 1.0).sqrt() * (self + 1.0).sqrt()).ln() } else { native_acosh(self) }
         }
 
-        #[given(HasOwnInverses)]
-        pub fn atanh(self) -> Self {
-            if given_count() == 1 { 0.5 * (2.0 * self / (1.0 - self)).ln_1p() } else { native_atanh(self) }
+        fn inverse_tanh(self, by_formula: bool) -> _ {
+            if by_formula { 0.5 * (2.0 * self / (1.0 - self)).ln_1p() } else { native_atanh(self) }
         }
 
         pub fn powi(self, n: i32) -> Self {

@@ -292,6 +292,9 @@ oxcl_macro::library! {
             accumulate(items, zero + 1, is_bare, is_option, |a, b| checked(a * b))
         }
 
+        fn sum_from(items: _, zero: _) -> _ { items.fold(zero, |a, b| a + b) }
+        fn product_from(items: _, one: _) -> _ { items.fold(one, |a, b| a * b) }
+
         // The items and the result are bare numbers, or each is in an `Option` or a `Result`.
         fn accumulate(items: _, mut total: _, is_bare: bool, is_option: bool, combine: _) -> _ {
             for item in items.driven(if is_bare { by_fold() } else { by_try_fold() }) {

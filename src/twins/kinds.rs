@@ -1,5 +1,6 @@
 //! Names for the families of types that share their twins.
 
+use std::num::NonZero;
 use std::sync::atomic::{AtomicI32, AtomicI64, AtomicIsize, AtomicU32, AtomicU64, AtomicUsize};
 
 pub trait Integer: Copy {
@@ -16,6 +17,14 @@ pub trait Float: Copy {
     type Bits;
     type Bytes;
 }
+
+pub trait NonZeroInteger: Copy {
+    type Value;
+    type Unsigned;
+}
+
+/// From a parameter, unlike from an associated type, rustc infers the type in `NonZero::new`.
+pub trait NonZeroOf<T> {}
 
 /// An atomic, of integers or of floats.
 pub trait Atomic {
@@ -37,10 +46,17 @@ macro_rules! integers {
         }
 
         impl $sign for $ty {}
+
+        impl NonZeroInteger for NonZero<$ty> {
+            type Value = $ty;
+            type Unsigned = NonZero<$unsigned>;
+        }
+
+        impl NonZeroOf<$ty> for NonZero<$ty> {}
     };
 }
 
-integers!(i8 u8, i16 u16, i32 u32, i64 u64, isize usize);
+integers!(i8 u8, i16 u16, i32 u32, i64 u64, i128 u128, isize usize);
 
 impl Float for f32 {
     type Bits = u32;

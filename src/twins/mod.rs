@@ -1,4 +1,4 @@
-//! The part of std that devices run, and oxcl's own built-in functions.
+//! The parts of std and of other crates that devices run, and oxcl's own built-in functions.
 //!
 //! One entry in a `library!` gives both a function's twin, which lets a probe call it, and the code that lowering inlines
 //! for it. To support another method, add it to the block of its type with std's exact signature.
@@ -7,8 +7,10 @@
 //! ```text
 //! #[twins(Name)]              the trait of the twins, where a section has several blocks
 //! #[inherent]                 the twins outrank users' traits: see `probe::Inherent`
+//! #[bound]                    the twins are found on type parameters alone: see `probe::Bounded`
+//! #[from(module)]             where the real free functions are, if not in `real.rs`
 //! impl<T> Section for Type {  or `impl Section` for code without twins; free functions are in `impl free`
-//!     #[given(G)]             what the code cannot learn from its arguments: a `probe::Gives`
+//!     #[given(G)]             what the code cannot learn from its arguments: a `probe::Gives`; on a block, for all in it
 //!     #[needs(S, key::K, R)]  a generic impl of the user's that the code may call
 //!     #[real(F)]              for a free function that is not in `real.rs`, a `fn() -> TypeId` of the real one
 //!     #[drains]               `&mut self`, but a temporary comes by value
@@ -24,7 +26,9 @@
 //! - A literal takes the type of what it meets, and is otherwise a `usize` or an `f64`. `like(0, x)` has the type of `x`.
 //! - Operators wrap, and indices are not checked, except inside `checked(..)`, where they behave as in the user's code.
 //! - A branch on a constant is lowered on one side only, and the other need not make sense for these types.
-//! - A struct literal declares its struct, whose methods are the section of its name.
+//! - A struct literal declares its struct, whose methods are the section of its name. `lower/foreign.rs` lists the entries
+//!   that stand for its operators and conversions.
+//! - `unsupported("..")` refuses the kernel.
 
 use oxcl_codegen::syntax::Section;
 
@@ -41,7 +45,7 @@ macro_rules! modules {
         }
 
         pub(crate) fn sections() -> impl Iterator<Item = &'static Section> {
-            [$($(#[$cfg])? $module::SECTIONS,)* operator::SECTIONS].into_iter().flatten()
+            [$($(#[$cfg])? $module::SECTIONS,)* #[cfg(feature = "num-traits")] num_traits::SECTIONS, operator::SECTIONS].into_iter().flatten()
         }
     };
 }
@@ -50,15 +54,33 @@ mod adapter;
 mod array;
 mod atomic;
 mod builtin;
+mod cell;
 mod character;
+#[cfg(feature = "num-complex")]
+mod complex;
 mod float;
 #[cfg(feature = "__glam")]
-mod glam;
+mod glam_mask;
+#[cfg(feature = "__glam")]
+mod glam_matrix;
+#[cfg(feature = "__glam")]
+mod glam_quat;
+#[cfg(feature = "__glam")]
+mod glam_vector;
 #[cfg(feature = "half")]
 mod half;
 mod integer;
 mod iterator;
 mod kinds;
+#[cfg(feature = "libm")]
+mod libm;
+#[cfg(feature = "nalgebra")]
+mod nalgebra;
+#[cfg(feature = "nalgebra")]
+mod nalgebra_square;
+mod non_zero;
+#[cfg(feature = "num-traits")]
+pub mod num_traits;
 mod operator;
 mod option;
 mod overflow;
@@ -71,14 +93,25 @@ mod sequence;
 mod slice;
 mod source;
 mod stateful;
+mod unrolled;
 mod value;
 mod vector;
+mod wide;
 mod window;
 mod wrapping;
 
 modules! {
-    adapter array atomic builtin character float integer iterator option overflow protocol range result search
-    sequence slice source stateful value vector window wrapping #[cfg(feature = "__glam")] glam #[cfg(feature = "half")] half
+    adapter array atomic builtin cell character float integer iterator non_zero option overflow protocol range result search
+    sequence slice source stateful unrolled value vector wide window wrapping
+    #[cfg(feature = "__glam")] glam_mask
+    #[cfg(feature = "__glam")] glam_matrix
+    #[cfg(feature = "__glam")] glam_quat
+    #[cfg(feature = "__glam")] glam_vector
+    #[cfg(feature = "half")] half
+    #[cfg(feature = "libm")] libm
+    #[cfg(feature = "nalgebra")] nalgebra
+    #[cfg(feature = "nalgebra")] nalgebra_square
+    #[cfg(feature = "num-complex")] complex
 }
 
 /// The twins for a path that names its trait, as in `Default::default()` or `Add::add`.

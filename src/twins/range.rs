@@ -20,15 +20,15 @@ oxcl_macro::library! {
         }
 
         fn size(&self) -> usize { distance(self.start, self.end) }
-        fn is_indexed(&self) -> bool { !is_char(self.start) }
-        fn is_inert(&self) -> bool { !is_char(self.start) }
-        fn has_trusted_size(&self) -> bool { !is_char(self.start) }
-        fn has_random_access(&self) -> bool { !is_char(self.start) }
+        fn is_indexed(&self) -> bool { !is_stepped(self.start) }
+        fn is_inert(&self) -> bool { !is_stepped(self.start) }
+        fn has_trusted_size(&self) -> bool { !is_stepped(self.start) }
+        fn has_random_access(&self) -> bool { !is_stepped(self.start) }
         fn at(&self, i: usize) -> _ { self.start + like(i, self.start) }
         fn at_back(&self, i: usize) -> _ { self.end - 1 - like(i, self.end) }
 
         fn advance(&mut self, count: usize) -> usize {
-            if is_char(self.start) {
+            if is_stepped(self.start) {
                 return discard(count, || self.next());
             }
             let present = min(count, self.size());
@@ -37,7 +37,7 @@ oxcl_macro::library! {
         }
 
         fn advance_back(&mut self, count: usize) -> usize {
-            if is_char(self.start) {
+            if is_stepped(self.start) {
                 return discard(count, || self.next_back());
             }
             let present = min(count, self.size());
@@ -46,11 +46,11 @@ oxcl_macro::library! {
         }
 
         fn walk(self, driver: _, f: _) {
-            if is_char(self.start) { pull_each(self, driver, f) } else { for i in self.start..self.end { f(i); } }
+            if is_stepped(self.start) { pull_each(self, driver, f) } else { for i in self.start..self.end { f(i); } }
         }
 
         fn walk_back(self, driver: _, f: _) {
-            if is_char(self.start) { pull_each_back(self, driver, f) } else { count_down(self.start, self.end, f) }
+            if is_stepped(self.start) { pull_each_back(self, driver, f) } else { count_down(self.start, self.end, f) }
         }
 
         // A step past the type's range takes only the first item, as its greatest value does if it has no sign.
@@ -100,14 +100,14 @@ oxcl_macro::library! {
             if self.is_empty() { 0 } else if bits(self.end) == 64 { steps.saturating_add(1) } else { steps + 1 }
         }
 
-        fn is_indexed(&self) -> bool { !is_char(self.start) }
-        fn is_inert(&self) -> bool { !is_char(self.start) }
-        fn has_trusted_size(&self) -> bool { !is_char(self.start) }
+        fn is_indexed(&self) -> bool { !is_stepped(self.start) }
+        fn is_inert(&self) -> bool { !is_stepped(self.start) }
+        fn has_trusted_size(&self) -> bool { !is_stepped(self.start) }
         fn at(&self, i: usize) -> _ { self.start + like(i, self.start) }
         fn at_back(&self, i: usize) -> _ { self.end - like(i, self.end) }
 
         fn count_items(self) -> usize {
-            if is_char(self.start) {
+            if is_stepped(self.start) {
                 return count_by_fold(self);
             }
             assert!(self.is_empty() || sum_fits(unsigned(self.end - self.start) as usize, 1), "count overflowed usize");
@@ -115,7 +115,7 @@ oxcl_macro::library! {
         }
 
         fn advance(&mut self, count: usize) -> usize {
-            if is_char(self.start) {
+            if is_stepped(self.start) {
                 return discard(count, || self.next());
             }
             if self.is_empty() {
@@ -127,7 +127,7 @@ oxcl_macro::library! {
         }
 
         fn advance_back(&mut self, count: usize) -> usize {
-            if is_char(self.start) {
+            if is_stepped(self.start) {
                 return discard(count, || self.next_back());
             }
             if self.is_empty() {
@@ -146,7 +146,7 @@ oxcl_macro::library! {
         }
 
         fn walk(self, driver: _, f: _) {
-            if is_char(self.start) {
+            if is_stepped(self.start) {
                 pull_each(self, driver, f)
             } else if !self.exhausted {
                 for i in self.start..=self.end { f(i); }
@@ -162,7 +162,7 @@ oxcl_macro::library! {
         fn size(&self) -> usize { greatest(0usize) }
 
         fn item_after(&mut self, n: usize) -> Option<_> {
-            if is_char(self.start) {
+            if is_stepped(self.start) {
                 return advance_and_pull(self, n);
             }
             assert!(!overflow_checks() || n <= distance(self.start, greatest(self.start)), "attempt to add with overflow");
@@ -191,8 +191,9 @@ oxcl_macro::library! {
         fn bounds(&self, len: usize, _: bool) -> _ { (0usize, len, false) }
     }
 
-    // No `char` is a surrogate, so a range of them has a gap.
     impl free {
+        // Whether no counted loop can stand for a range of these. No `char` is a surrogate, so a range of them has a gap.
+        fn is_stepped(x: _) -> bool { is_char(x) || bits(x) > 64 }
         fn successor(x: _) -> _ { if is_char(x) && x == 0xd7ff { '\u{e000}' } else { x + 1 } }
         fn predecessor(x: _) -> _ { if is_char(x) && x == 0xe000 { '\u{d7ff}' } else { x - 1 } }
 

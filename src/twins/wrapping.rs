@@ -15,6 +15,9 @@ oxcl_macro::library! {
         fn neg(self) -> Self { Wrapping(self.0.wrapping_neg()) }
         fn not(self) -> Self { Wrapping(!self.0) }
 
+        fn sum_like(items: _, zero: _) -> _ { sum_from(items, zero) }
+        fn product_like(items: _, zero: _) -> _ { product_from(items, Wrapping(like(1, zero.0))) }
+
         fn add_assign(&mut self, other: _) { self.0 = (*self + wrapped(other)).0; }
         fn sub_assign(&mut self, other: _) { self.0 = (*self - wrapped(other)).0; }
         fn mul_assign(&mut self, other: _) { self.0 = (*self * wrapped(other)).0; }

@@ -72,6 +72,13 @@ macro_rules! integer_edges {
 
 integer_edges!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
 
+impl Edges for u128 {
+    fn edges() -> Vec<Self> {
+        let halves = [0, 1, 0xffff_ffff, 0x8000_0080_0000_0000, 0x9E37_79B9_7F4A_7C15, u64::MAX.into()];
+        halves.iter().flat_map(|high| halves.map(|low| high << 64 | low)).collect()
+    }
+}
+
 macro_rules! float_edges {
     ($($ty:ty)*) => {$(
         impl Edges for $ty {

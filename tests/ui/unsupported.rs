@@ -11,8 +11,8 @@ fn is_unsafe(x: &[f32], out: &mut f32) {
 }
 
 #[device]
-fn is_wide(x: u64) -> u64 {
-    ((x as u128 * 3) >> 64) as u64
+fn is_boxed(x: u64) -> u64 {
+    *Box::new(x)
 }
 
 macro_rules! twice {

@@ -44,6 +44,24 @@ pub fn type_of<T: ?Sized>(_: &T) -> TypeId {
     typeid::of::<T>()
 }
 
+/// The declaration of a struct of the library, by its section, the name that it prints under if that differs, and its fields.
+macro_rules! library_struct {
+    ($name:expr, $fields:tt) => {
+        $crate::adt::library_struct!($name, $name, $fields)
+    };
+    ($section:expr, $name:expr, $fields:tt) => {
+        &$crate::layout::Definition {
+            name: $section,
+            origin: $crate::layout::Origin::Library,
+            is_enum: false,
+            variants: &[$crate::layout::Variant { name: $name, fields: &$fields, discriminant: 0 }],
+            derives: &[],
+        }
+    };
+}
+
+pub(crate) use library_struct;
+
 /// Declares one of std's enums, with the position of each variant as its discriminant unless one is given.
 macro_rules! std_enum {
     ($(#[$doc:meta])* $constant:ident $name:literal: $($variant:ident $fields:tt = $discriminant:literal),*) => {
@@ -111,13 +129,18 @@ impl Adt for atomic::Ordering {
 }
 
 impl<T: ?Sized> Adt for std::marker::PhantomData<T> {
-    const DEFINITION: &'static Definition = &Definition {
-        name: "PhantomData",
-        origin: Origin::Library,
-        is_enum: false,
-        variants: &[Variant { name: "PhantomData", fields: &[], discriminant: 0 }],
-        derives: &[],
-    };
+    const DEFINITION: &'static Definition = library_struct!("PhantomData", []);
+
+    fn variant(&self) -> usize {
+        0
+    }
+}
+
+/// `Cell`.
+pub const CELL: &Definition = library_struct!("Cell", ["value"]);
+
+impl<T> Adt for std::cell::Cell<T> {
+    const DEFINITION: &'static Definition = CELL;
 
     fn variant(&self) -> usize {
         0
@@ -128,13 +151,7 @@ impl<T: ?Sized> Adt for std::marker::PhantomData<T> {
 macro_rules! std_wrappers {
     ($($module:ident::$name:ident)*) => {$(
         impl<T> Adt for std::$module::$name<T> {
-            const DEFINITION: &'static Definition = &Definition {
-                name: stringify!($name),
-                origin: Origin::Library,
-                is_enum: false,
-                variants: &[Variant { name: stringify!($name), fields: &["0"], discriminant: 0 }],
-                derives: &[],
-            };
+            const DEFINITION: &'static Definition = library_struct!(stringify!($name), ["0"]);
 
             fn variant(&self) -> usize {
                 0

@@ -9,6 +9,9 @@ pub mod glam;
 #[cfg(feature = "half")]
 pub mod half;
 pub mod layout;
+#[cfg(feature = "nalgebra")]
+pub mod nalgebra;
+mod number;
 mod tag;
 pub mod vector;
 

@@ -1,13 +1,14 @@
 //! Finds where rustc keeps the tag of an enum, which stable Rust does not say.
 //!
 //! A tag of its own is always first, and holds the discriminant. Otherwise the largest variant starts at offset 0, and
-//! the others are spelled by values that one of its bools, chars or tags cannot have: a niche. Every such field is a
+//! the others are spelled by values that one of its bools, chars, tags or `NonZero`s cannot have: a niche. Every such field is a
 //! candidate, the true one always passes the test, and so the answer is right whenever only one passes.
 
 use std::sync::Arc;
 
 use crate::Adt;
-use crate::layout::{AdtLayout, Field, Form, Layout, Primitive, Tag};
+use crate::layout::{AdtLayout, Field, Form, Layout, Origin, Primitive, Tag};
+use crate::number::NON_ZERO;
 
 /// The layout of an enum, from one value of each variant and a way to find a value's fields.
 pub fn measure_enum<T: Adt>(samples: &[T], fields: impl Fn(&T) -> Vec<Field>) -> Layout {
@@ -130,6 +131,16 @@ fn collect_candidates(layout: &Layout, at: usize, found: &mut Vec<Candidate>) {
         Form::Primitive(_) | Form::Vector(..) | Form::Array(_, 0) => {}
         Form::Array(element, _) => collect_candidates(element, at, found),
         Form::Tuple(fields) => visit(fields),
+        Form::Adt(adt) if (adt.definition.origin, adt.definition.name) == (Origin::Library, NON_ZERO.name) => {
+            if let bytes @ ..=8 = layout.size {
+                found.push(Candidate {
+                    offset: at,
+                    bytes,
+                    written: bytes,
+                    valid: vec![(1, low_bytes(u64::MAX, bytes))],
+                });
+            }
+        }
         Form::Adt(adt) => match &adt.tag {
             Tag::None => visit(&adt.variants[0]),
             Tag::Unknown => {}

@@ -266,13 +266,14 @@ intrinsics! {
     Powf "powf" 2, Powi "powi" 2, Cbrt "cbrt" 1, Hypot "hypot" 2,
     Sin "sin" 1, Cos "cos" 1, Tan "tan" 1, Asin "asin" 1, Acos "acos" 1, Atan "atan" 1, Atan2 "atan2" 2,
     Sinh "sinh" 1, Cosh "cosh" 1, Tanh "tanh" 1, Asinh "asinh" 1, Acosh "acosh" 1, Atanh "atanh" 1,
+    Erf "erf" 1, Erfc "erfc" 1, Gamma "tgamma" 1, LnGamma "lgamma" 1,
     HalfToF32 "half_to_f32" 1, F32ToHalf "f32_to_half" 1,
 }
 
 impl Intrinsic {
     /// Whether every device gives the same bits. The others are only bound by OpenCL's stated error.
     pub fn is_exact(self) -> bool {
-        !(Self::Exp..=Self::Atanh).contains(&self)
+        !(Self::Exp..=Self::LnGamma).contains(&self)
     }
 
     /// The type of its result when its first operand has type `first`.

@@ -235,9 +235,26 @@ fn float_call(intrinsic: Intrinsic, operands: &[Const]) -> Option<Const> {
             Powf => a.powf(b),
             Hypot => a.hypot(b),
             Atan2 => a.atan2(b),
-            _ => float_function(intrinsic)?(a),
+            _ => libm_function(intrinsic).or(float_function(intrinsic))?(a),
         },
     ))
+}
+
+/// The functions that std lacks, or has only by formulas that overflow early. Only libm's twins need either.
+pub(crate) fn libm_function(intrinsic: Intrinsic) -> Option<fn(f64) -> f64> {
+    let functions: &[(Intrinsic, fn(f64) -> f64)] = cfg_select! {
+        feature = "libm" => &[
+            (Intrinsic::Asinh, libm::asinh),
+            (Intrinsic::Acosh, libm::acosh),
+            (Intrinsic::Atanh, libm::atanh),
+            (Intrinsic::Erf, libm::erf),
+            (Intrinsic::Erfc, libm::erfc),
+            (Intrinsic::Gamma, libm::tgamma),
+            (Intrinsic::LnGamma, libm::lgamma),
+        ],
+        _ => &[],
+    };
+    functions.iter().find_map(|&(known, function)| (known == intrinsic).then_some(function))
 }
 
 fn float_function(intrinsic: Intrinsic) -> Option<fn(f64) -> f64> {

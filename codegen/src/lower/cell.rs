@@ -63,6 +63,17 @@ impl CellData {
         }
     }
 
+    /// As [`Value::holds_cell`].
+    pub fn holds_cell(&self) -> bool {
+        let any = |parts: &[Cell]| parts.iter().any(|part| part.holds_cell());
+        match &*self.shape.borrow() {
+            Contents::Adt(ty, _, variants) => ty.is_cell() || variants.iter().flatten().any(|fields| any(fields)),
+            Contents::Tuple(parts) | Contents::Closure(_, parts) => any(parts),
+            Contents::Array(elements, _) => elements.holds_cell(),
+            _ => false,
+        }
+    }
+
     pub fn may_hold(&self, variant: usize) -> bool {
         matches!(&*self.shape.borrow(), Contents::Adt(_, _, variants) if variants[variant].is_some())
     }

@@ -69,9 +69,9 @@ impl Lowering<'_> {
         self.refuse_missing_impl(name, ty.definition.name)
     }
 
-    /// The section of a type of the library, if that defines this comparison for itself.
-    fn section_with(&self, ty: AdtType, comparison: &'static str) -> Option<&'static str> {
-        ty.library_name().filter(|section| self.library.find(section, comparison).is_some())
+    /// The section of a type of the library, if that has this entry.
+    pub(super) fn section_with(&self, ty: AdtType, entry: &'static str) -> Option<&'static str> {
+        ty.library_name().filter(|section| self.library.find(section, entry).is_some())
     }
 
     /// How many fields a tuple, or this variant, has.
@@ -97,6 +97,11 @@ impl Lowering<'_> {
             let (a, b) = (self.read_number_at(&compared.a)?, self.read_number_at(&compared.b)?);
             let (a, b) = self.unify(a, b);
             return Ok(self.test(op, a.operand, b.operand));
+        }
+        if compared.own.is_none()
+            && let Some(operands) = self.wide_operands(&compared.a, &compared.b)?
+        {
+            return self.compare_wide(op, operands);
         }
         if let Some(result) = self.compare_by_impl(&compared, method)? {
             return self.operand(result);
@@ -286,7 +291,7 @@ impl Lowering<'_> {
                     return Ok(clone);
                 }
                 self.require_derive(ty, "Clone")?;
-                if ty.definition.marked().is_some_and(|marked| marked.clones_by_copy) {
+                if ty.is_cell() || ty.definition.marked().is_some_and(|marked| marked.clones_by_copy) {
                     return self.read(place, true);
                 }
                 self.for_variant(place, &mut |this, variant| Ok(Value::variant(ty, variant, all(this, variant)?)))

@@ -4,7 +4,7 @@ use oxcl_types::adt::{OPTION, RESULT};
 use oxcl_types::layout::{Form, Primitive};
 
 use super::facts::{Impl, TypeFact};
-use super::model::{Kind, Number, Place, Value};
+use super::model::{Kind, Place, Value};
 use super::value::{index, truth};
 use super::{Flow, Lowering};
 
@@ -18,6 +18,17 @@ impl Lowering<'_> {
 
     /// `<target as From<source>>::from(value)`
     pub(super) fn convert_into(&mut self, value: Value, source: TypeFact, target: TypeFact) -> Flow<Value> {
+        self.convert_by(value, source, target, Self::convert_foreign)
+    }
+
+    /// The same, where `last_resort` has any conversion that is neither the user's nor one of the commonest.
+    fn convert_by(
+        &mut self,
+        value: Value,
+        source: TypeFact,
+        target: TypeFact,
+        last_resort: fn(&mut Self, &Value, TypeFact) -> Flow<Option<Value>>,
+    ) -> Flow<Value> {
         if source.id == target.id {
             return Ok(value);
         }
@@ -40,6 +51,7 @@ impl Lowering<'_> {
             (Kind::Number(_, 1), Some((primitive, 1))) => self.cast(value, primitive).map(Value::Number),
             (Kind::Number(_, 2..), None) if is_array => self.call_library("Vector", "to_array", vec![value]),
             (Kind::Sequence, Some((_, 2..))) => self.call_library("Vector", "from_array", vec![value]),
+            _ if let Some(converted) = last_resort(self, &value, target)? => Ok(converted),
             _ => self.refuse_missing_impl(&format!("From<{}>", source.name), target.name),
         }
     }
@@ -57,24 +69,32 @@ impl Lowering<'_> {
             (_, Some(&Form::Array(_, len))) => Some((len, true)),
             _ => None,
         };
-        match (value, target.primitive(), array) {
-            (Value::Number(number), Some(primitive), _)
-                if number.lanes == 1
-                    && number.scalar().is_integer()
-                    && !matches!(primitive, Primitive::F32 | Primitive::F64) =>
+        let place = Place::of(value.clone());
+        let from_integer = matches!(value, Value::Number(number) if number.lanes == 1 && number.scalar().is_integer())
+            || self.wide_at(&place).is_some();
+        let sample = self.sample_of(target)?.filter(|sample| self.is_scalar(&Place::of(sample.clone())));
+        match (value, sample, array) {
+            (_, Some(sample), _)
+                if from_integer && !matches!(target.primitive(), Some(Primitive::F32 | Primitive::F64)) =>
             {
-                let name = match primitive {
-                    Primitive::Char => "try_char",
-                    Primitive::Bool => "try_bool",
+                let name = match target.primitive() {
+                    Some(Primitive::Char) => "try_char",
+                    Some(Primitive::Bool) => "try_bool",
                     _ => "try_integer",
                 };
-                self.call_library("free", name, vec![value.clone(), Number::constant(primitive, 0).into()])
+                self.call_library("free", name, vec![value.clone(), sample])
+            }
+            _ if !self.involves_user_type(&[&place])?
+                && let Some(result) = self.make_foreign(target, "try_from_value", value)? =>
+            {
+                Ok(result)
             }
             (Value::Ref(slice), _, Some((len, by_value))) if matches!(self.kind(slice), Kind::Sequence) => {
                 let arguments = vec![value.clone(), Value::usize(index(len)), Value::bool(truth(by_value))];
                 self.call_library("Slice", "try_array", arguments)
             }
-            _ => Ok(Value::library(RESULT, 0, [self.convert_into(value.clone(), source, target)?])),
+            // The library's other conversions cannot tell whether they stand for one that may fail.
+            _ => Ok(Value::library(RESULT, 0, [self.convert_by(value.clone(), source, target, |_, _, _| Ok(None))?])),
         }
     }
 }

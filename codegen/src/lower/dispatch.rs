@@ -8,6 +8,7 @@ use super::facts::{Iterable, LibraryCall, Operands};
 use super::impls::own_impl;
 use super::model::{Callable, Kind, Number, Place, Value};
 use super::value::{scalar_of, truth};
+use super::wide::Wide;
 use super::{Flow, Lowering};
 use crate::ir::{BinaryOp, CompareOp};
 use crate::syntax::{LibraryFunction, Receiver, Section};
@@ -104,6 +105,9 @@ impl Lowering<'_> {
             Kind::Number(primitive, _) => {
                 vec!["Integer", if scalar_of(primitive).is_signed() { "Signed" } else { "Unsigned" }]
             }
+            Kind::Adt(ty) if let Some(wide) = Wide::of(ty) => {
+                vec!["Integer", if wide == Wide::Signed { "Signed" } else { "Unsigned" }]
+            }
             Kind::Sequence | Kind::Opaque(_) => vec!["Slice", "Array"],
             Kind::Adt(ty) => {
                 let own = borrowed.then_some("Borrowed").into_iter().chain(ty.library_name());
@@ -145,7 +149,9 @@ impl Lowering<'_> {
             };
         };
         let may_iterate = |own: &Definition| !own.is_enum || own.marked().is_some();
-        let keeps_reference = depth > 0 && matches!(self.kind(&inner), Kind::Adt(ty) if may_iterate(ty.definition));
+        let keeps_reference = depth > 0
+            && !self.is_scalar(&inner)
+            && matches!(self.kind(&inner), Kind::Adt(ty) if may_iterate(ty.definition));
         let first = match function.receiver {
             Receiver::Value | Receiver::None if !keeps_reference => self.read(&inner, true)?,
             Receiver::Drained if depth == 0 && matches!(inner, Place::Value(_)) => self.read(&inner, true)?,
@@ -203,19 +209,17 @@ impl Lowering<'_> {
         {
             return Ok(result);
         }
+        if !self.involves_user_type(&Vec::from_iter(&other))?
+            && let Some(result) = self.library_operator(method, &arguments)?
+        {
+            return Ok(result);
+        }
         let (inner, _) = self.innermost(this)?;
-        let own = match self.kind(&inner) {
-            _ if self.involves_user_type(&Vec::from_iter(&other))? => None,
-            Kind::Adt(ty) => ty.library_name(),
-            Kind::Number(_, 2..) => Some("Vector"),
-            _ => None,
-        };
-        match (own.and_then(|section| self.library.find(section, method)), types) {
-            (Some(function), _) => self.call(&Callable::Library(function, None), arguments),
-            (None, Some(types)) if other.is_some() => {
+        match types {
+            Some(types) if other.is_some() => {
                 self.refuse_missing_impl(&format!("{name}<{}>", types.right.name), types.left.name)
             }
-            (None, _) => self.refuse_missing_impl(name, &self.describe(&inner)),
+            _ => self.refuse_missing_impl(name, &self.describe(&inner)),
         }
     }
 
@@ -240,6 +244,9 @@ impl Lowering<'_> {
             return self.operate(op, left, right, types);
         }
         let [name, method, ..] = operator_names(op);
+        if let Some(operands) = self.wide_operands(&Place::of(left.clone()), &Place::of(right.clone()))? {
+            return self.binary_wide(op, method, operands);
+        }
         self.overloaded((name, method), types, &Place::of(left.clone()), vec![left, right])
     }
 
@@ -250,7 +257,10 @@ impl Lowering<'_> {
             let result = self.operate(op, left, right, types)?;
             return self.write(place, &result);
         }
-        let [.., name, method] = operator_names(op);
+        let [_, plain, name, method] = operator_names(op);
+        if let Some(operands) = self.wide_operands(place, &Place::of(value.clone()))? {
+            return self.binary_wide(op, plain, operands).and_then(|result| self.write(place, &result));
+        }
         let arguments = vec![self.borrow(place)?, value];
         self.overloaded((name, method), types, place, arguments).map(drop)
     }
@@ -258,6 +268,10 @@ impl Lowering<'_> {
     /// `-value` or `!value`
     pub(super) fn unary(&mut self, negate: bool, value: Value, types: Option<Operands>) -> Flow<Value> {
         if !self.are_numbers(&[&value])? {
+            let (inner, _) = self.innermost(&Place::of(value.clone()))?;
+            if let Some(wide) = self.wide_at(&inner) {
+                return self.read(&inner, true).and_then(|value| self.unary_wide(negate, wide, value));
+            }
             let names = if negate { ("Neg", "neg") } else { ("Not", "not") };
             return self.overloaded(names, types, &Place::of(value.clone()), vec![value]);
         }

@@ -9,6 +9,7 @@ use super::mentions::Path;
 use super::model::{AdtValue, Array, Callable, Kind, Number, Opaque, Place, Value};
 use super::number::LANES;
 use super::value::scalar_of;
+use super::wide::Wide;
 use super::{Flow, Lowering, MAX_EXPRESSIONS};
 use crate::CompileError;
 use crate::ir::{BinaryOp, CompareOp, Const, Location, Operand};
@@ -55,7 +56,7 @@ impl Lowering<'_> {
 
     fn value_of(&mut self, expr: &'static Expr) -> Flow<Value> {
         match expr.2 {
-            ExprKind::Literal(literal, ty) => self.literal(literal, ty).map(Value::Number),
+            ExprKind::Literal(literal, ty) => self.literal(literal, ty),
             ExprKind::Text(text) => Ok(self.texts.value(text)),
             ExprKind::Local(_)
             | ExprKind::LocalOrItem(..)
@@ -105,7 +106,8 @@ impl Lowering<'_> {
             ExprKind::Cast(inner, ty) => match (self.eval(inner)?, self.cast_type(ty)?) {
                 (value, Some(target)) => self.cast(value, target).map(Value::Number),
                 (value @ Value::Ref(_), None) => Ok(value),
-                _ => self.refuse("a device can only cast to numbers of up to 64 bits, `char` and slices"),
+                (value, None) if let Some(wide) = self.wide_type(ty)? => self.widen(value, wide),
+                _ => self.refuse("a device can only cast to numbers, `char` and slices"),
             },
             ExprKind::Call(callee, arguments) => self.call_expr(callee, arguments),
             ExprKind::Method(name, fact, arguments) => self.method_call(name, fact, arguments),
@@ -188,7 +190,11 @@ impl Lowering<'_> {
     }
 
     fn temporary(&mut self, value: Value, mutable: bool) -> Flow<Place> {
-        if mutable && !matches!(value, Value::Opaque(_)) { self.variable(None, &value) } else { Ok(Place::of(value)) }
+        if (mutable || value.holds_cell()) && !matches!(value, Value::Opaque(_)) {
+            self.variable(None, &value)
+        } else {
+            Ok(Place::of(value))
+        }
     }
 
     /// `&inner`
@@ -218,7 +224,9 @@ impl Lowering<'_> {
             return self.place(expr, mutable);
         }
         match self.eval(expr)? {
-            value if mutable && !matches!(value, Value::Ref(_) | Value::Opaque(_)) => self.variable(None, &value),
+            value if (mutable || value.holds_cell()) && !matches!(value, Value::Ref(_) | Value::Opaque(_)) => {
+                self.variable(None, &value)
+            }
             value => Ok(Place::of(value)),
         }
     }
@@ -265,6 +273,7 @@ impl Lowering<'_> {
             None if matches!(self.kind(&base), Kind::Nothing) => self.unreachable(),
             Some(position) => self.part(&base, 0, position),
             None if self.is_text(&base) => self.refuse(format!("a string has no field `{name}`")),
+            None if let Some(element) = self.coordinate(&base, name)? => Ok(element),
             None => self.deref(&base, mutable).and_then(|target| self.named_field(&target, name, mutable)),
         }
     }
@@ -294,7 +303,16 @@ impl Lowering<'_> {
         self.update(op, &place, value, types)
     }
 
-    fn literal(&mut self, literal: Literal, ty: LiteralType) -> Flow<Number> {
+    fn literal(&mut self, literal: Literal, ty: LiteralType) -> Flow<Value> {
+        if let LiteralType::Is(target) | LiteralType::Under(target) = ty
+            && let Some(wide) = self.wide_type(target)?
+        {
+            return Ok(if let Literal::Int(value) = literal {
+                wide.constant(value)
+            } else {
+                literal.typed(Primitive::F64).into()
+            });
+        }
         let primitive = match (ty, literal) {
             (LiteralType::Is(ty), _) => self.cast_type(ty)?,
             (LiteralType::Under(target), _) => self.cast_type(target)?.map(|target| literal.type_under_cast(target)),
@@ -302,9 +320,15 @@ impl Lowering<'_> {
             (LiteralType::Loose, Literal::Float(..)) => Some(Primitive::F64),
         };
         match primitive {
-            Some(primitive) => Ok(Number { loose: matches!(ty, LiteralType::Loose), ..literal.typed(primitive) }),
-            None => self.refuse("a device has numbers of up to 64 bits; use a pair of `u64` for more"),
+            Some(primitive) => {
+                Ok(Number { loose: matches!(ty, LiteralType::Loose), ..literal.typed(primitive) }.into())
+            }
+            None => self.refuse("a device has no numbers of this type"),
         }
+    }
+
+    fn wide_type(&mut self, ty: CastType) -> Flow<Option<Wide>> {
+        if let CastType::Fact(fact) = ty { Ok(Wide::with_id(self.type_fact(fact)?.id)) } else { Ok(None) }
     }
 
     fn cast_type(&mut self, ty: CastType) -> Flow<Option<Primitive>> {

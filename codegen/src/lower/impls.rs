@@ -7,6 +7,7 @@ use std::any::TypeId;
 
 use super::facts::{Fact, Impl, ImplKey, Operands};
 use super::model::{Callable, Kind, Place, Value};
+use super::wide::Wide;
 use super::{Flow, Lowering};
 use crate::syntax::OperandsFact;
 
@@ -56,7 +57,7 @@ impl Lowering<'_> {
     pub(super) fn type_at(&self, place: &Place) -> Option<TypeId> {
         match self.kind(place) {
             Kind::Number(primitive, 1) => Some(primitive.layout().id),
-            _ => self.user_type(place),
+            _ => self.wide_at(place).map(Wide::id).or_else(|| self.user_type(place)),
         }
     }
 

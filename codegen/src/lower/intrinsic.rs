@@ -9,6 +9,7 @@ use super::facts::{Given, Impl, LibraryCall, Need};
 use super::impls::own_impl;
 use super::model::{Kind, Number, Place, Sequence, Value};
 use super::value::{index, known, scalar_of, truth};
+use super::wide::Wide;
 use super::{Flow, Lowering};
 use crate::ir::{BinaryOp, Const, Expr, Intrinsic, Scalar, Walk};
 
@@ -43,6 +44,9 @@ impl Lowering<'_> {
             return Ok(Value::unit());
         }
         if let Some(result) = self.on_numbers(name, &arguments)? {
+            return Ok(result);
+        }
+        if let Some(result) = self.on_wide(name, &arguments)? {
             return Ok(result);
         }
         if let Some(result) = self.on_values(name, &arguments)? {
@@ -123,6 +127,9 @@ impl Lowering<'_> {
             ("is_integer", [value]) => Value::bool(truth(
                 matches!(self.kind(value), Kind::Number(primitive, 1) if scalar_of(primitive).is_integer()),
             )),
+            ("is_scalar", [value]) => Value::bool(truth(self.is_scalar(value))),
+            ("is_vector", [value]) => Value::bool(truth(matches!(self.kind(value), Kind::Number(_, 2..)))),
+            ("unsupported", [reason]) => return self.known_text(reason).and_then(|reason| self.refuse(reason)),
             ("len", [elements]) => Value::usize(self.len(elements)?),
             ("subslice", [elements, start, len]) => {
                 let (start, len) = (self.read_number_at(start)?.operand, self.read_number_at(len)?.operand);
@@ -167,7 +174,7 @@ impl Lowering<'_> {
             }
             ("cmp", [a, b]) => Value::ordering(self.order(a, b, true)?),
             ("partial_cmp", [a, b]) => self.order(a, b, false).and_then(|order| self.optional_ordering(order))?,
-            _ => return Ok(None),
+            _ => return self.on_fields(name, &places),
         }))
     }
 
@@ -204,10 +211,11 @@ impl Lowering<'_> {
     fn on_types(&mut self, name: &str, call: &LibraryCall, arguments: &[Value]) -> Flow<Option<Value>> {
         let summed = call.need.filter(|need| matches!(need.name, "Sum" | "Product")).map(|need| self.summed(need));
         let number = match (summed, &call.given) {
-            (Some((_, inner)), _) => inner.this.lanes().filter(|_| inner.is_homogeneous),
-            (None, Given::Type(ty)) => ty.lanes(),
+            (Some((_, inner)), _) => inner.is_homogeneous.then_some(inner.this),
+            (None, Given::Type(ty)) => Some(*ty),
             _ => None,
         };
+        let number = number.filter(|ty| ty.lanes().is_some() || Wide::with_id(ty.id).is_some());
         let wrapper = summed.and_then(|(wrapper, _)| wrapper);
         Ok(Some(match (name, &call.given, call.need, arguments) {
             ("given_count", Given::Count(count), _, []) => Value::usize(index(*count)),
@@ -215,10 +223,7 @@ impl Lowering<'_> {
             ("given_has_number", ..) => Value::bool(truth(number.is_some())),
             ("given_is_option", Given::IsOption(is_option), ..) => Value::bool(truth(*is_option)),
             ("given_is_option", ..) => Value::bool(truth(wrapper == Some(true))),
-            ("given_zero", ..) if let Some((primitive, lanes)) = number => {
-                let zero = Number::constant(primitive, 0);
-                if lanes == 1 { zero } else { self.vector(primitive, vec![zero.operand; lanes.into()]) }.into()
-            }
+            ("given_zero", ..) if let Some(ty) = number => return self.sample_of(ty),
             ("given_default", Given::Default(ty, value), ..) => {
                 match (self.call_impl(own_impl("Default", ty.id), "default", Vec::new())?, value) {
                     (Some(own), _) => own,
@@ -228,7 +233,10 @@ impl Lowering<'_> {
             }
             ("given_sum" | "given_product", _, Some(need), [items]) => {
                 let method = if name == "given_sum" { "sum" } else { "product" };
-                let found = self.call_impl(need.key(), method, vec![items.clone()])?;
+                let found = match self.call_impl(need.key(), method, vec![items.clone()])? {
+                    None => self.combine_foreign(need, items)?,
+                    own => own,
+                };
                 found.map_or_else(
                     || self.refuse_missing_impl(&format!("{}<{}>", need.name, need.other.name), need.this.name),
                     Ok,

@@ -6,7 +6,7 @@ use oxcl_types::layout::{AdtLayout, Field, Form, Layout, Tag};
 
 use super::facts::{AdtType, TypeFact};
 use super::model::{AdtValue, Number, Offset, Place, Region, Spot, Value};
-use super::value::{index, scalar_of, tag};
+use super::value::{index, known, scalar_of, tag};
 use super::{Flow, Lowering};
 use crate::ir::{Address, BinaryOp, CompareOp, Const, Expr, MemoryInfo, Operand, Scalar, Space, Stmt, Type};
 
@@ -198,6 +198,13 @@ impl Lowering<'_> {
         let stored = self.look_up(variant, &values, scalar);
         let address = self.address(region, at.plus(offset), scalar, true)?;
         self.push(Stmt::Store(address, stored));
+        // Beside a `u128`, rustc widens a tag to 16 bytes. Otherwise the other eight are padding or another variant's.
+        let fields = known(variant).map_or(&[][..], |variant| &adt.variants[variant]);
+        let is_free = |field: &Field| field.offset >= offset + 16 || field.offset + field.layout.size <= offset + 8;
+        if written == 8 && layout.align >= 16 && offset % 16 == 0 && fields.iter().all(is_free) {
+            let address = self.address(region, at.plus(offset + 8), scalar, true)?;
+            self.push(Stmt::Store(address, index(0)));
+        }
         Ok(())
     }
 

@@ -21,6 +21,7 @@ mod emit;
 mod entry;
 mod expr;
 pub mod facts;
+mod foreign;
 mod impls;
 mod indexing;
 mod intrinsic;
@@ -35,6 +36,7 @@ mod place;
 mod report;
 mod text;
 mod value;
+mod wide;
 
 use std::any::TypeId;
 use std::rc::Rc;

@@ -11,6 +11,28 @@ use crate::syntax::Literal;
 /// The names of a vector's lanes.
 pub(super) const LANES: [&str; 4] = ["x", "y", "z", "w"];
 
+/// Rust's message where an operator overflows.
+pub(super) fn overflow(op: BinaryOp) -> &'static str {
+    match op {
+        BinaryOp::Add => "attempt to add with overflow",
+        BinaryOp::Sub => "attempt to subtract with overflow",
+        BinaryOp::Mul => "attempt to multiply with overflow",
+        BinaryOp::Div => "attempt to divide with overflow",
+        BinaryOp::Rem => "attempt to calculate the remainder with overflow",
+        BinaryOp::Shl => "attempt to shift left with overflow",
+        BinaryOp::Shr => "attempt to shift right with overflow",
+        BinaryOp::And | BinaryOp::Or | BinaryOp::Xor => "",
+    }
+}
+
+/// Rust's message where the right operand of `/` or `%` is zero.
+pub(super) fn division_by_zero(op: BinaryOp) -> &'static str {
+    match op {
+        BinaryOp::Div => "attempt to divide by zero",
+        _ => "attempt to calculate the remainder with a divisor of zero",
+    }
+}
+
 impl Literal {
     pub(super) fn typed(self, primitive: Primitive) -> Number {
         match self {
@@ -73,25 +95,13 @@ impl Lowering<'_> {
     }
 
     fn check_operands(&mut self, op: BinaryOp, a: Number, b: Number) -> Flow<()> {
-        let overflow = match op {
-            BinaryOp::Add => "attempt to add with overflow",
-            BinaryOp::Sub => "attempt to subtract with overflow",
-            BinaryOp::Mul => "attempt to multiply with overflow",
-            BinaryOp::Div => "attempt to divide with overflow",
-            BinaryOp::Rem => "attempt to calculate the remainder with overflow",
-            BinaryOp::Shl => "attempt to shift left with overflow",
-            BinaryOp::Shr => "attempt to shift right with overflow",
-            BinaryOp::And | BinaryOp::Or | BinaryOp::Xor => return Ok(()),
-        };
+        let overflow = overflow(op);
         let constant = |like: Number, value| Const::int(like.scalar(), value).into();
         match op {
+            BinaryOp::And | BinaryOp::Or | BinaryOp::Xor => Ok(()),
             BinaryOp::Div | BinaryOp::Rem => {
-                let by_zero = match op {
-                    BinaryOp::Div => "attempt to divide by zero",
-                    _ => "attempt to calculate the remainder with a divisor of zero",
-                };
                 let nonzero = self.test(CompareOp::Ne, b.operand, constant(b, 0));
-                self.require(nonzero, SiteKind::Division, by_zero)?;
+                self.require(nonzero, SiteKind::Division, division_by_zero(op))?;
                 if !a.scalar().is_signed() {
                     return Ok(());
                 }
@@ -128,7 +138,11 @@ impl Lowering<'_> {
 
     /// `value as target`
     pub(super) fn cast(&mut self, value: Value, target: Primitive) -> Flow<Number> {
-        let place = Place::of(value);
+        let place = Place::of(value.clone());
+        if self.wide_at(&place).is_some() {
+            let narrowed = self.call_library("Wide", "narrowed", vec![value, Number::constant(target, 0).into()])?;
+            return self.number(narrowed);
+        }
         if let Kind::Adt(ty) = self.kind(&place) {
             let discriminants: Vec<_> = ty.definition.variants.iter().map(|variant| variant.discriminant).collect();
             let held = self.tag_at(&place)?;

@@ -8,7 +8,7 @@ use super::value::{index, truth};
 use super::{Flow, Lowering};
 use crate::ir::{BinaryOp, CompareOp, Operand};
 use crate::sort::sort_by_key;
-use crate::syntax::{BindMode, Expr, FactId, LocalId, Pat, VariantName};
+use crate::syntax::{BindMode, Expr, FactId, Literal, LocalId, Pat, VariantName};
 
 impl Pat {
     /// Calls `visit` on each name that it may bind, with the fact that decides it.
@@ -112,14 +112,13 @@ impl Lowering<'_> {
                 self.equal(place, &Place::of(constant))
             }
             Pat::Between(low, high, inclusive) => {
-                let number = self.read_number_at(place)?;
                 let mut holds = truth(true);
                 for (bound, op) in
                     [(low, CompareOp::Ge), (high, if *inclusive { CompareOp::Le } else { CompareOp::Lt })]
                 {
                     let Some(bound) = bound else { continue };
-                    let bound = self.pattern_constant(bound, place).and_then(|bound| self.operand(bound))?;
-                    let within = self.test(op, number.operand, bound);
+                    let bound = self.pattern_constant(bound, place)?;
+                    let within = self.compare(op, place, &Place::of(bound), None)?;
                     holds = self.arithmetic(BinaryOp::And, holds, within);
                 }
                 Ok(holds)
@@ -190,6 +189,9 @@ impl Lowering<'_> {
         match (&constant.2, self.kind(&place)) {
             (crate::syntax::ExprKind::Literal(literal, _), Kind::Number(primitive, _)) => {
                 Ok(literal.typed(primitive).into())
+            }
+            (crate::syntax::ExprKind::Literal(Literal::Int(value), _), _) if let Some(wide) = self.wide_at(&place) => {
+                Ok(wide.constant(*value))
             }
             _ => self.eval(constant),
         }

@@ -177,6 +177,9 @@ impl Lowering<'_> {
                 let declared = adt.variants.iter().zip(adt.ty.definition.variants);
                 let style = match adt.ty.ty.and_then(|ty| vector::glam_vector(ty.id)) {
                     Some(vector) => Style::Glam(vector.name),
+                    None if adt.ty.library_name() == Some("GlamQuat") => {
+                        Style::Glam(adt.ty.definition.variants[0].name)
+                    }
                     None if adt.ty.library_name().is_some() => Style::Library,
                     None => Style::Derived,
                 };

@@ -52,15 +52,20 @@ impl Lowering<'_> {
         matches!(self.kind(place), Kind::Adt(ty) if ty.is_text())
     }
 
-    /// `str::as_bytes`
-    pub(super) fn text_bytes(&mut self, place: &Place) -> Flow<Value> {
+    /// The string there, which must be a constant.
+    pub(super) fn known_text(&mut self, place: &Place) -> Flow<&'static str> {
         let (text, _) = self.innermost(place)?;
         let number = self.part(&text, 0, 0).and_then(|number| self.read_number_at(&number))?;
         let Some(number) = known(number.operand) else {
             return self
                 .refuse("a string that is chosen at run time can only be compared and shown; use a byte string");
         };
-        let bytes = self.texts.get(number).bytes().map(|byte| Datum::Scalar(Primitive::U8, byte.into())).collect();
+        Ok(self.texts.get(number))
+    }
+
+    /// `str::as_bytes`
+    pub(super) fn text_bytes(&mut self, place: &Place) -> Flow<Value> {
+        let bytes = self.known_text(place)?.bytes().map(|byte| Datum::Scalar(Primitive::U8, byte.into())).collect();
         self.constant(&Datum::Ref(Box::new(Datum::Named("text", Box::new(Datum::Array(bytes))))))
     }
 }

@@ -6,7 +6,7 @@ use oxcl_types::adt::ORDERING;
 use oxcl_types::layout::{Definition, Primitive};
 
 use super::facts::AdtType;
-use super::model::{AdtValue, Array, Number, Opaque, Value};
+use super::model::{AdtValue, Array, Number, Opaque, Sequence, Spot, Value};
 use crate::ir::{Const, Operand, Scalar, Type};
 
 /// The IR's scalar for a primitive.
@@ -148,9 +148,18 @@ impl Value {
             }
     }
 
-    /// Whether calling something in it can change it, so that it needs a cell wherever it is kept.
+    /// Whether it can change without `mut`, so that it needs a cell wherever it is kept.
     pub fn has_state(&self) -> bool {
-        self.contains(&|part| matches!(part, Self::Closure(code, _) if code.has_state))
+        self.contains(&|part| matches!(part, Self::Closure(code, _) if code.has_state)) || self.holds_cell()
+    }
+
+    /// Whether it owns one of std's `Cell`s, which a shared reference can write.
+    pub fn holds_cell(&self) -> bool {
+        self.contains(&|part| match part {
+            Self::Adt(adt) => adt.ty.is_cell(),
+            Self::Array(Array::Stored(Sequence { first: Spot::Cell(elements, _), .. })) => elements.holds_cell(),
+            _ => false,
+        })
     }
 
     /// The same value with each field or capture replaced.

@@ -18,16 +18,16 @@ const KEYWORDS: &str = "
 const CALLED: &str = "
     acos acosh add_sat asin asinh atan atan2 atanh barrier cbrt ceil clz copysign cos cosh divide exp exp2 expm1 fabs
     floor fma fmax fmin fmod hypot isfinite isinf isnan log log10 log1p log2 max mem_fence min mul_hi popcount pow pown
-    rint rotate round rsqrt sin sinh sqrt sub_sat tan tanh trunc";
+    rint rotate round rsqrt sin sinh sqrt sub_sat tan tanh trunc erf erfc lgamma tgamma";
 
 /// The other built-in functions, which only names at program scope must avoid.
 const UNCALLED: &str = "
-    abs abs_diff acospi all any asinpi atan2pi atanpi bitselect clamp cospi cross ctz degrees distance dot erf erfc
+    abs abs_diff acospi all any asinpi atan2pi atanpi bitselect clamp cospi cross ctz degrees distance dot
     exp10 fast_distance fast_length fast_normalize fdim fract frexp hadd ilogb isequal isgreater isgreaterequal isless
-    islessequal islessgreater isnormal isnotequal isordered isunordered ldexp length lgamma lgamma_r logb mad mad24
+    islessequal islessgreater isnormal isnotequal isordered isunordered ldexp length lgamma_r logb mad mad24
     mad_hi mad_sat maxmag memcpy memmove memset minmag mix modf mul24 nan nextafter normalize powr prefetch printf
     radians read_mem_fence recip remainder remquo rhadd rootn select shuffle shuffle2 sign signbit sincos sinpi
-    smoothstep step tanpi tgamma to_global to_local to_private upsample wait_group_events write_mem_fence bit_reverse";
+    smoothstep step tanpi to_global to_local to_private upsample wait_group_events write_mem_fence bit_reverse";
 
 const FAMILIES: &str = "
     as_ async_work atom_ atomic_ cl_ cles_ clk_ convert_ get_ intel_ memory_order memory_scope native_ read_image rust_

@@ -7,6 +7,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Expr, ExprPath};
 
+use super::bounds::Bounds;
 use super::deferred::MethodProbe;
 use super::expr::{library_struct, member_name, ungrouped};
 use super::pattern::{is_under_self, variant_name, variant_test};
@@ -17,8 +18,18 @@ use crate::device::{marker, std_traits};
 use crate::outline::{Standing, standing};
 
 /// The library's functions that may need the layout of the type that they make.
-const BUILDS_A_TYPE: [&str; 8] =
-    ["default", "take", "unwrap_or_default", "get_or_insert_default", "from", "into", "try_from", "try_into"];
+const BUILDS_A_TYPE: [&str; 10] = [
+    "default",
+    "take",
+    "unwrap_or_default",
+    "get_or_insert_default",
+    "from",
+    "into",
+    "try_from",
+    "try_into",
+    "sum",
+    "product",
+];
 
 /// The name of a method's twin.
 pub(crate) fn twin_name(method: &Ident) -> Ident {
@@ -80,14 +91,15 @@ fn owner(path: &syn::Path) -> Option<&syn::PathSegment> {
 pub(crate) fn is_free_function(path: &ExprPath) -> bool {
     let is_module = |segment: &syn::PathSegment| {
         let name = &segment.ident;
-        let is_scalar = types::primitive_named(&name.to_string()).is_some() || name == "f16" || name == "bf16";
+        let is_scalar = types::primitive_named(&name.to_string()).is_some()
+            || ["f16", "bf16", "i128", "u128"].iter().any(|own| name == own);
         !is_capitalised(name) && segment.arguments.is_none() && !is_scalar && name != "str"
     };
     path.qself.is_none() && owner(&path.path).is_none_or(is_module)
 }
 
 /// The path of an associated function's twin.
-fn associated_twin(path: &ExprPath) -> TokenStream {
+fn associated_twin(path: &ExprPath, bounds: &Bounds) -> TokenStream {
     let (twin, arguments) = (twin_name(&last_name(&path.path)), path.path.segments.last().map(|last| &last.arguments));
     let mut beside = path.clone();
     beside.path.segments.iter_mut().next_back().into_iter().for_each(|last| last.ident = twin.clone());
@@ -104,7 +116,7 @@ fn associated_twin(path: &ExprPath) -> TokenStream {
             owner.segments.pop();
             marker::choose(&owner, &beside.to_token_stream(), &of_std)
         }
-        _ => beside.to_token_stream(),
+        _ => bounds.twin(path, &beside).unwrap_or_else(|| beside.to_token_stream()),
     }
 }
 
@@ -172,7 +184,7 @@ impl Walker {
             self.offers.push(quote!(#slot.result().learn(#registry)));
             return walked;
         }
-        let (slot, twin) = (self.slot(), associated_twin(path));
+        let (slot, twin) = (self.slot(), associated_twin(path, &self.bounds));
         let fact = self.path_fact(&slot, path);
         self.walked(at, quote!(Callee(#name, #fact)), quote_spanned!(at=> #slot.method(#path, #twin)), Known::Settled)
     }
@@ -318,7 +330,7 @@ impl Walker {
             return self.method(receiver, &method, None, arguments);
         }
         let (slot, twin, name, (trees, probes)) =
-            (self.slot(), associated_twin(path), spelling(&method), self.all_coerced(&call.args));
+            (self.slot(), associated_twin(path, &self.bounds), spelling(&method), self.all_coerced(&call.args));
         let fact = self.path_fact(&slot, path);
         let callee = self.walked(at, quote!(Callee(#name, #fact)), quote!(), Known::Other).tree;
         self.walked(at, quote!(Call(&#callee, &[#(#trees),*])), quote!((#twin)(#(#probes),*).via(#slot)), Known::Other)
@@ -349,7 +361,7 @@ impl Walker {
         let adjustment = self.fact(quote!(#slot.reached_from(#own).adjustment()));
         let facts = if self.in_library { quote!(None) } else { quote!(Some([#call, #adjustment])) };
         let known = if known == Known::Numbers && name == "len" { Known::Number } else { Known::Other };
-        let receiver = (quote!(#own.receiver::<#key, _>(&#probe)), &own);
+        let receiver = (self.bounds.holder(key, quote!(#own.receiver::<#key, _>(&#probe).owner())), &own);
         let twin = self.method_twin(MethodProbe { method, turbofish, receiver, arguments: probes, has_closure });
         let probe = quote!(#twin.via(#slot));
         self.walked(method.span(), quote!(Method(#name, #facts, &[#tree, #(#trees),*])), probe, known)

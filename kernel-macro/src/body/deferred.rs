@@ -16,7 +16,7 @@ use crate::device::hidden::is_method_of_references;
 pub(super) struct MethodProbe<'a> {
     pub method: &'a Ident,
     pub turbofish: Option<&'a AngleBracketedGenericArguments>,
-    /// The `probe::Receiver`, and the slot of its type.
+    /// A reference to what the twin is looked up on, and the slot of the receiver's type.
     pub receiver: (TokenStream, &'a TokenStream),
     pub arguments: Vec<TokenStream>,
     /// Whether an argument is written as a closure, which learns its types only from the twin itself.
@@ -41,7 +41,7 @@ impl Walker {
             || method == "take"
             || !turbofish.iter().flat_map(|list| &list.args).all(is_type)
         {
-            return quote!((*#receiver.owner()).#twin #turbofish(#(#arguments),*));
+            return quote!((*#receiver).#twin #turbofish(#(#arguments),*));
         }
         let stand_ins = self.stand_ins(method, generics, arguments.len());
         let named = |name: String| Ident::new(&name, Span::mixed_site());
@@ -58,12 +58,12 @@ impl Walker {
         quote!(({
             let (#taken, #result) = (#receiver, __probe::slot());
             #(let #slots = __probe::slot();)*
-            let #search = #own.search::<#stand_ins::StandIn<()>, _>(#result).peeled().peeled().peeled();
+            let #search = __probe::slot_of(#taken).search::<#stand_ins::StandIn<()>, _>(#result).peeled().peeled().peeled();
             #tries
             let #search = #search.deeper();
             #tries
             #result.is((*#search.real(#own)).#method #passed);
-            #result.agrees((*#search.twin(#taken.owner(), #own)).#twin #turbofish(#(#slots.is(#arguments)),*))
+            #result.agrees((*#search.twin(#taken, #own)).#twin #turbofish(#(#slots.is(#arguments)),*))
         }))
     }
 

@@ -74,12 +74,14 @@ pub(super) fn literal_value(literal: &Lit) -> Option<(TokenStream, Option<Ident>
         Some((quote!(Literal::Float(f32::from_bits(#single), f64::from_bits(#double))), types::primitive_named(ty)))
     };
     match literal {
-        _ if literal.suffix().ends_with("128") => None,
+        _ if matches!(literal.suffix(), "f16" | "f128") => None,
         Lit::Bool(value) => int(value.value.into(), "bool"),
         Lit::Byte(value) => int(value.value().into(), "u8"),
         Lit::Char(value) => int(u32::from(value.value()).into(), "char"),
         Lit::Int(value) if value.suffix().starts_with('f') => float(value.base10_digits(), value.suffix()),
-        Lit::Int(value) => int(value.base10_parse().ok()?, value.suffix()),
+        Lit::Int(value) => {
+            int(value.base10_parse().or_else(|_| value.base10_parse().map(u128::cast_signed)).ok()?, value.suffix())
+        }
         Lit::Float(value) => float(value.base10_digits(), value.suffix()),
         _ => None,
     }
@@ -235,11 +237,11 @@ impl Walker {
                 return self.walked(at, quote!(Text(#value)), quote!(#literal), Known::Settled);
             }
             (Lit::ByteStr(_), _) => return self.constant(at, quote!(#literal), "bytes"),
-            _ => return self.error(literal, "a device has numbers of up to 64 bits; use a pair of `u64` for more"),
+            _ => return self.error(literal, "a device has no literals of this type"),
         };
         let (ty, probe) = match (suffix, used) {
             (Some(primitive), _) => (quote!(Is(CastType::Named(Primitive::#primitive))), quote!((#sign #literal))),
-            (None, Use::Cast(cast)) => (quote!(Under(#cast)), quote!((#sign #literal))),
+            (None, Use::Cast(cast)) if literal.suffix().is_empty() => (quote!(Under(#cast)), quote!((#sign #literal))),
             _ if self.in_library => (quote!(Loose), quote!()),
             _ => {
                 let slot = self.slot();

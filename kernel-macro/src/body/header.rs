@@ -6,6 +6,7 @@ use syn::parse::{Parse, ParseStream};
 use syn::visit::Visit;
 use syn::{LitBool, Signature};
 
+use super::bounds::Bounds;
 use crate::device::module::Module;
 
 /// Where a function stands.
@@ -27,6 +28,7 @@ pub(super) struct Header {
     pub is_on_primitive: bool,
     pub tracks_caller: bool,
     pub const_generics: Vec<Ident>,
+    pub bounds: Bounds,
     pub module: Option<Module>,
     /// The hygiene of the twin around the body.
     pub site: Span,
@@ -41,6 +43,7 @@ impl Header {
             is_on_primitive: owner.is_on_primitive,
             tracks_caller: attributes.iter().any(|attribute| attribute.path().is_ident("track_caller")),
             const_generics: generics.flat_map(syn::Generics::const_params).map(|param| param.ident.clone()).collect(),
+            bounds: Bounds::of(signature, owner),
             module: owner.module.cloned(),
             site: Span::mixed_site(),
         }
@@ -62,10 +65,11 @@ impl Header {
 
 impl ToTokens for Header {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        let Self { signature, is_associated, is_on_primitive, tracks_caller, const_generics, module, .. } = self;
+        let Self { signature, is_associated, is_on_primitive, tracks_caller, const_generics, bounds, module, .. } =
+            self;
         let site = Ident::new("site", self.site);
         tokens.extend(
-            quote!(#site #is_associated #is_on_primitive #tracks_caller [#(#const_generics)*] (#module) #signature),
+            quote!(#site #is_associated #is_on_primitive #tracks_caller [#(#const_generics)*] (#module) #bounds #signature),
         );
     }
 }
@@ -80,6 +84,7 @@ impl Parse for Header {
         syn::parenthesized!(module in input);
         let (const_generics, module) = (crate::expansion::names(&generics)?, Module::among(&module.parse()?));
         Ok(Self {
+            bounds: input.parse()?,
             signature: input.parse()?,
             is_associated,
             is_on_primitive,

@@ -6,6 +6,7 @@
 
 mod alternatives;
 mod assignment;
+mod bounds;
 mod call;
 mod closure;
 mod coercion;
@@ -81,6 +82,7 @@ struct Walker {
     stand_ins: BTreeMap<String, TokenStream>,
     /// The colours of expansions whose tokens stand where their positions are to be reported.
     moved: HashSet<String>,
+    bounds: bounds::Bounds,
     scopes: Scopes,
     slots: Slots,
     targets: Vec<Target>,
@@ -168,6 +170,7 @@ fn walk(header: &Header, block: &Block, hygiene: &Hygiene) -> syn::Result<TokenS
         primitive_method: (header.is_on_primitive && signature.receiver().is_some()).then(|| signature.ident.clone()),
         tracks_caller: header.tracks_caller,
         const_generics: header.const_generics.clone(),
+        bounds: header.bounds.clone(),
         module: header.module.clone(),
         ..Walker::after(hygiene)
     };

@@ -305,7 +305,7 @@ impl Walker {
                     quote!(),
                     Known::Other,
                 ),
-                None => self.error(literal, "a device can match numbers of up to 64 bits, `bool` and `char`"),
+                None => self.error(literal, "a device can match numbers, `bool` and `char`"),
             },
             _ => {
                 let walked = self.constant(super::expr::start_of(bound), bound.to_token_stream(), "constant");

@@ -150,13 +150,9 @@ impl VisitMut for Abstraction {
 
 /// Why a type of this name cannot be on a device, if it is one of std's that cannot.
 pub(super) fn refusal_for(name: &Ident) -> Option<String> {
-    match name.to_string().as_str() {
-        name if HEAP_TYPES.contains(&name) => {
-            Some(format!("a device has no heap, so `{name}` is not supported; use an array `[T; N]`, or take a slice"))
-        }
-        "u128" | "i128" => Some("a device has integers of up to 64 bits; use a pair of `u64` for more".to_owned()),
-        _ => None,
-    }
+    HEAP_TYPES
+        .contains(&name.to_string().as_str())
+        .then(|| format!("a device has no heap, so `{name}` is not supported; use an array `[T; N]`, or take a slice"))
 }
 
 /// Reports each type in a piece of syntax that no device has.

@@ -39,6 +39,9 @@ pub enum Tolerance {
     Exact,
     EitherZero,
     Approximate,
+    /// Exact with the host's maths library, which the interpreter has. A driver's errors may grow without bound in it, so
+    /// a device does not replay it.
+    Composite,
 }
 
 impl Tolerance {
@@ -48,7 +51,7 @@ impl Tolerance {
         };
         let least = Word { bits: 1, ..real }.float().map_or(0.0, |(least, _)| least);
         let is_near = match self {
-            Self::Exact => false,
+            Self::Exact | Self::Composite => false,
             Self::EitherZero => expected == given,
             Self::Approximate if expected == 0.0 && given == 0.0 || expected.is_infinite() => false,
             Self::Approximate => (expected - given).abs() <= ULPS * (expected.abs() * epsilon).max(least),
@@ -123,7 +126,10 @@ pub fn driver() -> Device {
 /// Without a device, the interpreter replays the tapes.
 pub fn compare<G: Group>(device: Option<Device>, comparisons: &[Comparison]) {
     let (mut returning, mut panicking) = (Vec::new(), Vec::new());
-    for (number, Comparison { name, .. }) in comparisons.iter().enumerate() {
+    for (number, Comparison { name, tolerance, .. }) in comparisons.iter().enumerate() {
+        if device.is_some() && matches!(tolerance, Tolerance::Composite) {
+            continue;
+        }
         let (panics, returns): (Vec<_>, Vec<_>) =
             recordings::<G>(number).into_iter().partition(|run| run.panic.is_some());
         assert!(!returns.is_empty(), "{name} panics for every input, so no value would be compared");

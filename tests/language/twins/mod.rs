@@ -18,7 +18,11 @@ mod compare;
 mod iterators;
 mod recorder;
 mod tape;
+#[macro_use]
 mod values;
+
+// It uses the macros of `values`.
+mod foreign;
 
 #[allow(
     unused,
@@ -28,22 +32,32 @@ mod values;
 )]
 mod generated {
     use std::array::from_fn;
+    use std::cell::Cell;
     use std::cmp::{Ordering, max, max_by, max_by_key, min, min_by, min_by_key};
     use std::convert::identity;
     use std::hint::black_box;
     use std::iter::{self, Product, Sum, chain, empty, once, repeat, repeat_n, repeat_with, successors, zip};
     use std::mem::{replace, swap, take};
-    use std::num::Wrapping;
+    use std::num::{NonZero, Wrapping};
     use std::ops::{self, Range, RangeFrom, RangeInclusive, RangeTo, RangeToInclusive};
     use std::sync::atomic::Ordering::Relaxed;
 
+    use glam::{
+        BVec2, BVec3, BVec3A, BVec4, BVec4A, DMat2, DMat3, DMat4, DQuat, Mat2, Mat3, Mat3A, Mat4, Quat, dvec2, dvec3,
+        dvec4,
+    };
     use glam::{DVec2, DVec3, DVec4, IVec2, IVec3, IVec4, UVec2, UVec3, UVec4, Vec2, Vec3, Vec3A, Vec4};
     use glam::{Vec2Swizzles, Vec3Swizzles, Vec4Swizzles, ivec2, ivec3, uvec2, uvec3, vec2, vec3, vec3a, vec4};
     use glam_oldest::{self as oldest, Vec3Swizzles as _};
     use half::{bf16, f16};
+    use nalgebra::{Matrix1, Matrix2, Matrix2x3, Matrix3, Matrix4, Point, Point2, Point3, Point4};
+    use nalgebra::{RowVector2, RowVector3, RowVector4, Vector2, Vector3, Vector4, Vector6};
+    use num_complex::Complex;
+    use num_traits::{One as _, Zero as _};
     use oxcl::prelude::*;
 
     use super::compare::{Comparison, Group, Tolerance, compare, driver};
+    use super::foreign::cast_as;
     use super::iterators::*;
     use super::tape::Tape;
     use super::values::*;

@@ -1,11 +1,11 @@
 //! How values of each type are drawn from a tape and shown to it.
 
+use std::cell::Cell;
 use std::char::{CharTryFromError, TryFromCharError};
 use std::cmp::Ordering;
-use std::num::{TryFromIntError, Wrapping};
+use std::num::{NonZero, TryFromIntError, Wrapping};
 use std::ops::{Range, RangeFrom, RangeInclusive, RangeTo, RangeToInclusive};
 
-use half::{bf16, f16};
 use oxcl::prelude::*;
 
 use super::tape::{Kind, Tape};
@@ -170,25 +170,27 @@ macro_rules! vectors {
     )*};
 }
 
-macro_rules! glam_vectors {
-    ($($glam:ident)*) => {$(
-        vectors!($glam::Vec2, $glam::Vec3, $glam::Vec3A, $glam::Vec4, $glam::DVec2, $glam::DVec3, $glam::DVec4);
-        vectors!($glam::IVec2, $glam::IVec3, $glam::IVec4, $glam::UVec2, $glam::UVec3, $glam::UVec4);
+macro_rules! non_zero {
+    ($($ty:ident)*) => {$(
+        draws!(t; [] NonZero<$ty> => NonZero::new(draw::<$ty>(t)).unwrap_or(NonZero::<$ty>::MAX););
+        shows!(t; [] NonZero<$ty>: |value| see(t, value.get()););
     )*};
 }
 
 integers!(Signed: i8 i16 i32 i64 isize; Unsigned: u8 u16 u32 u64 usize;);
 vectors!(Float2, Float3, Float4, Double2, Double3, Double4, Int2, Int3, Int4, UChar2, UChar3, UChar4);
-glam_vectors!(glam glam_oldest);
+non_zero!(i8 i128 u8 u32 u128);
 
 draws! { t;
     [] () => _ = t;
     [] bool => below(t, 2) == 1;
     [] char => char::from_u32(t.read(Kind::Char) as u32).unwrap_or('?');
-    [] f16 => f16::from_bits(t.read(Kind::F16) as u16);
-    [] bf16 => bf16::from_bits(t.read(Kind::Bf16) as u16);
     [] f32 => f32::from_bits(t.read(Kind::F32) as u32);
     [] f64 => f64::from_bits(t.read(Kind::F64));
+    [] u128 => draw::<i128>(t) as u128;
+    [] i128 => match below(t, 4) { 0 => draw::<i64>(t) as i128, 1 => draw::<u64>(t) as i128, _ => (draw::<i64>(t) as i128) << 64 | draw::<u64>(t) as i128 };
+    [T: Draw] Cell<T> => Cell::new(draw(t));
+    [A: Draw, B: Draw, C: Draw, D: Draw] (A, B, C, D) => (draw(t), draw(t), draw(t), draw(t));
     [] Ordering => below(t, 3).cmp(&1);
     [] Spy => { let both = below(t, 3 * 32); Spy { key: (both / 32) as u8, history: (both % 32) as u32 } };
     [T: Draw] Wrapping<T> => Wrapping(draw(t));
@@ -207,10 +209,12 @@ shows! { t;
     [] (): |()| _ = t;
     [] bool: |value| see(t, value as u8);
     [] char: |value| t.write(Kind::Char, value as u64);
-    [] f16: |value| t.write(Kind::F16, value.to_bits() as u64);
-    [] bf16: |value| t.write(Kind::Bf16, value.to_bits() as u64);
     [] f32: |value| t.write(Kind::F32, value.to_bits() as u64);
     [] f64: |value| t.write(Kind::F64, value.to_bits());
+    [] u128: |value| see(t, value as i128);
+    [] i128: |value| see(t, ((value >> 64) as i64, value as u64));
+    [T: Observe] Cell<T>: |cell| see(t, cell.into_inner());
+    [A: Observe, B: Observe, C: Observe, D: Observe] (A, B, C, D): |(a, b, c, d)| see(t, (a, b, (c, d)));
     [] Ordering: |value| see(t, value as i8);
     [] Spy: |spy| see(t, (spy.history as u64).wrapping_mul(1000).wrapping_add(spy.key as u64));
     [] TryFromIntError: |_| _ = t;

@@ -89,6 +89,23 @@ fn is_same(a: f64, b: f64) -> bool {
 }
 
 impl Dialect {
+    /// As one number, which the twins take apart.
+    pub fn packed(self) -> usize {
+        let Self { lanewise, across: (across, across_order), sum, dot, .. } = self;
+        let fields = [
+            (lanewise as usize, 2),
+            (across as usize, 2),
+            (across_order.0.into(), 12),
+            (sum.0.into(), 12),
+            (dot.0.into(), 12),
+            (self.rounds_ties_to_even.into(), 1),
+            (self.rounds_to_positive_zero.into(), 1),
+            (self.normalize_divides.into(), 1),
+            (self.cross_fuses.into(), 1),
+        ];
+        fields.into_iter().rev().fold(0, |packed, (field, bits)| packed << bits | field)
+    }
+
     /// That of integers, which have only one.
     pub(super) fn plain(lanes: usize) -> Option<Self> {
         let order = Order::known(lanes).next()?;

@@ -74,6 +74,15 @@ pub fn glam_vector(id: TypeId) -> Option<GlamVector> {
     glam_vectors().find_map(|(ids, vector)| ids.contains(&id).then_some(vector))
 }
 
+/// How the host computes with the matrix or quaternion of glam's that has this id, unless oxcl cannot follow it.
+pub fn glam_dialects(id: TypeId) -> Option<[usize; 3]> {
+    let find: fn(TypeId) -> _ = cfg_select! {
+        feature = "__glam" => crate::glam::packed_dialects,
+        _ => |_| None,
+    };
+    find(id)
+}
+
 /// Whether a vector with these lanes may be one of glam's.
 pub fn may_be_glam(lanes: (Primitive, u8)) -> bool {
     glam_vectors().any(|(_, vector)| vector.lanes == lanes)

@@ -278,6 +278,7 @@ fn single_precision(intrinsic: Intrinsic, first: Const, last: Const) -> Option<C
     macro_rules! functions {
         ($($variant:ident $method:ident)*) => {
             match intrinsic {
+                _ if let Some(function) = fold::libm_function(intrinsic) => function(a.into()) as f32,
                 $(Intrinsic::$variant => a.$method(),)*
                 Intrinsic::Powi => a.powi(last.bits as i32),
                 Intrinsic::Powf => a.powf(b),

@@ -6,7 +6,7 @@ mod shown;
 use std::any::TypeId;
 use std::rc::Rc;
 
-use oxcl_types::layout::{Definition, Layout, Origin, Primitive};
+use oxcl_types::layout::{Definition, Field, Form, Layout, Origin, Primitive};
 pub use registry::{Impl, ImplKey, Registry, UnmarkedMethod};
 pub use shown::Shown;
 pub(crate) use shown::Style;
@@ -196,6 +196,10 @@ impl AdtType {
         self.definition.marked().is_none().then_some(self.definition.name)
     }
 
+    pub(crate) fn is_cell(self) -> bool {
+        self.library_name() == Some(oxcl_types::adt::CELL.name)
+    }
+
     pub(crate) fn is_vector(self) -> bool {
         self.definition.origin == Origin::Vector
     }
@@ -230,4 +234,23 @@ pub enum Datum {
     Constructor(AdtType, usize),
     /// A constant, with the name that its tables get.
     Named(&'static str, Box<Datum>),
+}
+
+impl Datum {
+    /// The value of this layout whose numbers are all zero, unless it has an enum.
+    pub fn zero(layout: &Layout) -> Option<Self> {
+        let all = |fields: &[Field]| fields.iter().map(|field| Self::zero(&field.layout)).collect::<Option<_>>();
+        Some(match &layout.form {
+            &Form::Primitive(primitive) => Self::Scalar(primitive, 0),
+            &Form::Vector(primitive, lanes) => Self::Vector(primitive, vec![0; lanes.into()]),
+            Form::Array(element, len) => Self::Array(vec![Self::zero(element)?; *len].into()),
+            Form::Tuple(fields) => Self::Tuple(all(fields)?),
+            Form::Adt(adt) if adt.definition.is_enum => return None,
+            Form::Adt(adt) => Self::Adt(
+                AdtType { definition: adt.definition, ty: Some(TypeFact::of(layout)) },
+                0,
+                all(&adt.variants[0])?,
+            ),
+        })
+    }
 }

@@ -8,6 +8,8 @@ use crate::ir::fold::half_to_float;
 #[derive(Clone, Debug)]
 enum Node {
     Scalar(Primitive, u64),
+    Signed(i128),
+    Unsigned(u128),
     Text(&'static str),
     /// Something that has no `Debug` that the host can run.
     Elided(&'static str),
@@ -68,12 +70,22 @@ impl Shown {
     }
 
     pub(crate) fn variant(style: Style, variant: &'static Variant, fields: Vec<Self>) -> Self {
-        Self(Node::Variant(style, variant, fields))
+        let join = |high: u64, low: u64| u128::from(high) << 64 | u128::from(low);
+        Self(match (style, variant.name, &fields[..]) {
+            (Style::Library, "u128", &[Self(Node::Scalar(_, high)), Self(Node::Scalar(_, low))]) => {
+                Node::Unsigned(join(high, low))
+            }
+            (Style::Library, "i128", &[Self(Node::Scalar(_, high)), Self(Node::Scalar(_, low))]) => {
+                Node::Signed(join(high, low).cast_signed())
+            }
+            (Style::Library, "NonZero", [number]) => number.0.clone(),
+            _ => Node::Variant(style, variant, fields),
+        })
     }
 
     /// Whether the library's type of this name can be shown with other traits than `Debug`.
     pub(crate) fn has_every_format(name: &str) -> bool {
-        matches!(name, "f16" | "bf16" | "Wrapping")
+        matches!(name, "f16" | "bf16" | "Wrapping" | "u128" | "i128" | "NonZero" | "GlamQuat" | "GlamMask")
     }
 
     /// The value as a width or a precision, which Rust limits to 16 bits.
@@ -87,6 +99,7 @@ impl Shown {
         };
         match &self.0 {
             Node::Scalar(_, bits) => write!(f, "{bits}"),
+            Node::Signed(_) | Node::Unsigned(_) => (asked.format)(self, f),
             Node::Text(text) | Node::Elided(text) => f.write_str(text),
             Node::List(items) => f.debug_list().entries(items).finish(),
             Node::Tuple(items) if items.is_empty() => f.pad("()"),
@@ -130,6 +143,18 @@ fn by_hand(name: &str, fields: &[Shown], asked: &Trait, f: &mut fmt::Formatter<'
         ("RangeInclusive", [start, end, exhausted]) => {
             range(Some(start), "..=", Some(end), if exhausted.count() == 1 { " (exhausted)" } else { "" })
         }
+        ("Matrix", [columns]) => fmt::Debug::fmt(columns, f),
+        ("Point", [Shown(Node::Variant(_, _, matrix))]) if let [Shown(Node::List(columns))] = &matrix[..] => {
+            fmt::Debug::fmt(columns.first()?, f)
+        }
+        ("BVec2" | "BVec3" | "BVec3A" | "BVec4" | "BVec4A", lanes) => {
+            let (words, open, close) = match asked.kind {
+                TraitKind::Debug => (["0x0", "0xffffffff"], format!("{name}("), ")"),
+                _ => (["false", "true"], "[".to_owned(), "]"),
+            };
+            let lanes: Vec<_> = lanes.iter().map(|lane| words[lane.count().min(1)]).collect();
+            write!(f, "{open}{}{close}", lanes.join(", "))
+        }
         ("Wrapping", [number]) => (asked.format)(number, f),
         ("f16" | "bf16", [bits @ Shown(Node::Scalar(_, half))]) => {
             let single = if name == "f16" { (half_to_float(*half) as f32).to_bits().into() } else { half << 16 };
@@ -154,6 +179,8 @@ macro_rules! delegate {
                     Node::Scalar(Primitive::I16, bits) => fmt::$trait::fmt(&(bits as i16), f),
                     Node::Scalar(Primitive::I32, bits) => fmt::$trait::fmt(&(bits as i32), f),
                     Node::Scalar(Primitive::I64 | Primitive::Isize, bits) => fmt::$trait::fmt(&(bits as i64), f),
+                    Node::Signed(number) => fmt::$trait::fmt(&number, f),
+                    Node::Unsigned(number) => fmt::$trait::fmt(&number, f),
                     $($extra => fmt::$trait::fmt(&$value, f),)*
                     Node::Scalar(_, bits) => fmt::$trait::fmt(&bits, f),
                     _ => {

@@ -115,7 +115,8 @@ fn choices(entry: &Entry, parameter: &GenericParam, is_wide: bool) -> (String, V
     };
     let name = parameter.ident.to_string();
     let bounds: Vec<_> = parameter.bounds.iter().map(compact).filter(|bound| bound != "?Sized").collect();
-    let listed = find(BOUNDS, &bounds.join("+")).map(|choices| tried(choices, is_wide));
+    let listed = find(BOUNDS, &bounds.join("+")).or_else(|| find(BOUNDS, &format!("{}::{name}", entry.module)));
+    let listed = listed.map(|choices| tried(choices, is_wide));
     let choices = match Role::of(&parameter.bounds) {
         Role::Closure(_) => vec!["_"],
         Role::Iterator if is_passed(entry, &name) => {
@@ -154,6 +155,13 @@ impl VisitMut for Substitution<'_> {
             None => return visit_mut::visit_type_mut(self, ty),
         };
         *ty = syn::parse_str(chosen).unwrap_or_else(|error| panic!("`{chosen}` is no type: {error}"));
+    }
+
+    fn visit_generic_argument_mut(&mut self, argument: &mut syn::GenericArgument) {
+        match self.0.get(&compact(&*argument)) {
+            Some(LENGTH) => *argument = syn::parse_str(LENGTH).expect("a number is an argument"),
+            _ => visit_mut::visit_generic_argument_mut(self, argument),
+        }
     }
 
     fn visit_expr_mut(&mut self, length: &mut syn::Expr) {

@@ -5,9 +5,8 @@ use syn::{FnArg, GenericParam, ReceiverKind, ReturnType, Type};
 
 use crate::bindings::{Bindings, Role};
 use crate::entries::{Entry, compact};
-use crate::subjects::{
-    ABSENT, APPROXIMATE, CONSTANTS, DRIVERS, EITHER_ZERO, OPERATORS, RECEIVERS, SYMBOLS, find, tried,
-};
+use crate::operands::{OPERANDS, OPERATORS, PROTOCOLS, SYMBOLS};
+use crate::subjects::{ABSENT, APPROXIMATE, COMPOSITE, CONSTANTS, DRIVERS, EITHER_ZERO, RECEIVERS, Row, find, tried};
 
 pub struct Comparison {
     pub name: String,
@@ -24,11 +23,15 @@ pub fn comparisons(entry: &Entry, is_wide: bool) -> Vec<Comparison> {
     if entry.module == "builtin" {
         return comparisons;
     }
-    let tolerance = match () {
-        () if APPROXIMATE.contains(&&*function) => "Approximate",
-        () if EITHER_ZERO.contains(&&*format!("{}::{function}", entry.section)) => "EitherZero",
-        () => "Exact",
-    };
+    let (tolerance, own) = (tolerance(entry, &function), format!("{}::{function}", entry.section));
+    if let (false, Some(types)) = (entry.is_public, find(OPERANDS, &own)) {
+        let expression = protocol(&function).unwrap_or_else(|| panic!("`{own}` stands for no operator"));
+        return tried(types, is_wide)
+            .into_iter()
+            .map(|types| of_expression(&entry.name(), &expression, types))
+            .collect();
+    }
+    assert!(entry.is_public || find(PROTOCOLS, &function).is_none(), "`OPERANDS` has no types for `{own}`");
     for bindings in Bindings::all(entry, is_wide) {
         let this = entry.this.as_ref().map(|ty| text(&bindings.applied_to(ty)));
         let this = this.or_else(|| bindings.get("Self").map(str::to_owned));
@@ -57,35 +60,58 @@ pub fn comparisons(entry: &Entry, is_wide: bool) -> Vec<Comparison> {
     comparisons
 }
 
-/// The comparisons of the operators that have no entries.
-pub fn of_operators(is_wide: bool) -> Vec<Comparison> {
-    let mut comparisons = Vec::new();
-    for (expression, types) in OPERATORS {
-        // A panic's message shows the text. A print that never happens shows that one is not refused.
-        let code = match expression.strip_prefix("show!(b, ") {
-            Some(rest) => format!("if below(t, 1) > 0 {{ println!({rest}; }} assert!(b, {rest};"),
-            None => format!("see(t, {expression});"),
-        };
-        comparisons.extend(tried(types, is_wide).into_iter().map(|types| Comparison {
-            name: format!("operator {expression} on {types}"),
-            code: format!("let (mut a, b) = draw::<({types})>(t); {code}"),
-            tolerance: "Exact",
-            weight: 2,
-        }));
+fn tolerance(entry: &Entry, function: &str) -> &'static str {
+    // libm's name for `f32` ends in an `f`.
+    let names = [Some(function), function.strip_suffix('f').filter(|_| entry.module == "libm")];
+    let is_among = |list: &[&str]| {
+        names.iter().flatten().any(|name| list.contains(name) || list.contains(&&*format!("{}::{name}", entry.section)))
+    };
+    match () {
+        () if is_among(COMPOSITE) || (entry.module == "complex" && is_among(APPROXIMATE)) => "Composite",
+        () if is_among(APPROXIMATE) => "Approximate",
+        () if is_among(EITHER_ZERO) => "EitherZero",
+        () => "Exact",
     }
-    comparisons
 }
 
-/// The use of the operator whose method has this name.
-fn operator(method: &str, ty: &str) -> Option<String> {
-    let right = if method.starts_with("sh") { "usize".to_owned() } else { ty.to_owned() };
-    let expression = match (method, method.strip_suffix("_assign")) {
+/// The comparisons of the operators that have no entries.
+pub fn of_operators(is_wide: bool) -> Vec<Comparison> {
+    let row = |&(expression, types): &Row| {
+        tried(types, is_wide).into_iter().map(move |types| of_expression("operator", expression, types))
+    };
+    OPERATORS.iter().flat_map(row).collect()
+}
+
+/// The comparison of an expression in `a` and `b`, which have these two types.
+fn of_expression(name: &str, expression: &str, types: &str) -> Comparison {
+    // A panic's message shows the text. A print that never happens shows that one is not refused.
+    let code = match expression.strip_prefix("show!(b, ") {
+        Some(rest) => format!("if below(t, 1) > 0 {{ println!({rest}; }} assert!(b, {rest};"),
+        None => format!("see(t, {expression});"),
+    };
+    Comparison {
+        name: format!("{name} {expression} on {types}"),
+        code: format!("let (mut a, mut b) = draw::<({types})>(t); {code}"),
+        tolerance: "Exact",
+        weight: 2,
+    }
+}
+
+/// The expression in `a` and `b` that an entry without a twin stands for, if it stands for one.
+fn protocol(method: &str) -> Option<String> {
+    Some(match (method, method.strip_suffix("_assign")) {
         ("neg", _) => "-a".to_owned(),
         ("not", _) => "!a".to_owned(),
+        _ if let Some(expression) = find(PROTOCOLS, method) => expression.to_owned(),
         (_, Some(plain)) => format!("{{ a {}= b; a }}", find(SYMBOLS, plain)?),
         (_, None) => format!("a {} b", find(SYMBOLS, method)?),
-    };
-    Some(format!("let (mut a, b) = draw::<({ty}, {right})>(t); see(t, {expression});"))
+    })
+}
+
+/// The use of the operator whose method has this name, on two of a type.
+fn operator(method: &str, ty: &str) -> Option<String> {
+    let right = if method.starts_with("sh") { "usize" } else { ty };
+    Some(format!("let (mut a, b) = draw::<({ty}, {right})>(t); see(t, {});", protocol(method)?))
 }
 
 fn weight(code: &str) -> usize {
@@ -116,7 +142,8 @@ impl<'a> Call<'a> {
         let Entry { signature, this, generics, .. } = self.entry;
         if let (Some(receiver), Some(ty)) = (signature.receiver(), this) {
             let is_changed = matches!(receiver.kind, ReceiverKind::Reference(_, _, Some(_))) && !is_temporary;
-            self.receiver(ty, is_changed);
+            let is_shared_cell = self.entry.section == "Cell" && !matches!(receiver.kind, ReceiverKind::Value);
+            self.receiver(ty, is_changed || is_shared_cell);
         }
         let typed = signature
             .inputs
@@ -132,6 +159,14 @@ impl<'a> Call<'a> {
         let call = match (signature.receiver(), this) {
             // An operator's method is supported only by its path.
             _ if operator_trait.is_some() => format!("ops::{}::{function}(this, {arguments})", self.entry.section),
+            _ if let Some(call) = self.bindings.get("call") => call.to_owned(),
+            (receiver, Some(ty)) if self.entry.is_bound => {
+                let this = receiver
+                    .map_or("", |own| if matches!(own.kind, ReceiverKind::Value) { "this, " } else { "&this, " });
+                let owner = self.entry.section.replacen("Num", "num_traits::", 1);
+                format!("<{} as {owner}>::{function}{turbofish}({this}{arguments})", self.concrete(ty))
+            }
+            (None, None) if let Some(home) = &self.entry.home => format!("{home}::{function}{turbofish}({arguments})"),
             (Some(_), _) if is_temporary => format!("identity(this).{function}{turbofish}({arguments})"),
             (Some(_), _) => format!("this.{function}{turbofish}({arguments})"),
             (None, Some(ty)) => format!("<{}>::{function}{turbofish}({arguments})", self.concrete(ty)),

@@ -18,6 +18,10 @@ pub struct Entry {
     pub generics: Generics,
     /// `Self`, unless the function is free or the block has no twins.
     pub this: Option<Type>,
+    /// The crate of a free function, unless it is imported by name.
+    pub home: Option<String>,
+    /// Whether it is of a foreign trait, which its section names after `Num`.
+    pub is_bound: bool,
     pub is_public: bool,
     /// Whether a temporary receiver takes another path than a variable.
     pub drains: bool,
@@ -70,7 +74,9 @@ fn in_file(path: &Path) -> Result<Vec<Entry>> {
 fn sections(input: ParseStream<'_>, module: &str) -> syn::Result<Vec<Entry>> {
     let mut entries = Vec::new();
     while !input.is_empty() {
-        input.call(Attribute::parse_outer)?;
+        let outer = input.call(Attribute::parse_outer)?;
+        let option = |name| outer.iter().find(|attribute| attribute.path().is_ident(name));
+        let home = option("from").map(Attribute::parse_args::<syn::Path>).transpose()?;
         input.parse::<Token![impl]>()?;
         let (mut generics, section) = (input.parse::<Generics>()?, input.parse::<Ident>()?.to_string());
         let this = input.parse::<Option<Token![for]>>()?.map(|_| input.parse::<Type>()).transpose()?;
@@ -84,6 +90,8 @@ fn sections(input: ParseStream<'_>, module: &str) -> syn::Result<Vec<Entry>> {
                 section: section.clone(),
                 generics: generics.clone(),
                 this: this.clone(),
+                home: home.as_ref().and_then(|path| path.segments.last()).map(compact),
+                is_bound: option("bound").is_some(),
                 is_public: matches!(functions.parse()?, Visibility::Public(_)),
                 drains: attributes.iter().any(|attribute| attribute.path().is_ident("drains")),
                 signature: functions.parse()?,

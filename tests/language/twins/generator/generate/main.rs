@@ -3,6 +3,7 @@
 mod bindings;
 mod call;
 mod entries;
+mod operands;
 mod subjects;
 
 use std::error::Error;

@@ -3,12 +3,12 @@
 use std::ops::Neg;
 
 use oxcl_codegen::lower::facts::Given;
-use oxcl_types::glam::{Dialect, Glam};
+use oxcl_types::glam::Glam;
 
 use super::kinds::{Float, Integer};
 use crate::probe::{Gives, Registry, Slot, TypeOf};
 
-/// Gives the vector's [`Dialect`] as one number, which `dialect` below takes apart.
+/// Gives the vector's `Dialect` as one number, which `dialect` below takes apart.
 pub struct DialectOf<V>(Slot<V>);
 
 impl<V: Glam> Gives for DialectOf<V> {
@@ -17,24 +17,8 @@ impl<V: Glam> Gives for DialectOf<V> {
             let name = std::any::type_name::<V>();
             return Given::Refused(format!("this build of glam computes with `{name}` in a way that a device cannot"));
         };
-        Given::Count(packed(dialect))
+        Given::Count(dialect.packed())
     }
-}
-
-fn packed(dialect: Dialect) -> usize {
-    let Dialect { lanewise, across: (across, across_order), sum, dot, .. } = dialect;
-    let fields = [
-        (lanewise as usize, 2),
-        (across as usize, 2),
-        (across_order.0.into(), 12),
-        (sum.0.into(), 12),
-        (dot.0.into(), 12),
-        (dialect.rounds_ties_to_even.into(), 1),
-        (dialect.rounds_to_positive_zero.into(), 1),
-        (dialect.normalize_divides.into(), 1),
-        (dialect.cross_fuses.into(), 1),
-    ];
-    fields.into_iter().rev().fold(0, |packed, (field, bits)| packed << bits | field)
 }
 
 oxcl_macro::library! {
@@ -133,10 +117,11 @@ oxcl_macro::library! {
         }
 
         #[given(DialectOf<Self>)]
-        pub fn normalize(self) -> Self {
-            let own = dialect(given_count());
-            if own.normalize_divides { self / own.length(self) } else { self * own.length(self).recip() }
-        }
+        pub fn normalize(self) -> Self { dialect(given_count()).normalize(self) }
+        #[given(DialectOf<Self>)]
+        pub fn is_normalized(self) -> bool { (dialect(given_count()).dot(self, self) - 1.0).abs() <= 2e-4 }
+        pub fn copysign(self, sign: Self) -> Self;
+        pub fn abs_diff_eq(self, other: Self, most: Self::Lane) -> bool { !(self - other).any_lane(|gap| !(gap.abs() <= most)) }
 
         #[given(DialectOf<Self>)]
         pub fn try_normalize(self) -> Option<Self> {
@@ -179,12 +164,7 @@ oxcl_macro::library! {
         pub fn as_uvec3(self) -> Self::OfU32 { like(self, 0u32) }
 
         #[given(DialectOf<Self>)]
-        pub fn cross(self, other: Self) -> Self {
-            let fuses = dialect(given_count()).cross_fuses;
-            let minor = |a, b, c, d| if fuses { (-c).mul_add(d, a * b) } else { checked(a * b - c * d) };
-            let (a, b) = (self, other);
-            vector(minor(a.y, b.z, b.y, a.z), minor(a.z, b.x, b.z, a.x), minor(a.x, b.y, b.x, a.y))
-        }
+        pub fn cross(self, other: Self) -> Self { dialect(given_count()).cross(self, other) }
     }
 
     #[inherent]
@@ -208,11 +188,17 @@ oxcl_macro::library! {
         fn min(&self, a: _, b: _) -> _ { vector_of(lanes(a), |i| extreme(self.lanewise, lane(a, i), lane(b, i), false)) }
         fn max(&self, a: _, b: _) -> _ { vector_of(lanes(a), |i| extreme(self.lanewise, lane(a, i), lane(b, i), true)) }
         fn length(&self, v: _) -> _ { self.dot(v, v).sqrt() }
+        fn normalize(&self, v: _) -> _ { if self.normalize_divides { v / self.length(v) } else { v * self.length(v).recip() } }
         fn whole(&self, rounded: _) -> _ { if self.rounds_to_positive_zero { rounded + 0.0 } else { rounded } }
         fn sum(&self, v: _) -> _ { in_order(self.sum, |i| lane_or_zero(v, i), |a, b| checked(a + b)) }
 
         fn dot(&self, v: _, w: _) -> _ {
             in_order(self.dot, |i| checked(lane_or_zero(v, i) * lane_or_zero(w, i)), |a, b| checked(a + b))
+        }
+
+        fn cross(&self, a: _, b: _) -> _ {
+            let minor = |p, q, r, s| if self.cross_fuses { (-r).mul_add(s, p * q) } else { checked(p * q - r * s) };
+            vector(minor(a.y, b.z, b.y, a.z), minor(a.z, b.x, b.z, a.x), minor(a.x, b.y, b.x, a.y))
         }
 
         fn across(&self, v: _, is_greatest: bool) -> _ {
@@ -267,6 +253,12 @@ oxcl_macro::library! {
         pub fn vec3a<V: Glam<Array = [f32; 3]>>(x: f32, y: f32, z: f32) -> V { vector(x, y, z) }
         #[real(V::constructor)]
         pub fn vec4<V: Glam<Array = [f32; 4]>>(x: f32, y: f32, z: f32, w: f32) -> V { vector(x, y, z, w) }
+        #[real(V::constructor)]
+        pub fn dvec2<V: Glam<Array = [f64; 2]>>(x: f64, y: f64) -> V { vector(x, y) }
+        #[real(V::constructor)]
+        pub fn dvec3<V: Glam<Array = [f64; 3]>>(x: f64, y: f64, z: f64) -> V { vector(x, y, z) }
+        #[real(V::constructor)]
+        pub fn dvec4<V: Glam<Array = [f64; 4]>>(x: f64, y: f64, z: f64, w: f64) -> V { vector(x, y, z, w) }
         #[real(V::constructor)]
         pub fn ivec2<V: Glam<Array = [i32; 2]>>(x: i32, y: i32) -> V { vector(x, y) }
         #[real(V::constructor)]

@@ -1,0 +1,223 @@
+//! The types at which operators and conversions are compared.
+
+use crate::subjects::Row;
+
+/// The operators, by the names of their methods. Each has an assigning form too.
+pub const SYMBOLS: &[(&str, &str)] = &[
+    ("add", "+"),
+    ("sub", "-"),
+    ("mul", "*"),
+    ("div", "/"),
+    ("rem", "%"),
+    ("bitand", "&"),
+    ("bitor", "|"),
+    ("bitxor", "^"),
+    ("shl", "<<"),
+    ("shr", ">>"),
+];
+
+/// Expressions that lowering has built in for the library's types, with the types of `a` and `b` to try.
+/// `show!` formats unless `b` holds.
+pub const OPERATORS: &[Row] = &[
+    (
+        "((a + b, a - b), (a * b, a / b), -a)",
+        &["Vec3A, Vec3A", "Float2, f32", "Int2, Int2", "|", "f32, Vec4", "DVec3, f64", "IVec3, i32"],
+    ),
+    (
+        "a % b",
+        &[
+            "Vec3, Vec3",
+            "Vec4, f32",
+            "f32, Vec3A",
+            "Float4, f32",
+            "IVec2, IVec2",
+            "|",
+            "DVec4, f64",
+            "oldest::Vec4, f32",
+        ],
+    ),
+    ("{ let mut c = a; c %= &b; (c, &a % &b) }", &["Vec3A, Vec3A"]),
+    ("((a & b, a | b), (a ^ b, !a), (a << b, a >> b))", &["UChar3, UChar3", "IVec2, i32"]),
+    ("a[b]", &["Float3, usize", "Vec3, usize"]),
+    (
+        "show!(b, \"{a} {a:?} {a:>+9.2} {a:#.1?}\")",
+        &["Vec3A, bool", "IVec2, bool", "f16, bool", "Wrapping<i8>, bool", "|", "DVec4, bool", "oldest::Vec2, bool"],
+    ),
+    ("show!(b, \"{a:9.1e} {a:E} {a:#06x} {a:X} {a:b} {a:o}\")", &["f16, bool"]),
+    (
+        "show!(b, \"{a:?} {a:#5.1?}\")",
+        &[
+            "(Float3, Vec3), bool",
+            "[Option<Vec4>; 2], bool",
+            "(RangeInclusive<f16>, RangeTo<u8>), bool",
+            "(Range<f32>, RangeFrom<u8>), bool",
+        ],
+    ),
+    ("(a as u128, a as i128)", &["f32, ()", "f64, ()", "i8, ()", "u64, ()", "bool, ()", "Ordering, ()"]),
+    ("((a as f32, a as f64), (a as i16, a as u128, a as i128))", &["u128, ()", "i128, ()"]),
+    ("((a < b, a <= b), (a == b, a.cmp(&b)), !a)", &["u128, u128", "i128, i128"]),
+    ("-a", &["i128, ()"]),
+    ("a << b", &["i8, u128", "u128, i128"]),
+    ("{ a >>= b; a }", &["i128, i8"]),
+    (
+        "{ a *= b; a -= b; a /= b; (a, &a + &b) }",
+        &["u128, u128", "Complex<f32>, Complex<f32>", "Complex<f32>, f32", "bf16, bf16"],
+    ),
+    ("{ a *= b; a += b; a }", &["Mat2, Mat2", "Quat, Quat", "Matrix2<f32>, Matrix2<f32>"]),
+    ("{ a.x = b.m23; a.z += b.m11; (a, a.y) }", &["Vector3<f32>, Matrix2x3<f32>", "Point3<f32>, Matrix3<f32>"]),
+    (
+        "{ b = a.into(); b }",
+        &[
+            "i64, i128",
+            "char, u128",
+            "NonZero<u32>, u32",
+            "NonZero<i8>, NonZero<i128>",
+            "Vec3, Vec3A",
+            "(Vec3, f32), Vec4",
+            "IVec2, DVec2",
+            "Quat, (f32, f32, f32, f32)",
+            "Mat3A, Mat3",
+            "[[f32; 2]; 3], Matrix2x3<f32>",
+            "Vector3<f32>, Point3<f32>",
+            "Point3<f32>, [f32; 3]",
+        ],
+    ),
+    ("show!(b, \"{a} {a:?} {a:#040x} {a:+.2e}\")", &["i128, bool", "u128, bool", "NonZero<i8>, bool"]),
+    ("show!(b, \"{a} {a:?} {a:#9.1?}\")", &["Quat, bool", "BVec3A, bool", "BVec2, bool", "bf16, bool"]),
+    (
+        "show!(b, \"{a:?} {a:#5.1?}\")",
+        &["Mat2, bool", "Cell<u8>, bool", "Complex<f32>, bool", "Matrix2x3<f32>, bool", "Point3<f32>, bool"],
+    ),
+];
+
+/// What the other entries that lowering calls by name stand for.
+pub const PROTOCOLS: &[(&str, &str)] = &[
+    ("index", "a[b]"),
+    ("index_mut", "{ a[b] = draw(t); a }"),
+    ("sum_like", "{ a = [a, b].iter().sum(); a }"),
+    ("product_like", "{ a = [a, b].into_iter().product(); a }"),
+    ("from_value", "{ b = a.into(); b }"),
+    ("into_value", "{ b = a.into(); b }"),
+    ("try_from_value", "a.try_into().ok().or(false.then_some(b))"),
+];
+
+/// The types of `a` and `b` for such an entry, and for an operator that does not take two of its own type.
+pub const OPERANDS: &[Row] = &[
+    ("NonZero::bitor", &["NonZero<u32>, NonZero<u32>", "u32, NonZero<u32>"]),
+    ("NonZero::div", &["u32, NonZero<u32>"]),
+    ("NonZero::rem", &["u32, NonZero<u32>", "u128, NonZero<u128>"]),
+    ("NonZero::neg", &["NonZero<i8>, ()"]),
+    ("NonZero::try_from_value", &["i8, NonZero<i8>", "NonZero<u32>, NonZero<i8>"]),
+    ("Wrapping::sum_like", &["Wrapping<i8>, Wrapping<i8>"]),
+    ("Wrapping::product_like", &["Wrapping<i8>, Wrapping<i8>"]),
+    ("f16::from_value", &["i8, f16"]),
+    ("f16::into_value", &["f16, f64"]),
+    ("f16::sum_like", &["f16, f16"]),
+    ("f16::product_like", &["f16, f16"]),
+    ("bf16::from_value", &["u8, bf16"]),
+    ("bf16::into_value", &["bf16, f64"]),
+    ("bf16::sum_like", &["bf16, bf16"]),
+    ("bf16::product_like", &["bf16, bf16"]),
+    ("GlamMask::from_value", &["[bool; 3], BVec3A"]),
+    ("GlamMask::into_value", &["BVec3A, [bool; 3]", "BVec2, [u32; 2]", "BVec3, Vec3"]),
+    (
+        "GlamMatrix::mul",
+        &["Mat4, Mat4", "Mat2, Mat2", "DMat3, DVec3", "f32, Mat3A", "|", "Mat3, Vec3A", "oldest::Mat4, oldest::Vec4"],
+    ),
+    ("GlamMatrix::div", &["Mat2, f32"]),
+    ("GlamMatrix::sum_like", &["Mat2, Mat2"]),
+    ("GlamMatrix::product_like", &["Mat2, Mat2"]),
+    ("GlamQuat::mul", &["Quat, Quat", "Quat, Vec3A", "DQuat, f64"]),
+    ("GlamQuat::div", &["Quat, f32"]),
+    ("GlamQuat::sum_like", &["Quat, Quat"]),
+    ("GlamQuat::product_like", &["Quat, Quat"]),
+    (
+        "Complex::add",
+        &[
+            "Complex<f32>, Complex<f32>",
+            "Complex<f32>, f32",
+            "f32, Complex<f32>",
+            "|",
+            "Complex<i32>, Complex<i32>",
+            "i32, Complex<i32>",
+            "Complex<f64>, Complex<f64>",
+        ],
+    ),
+    (
+        "Complex::sub",
+        &[
+            "Complex<f32>, Complex<f32>",
+            "Complex<f32>, f32",
+            "f32, Complex<f32>",
+            "|",
+            "Complex<i32>, Complex<i32>",
+            "i32, Complex<i32>",
+            "Complex<f64>, Complex<f64>",
+        ],
+    ),
+    (
+        "Complex::mul",
+        &[
+            "Complex<f32>, Complex<f32>",
+            "Complex<f32>, f32",
+            "f32, Complex<f32>",
+            "|",
+            "Complex<i32>, Complex<i32>",
+            "i32, Complex<i32>",
+            "Complex<f64>, Complex<f64>",
+        ],
+    ),
+    (
+        "Complex::div",
+        &[
+            "Complex<f32>, Complex<f32>",
+            "Complex<f32>, f32",
+            "f32, Complex<f32>",
+            "|",
+            "Complex<i32>, Complex<i32>",
+            "i32, Complex<i32>",
+            "Complex<f64>, Complex<f64>",
+        ],
+    ),
+    (
+        "Complex::rem",
+        &[
+            "Complex<f32>, Complex<f32>",
+            "Complex<f32>, f32",
+            "f32, Complex<f32>",
+            "|",
+            "Complex<i32>, Complex<i32>",
+            "i32, Complex<i32>",
+            "Complex<f64>, Complex<f64>",
+        ],
+    ),
+    ("Complex::from_value", &["f32, Complex<f32>"]),
+    ("Complex::sum_like", &["Complex<f32>, Complex<f32>"]),
+    ("Complex::product_like", &["Complex<f32>, Complex<f32>"]),
+    ("Matrix::add", &["Vector3<f32>, Vector3<f32>", "Vector2<i32>, Vector2<i32>"]),
+    ("Matrix::sub", &["Matrix2<f32>, Matrix2<f32>"]),
+    ("Matrix::neg", &["Vector3<f32>, ()"]),
+    ("Matrix::div", &["Vector3<f32>, f32"]),
+    (
+        "Matrix::mul",
+        &[
+            "Matrix4<f32>, Matrix4<f32>",
+            "Matrix2x3<f32>, Vector3<f32>",
+            "Matrix3<f32>, Point3<f32>",
+            "f32, Vector3<f32>",
+            "|",
+            "Matrix2<i32>, Matrix2<i32>",
+            "Vector3<f32>, RowVector2<f32>",
+        ],
+    ),
+    ("Matrix::index", &["Matrix2x3<f32>, usize", "Matrix2x3<f32>, (usize, usize)", "|", "RowVector3<f32>, usize"]),
+    ("Matrix::index_mut", &["Vector3<f32>, usize"]),
+    ("Matrix::sum_like", &["Vector3<f32>, Vector3<f32>"]),
+    ("Matrix::product_like", &["Matrix2<f32>, Matrix2<f32>"]),
+    ("Point::add", &["Point3<f32>, Vector3<f32>"]),
+    ("Point::sub", &["Point3<f32>, Vector3<f32>", "Point3<f32>, Point3<f32>"]),
+    ("Point::mul", &["Point3<f32>, f32", "f32, Point3<f32>"]),
+    ("Point::div", &["Point3<f32>, f32"]),
+    ("Point::index", &["Point3<f32>, usize"]),
+    ("Point::index_mut", &["Point3<f32>, usize"]),
+];
