@@ -21,8 +21,8 @@ pub(crate) enum Standing {
     Unknown,
 }
 
-/// The standing of each name, by its line.
-type Outline = HashMap<(usize, String), Standing>;
+/// The standing of each name in a line, each time that it is there.
+type Outline = HashMap<(usize, String), Vec<Standing>>;
 
 const LINE: &str = "__line_";
 
@@ -32,13 +32,23 @@ pub(crate) fn standing(name: &Ident) -> Standing {
         return Standing::Unknown;
     };
     let Ok(source) = std::fs::read_to_string(&file) else { return Standing::Unknown };
-    OUTLINES.with_borrow_mut(|outlines| {
-        let (known, outline) = outlines.entry(file).or_default();
-        if *known != source {
-            (*outline, *known) = (outline_of(&source), source);
-        }
-        outline.get(&(name.span().start().line, name.to_string())).copied().unwrap_or_default()
-    })
+    OUTLINES
+        .with_borrow_mut(|outlines| {
+            let (known, outline) = outlines.entry(file).or_default();
+            if *known != source {
+                (*outline, *known) = (outline_of(&source), source);
+            }
+            let (at, name) = (name.span().start(), name.to_string());
+            let (line, all) = known.lines().nth(at.line.checked_sub(1)?).zip(outline.get(&(at.line, name.clone())))?;
+            let count = |text: &str| {
+                text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| *word == name).count()
+            };
+            let before = String::from_iter(line.chars().take(at.column));
+            // A string or a comment may have the name too.
+            let is_clear = count(line) == all.len() || all.iter().all(|standing| *standing == all[0]);
+            is_clear.then(|| all.get(count(&before)).copied().unwrap_or(all[0]))
+        })
+        .unwrap_or_default()
 }
 
 fn outline_of(source: &str) -> Outline {
@@ -129,11 +139,7 @@ impl Reader {
                         Kind::Members if previous == "fn" => Standing::Member,
                         _ => visible.get(&word).copied().unwrap_or_default(),
                     };
-                    // One line may have the name twice, in different scopes.
-                    let known = self.outline.entry((self.line, word.clone())).or_insert(standing);
-                    if *known != standing {
-                        *known = Standing::Unknown;
-                    }
+                    self.outline.entry((self.line, word.clone())).or_default().push(standing);
                     previous = word;
                 }
                 TokenTree::Punct(end) if end.as_char() == ';' => keyword = None,
@@ -161,8 +167,8 @@ mod tests {
         let source = "fn a() {}\nimpl T {\nfn b() {\na() } }\nmod m { fn c() {\na() } }\nfn d() { #[device] fn a() {}\na();\n\
                       { use x::a;\na() } }";
         let outline = outline_of(source);
-        let found =
-            [(3, "b"), (4, "a"), (6, "a"), (8, "a"), (10, "a")].map(|(line, name)| outline[&(line, name.to_owned())]);
+        let found = [(3, "b"), (4, "a"), (6, "a"), (8, "a"), (10, "a")]
+            .map(|(line, name)| outline[&(line, name.to_owned())][0]);
         assert!(
             found
                 == [

@@ -33,7 +33,7 @@ impl<S: StandsIn, T: ?Sized> Link for NoTwin<S, T> {
     fn describe(_: &mut Registry) -> Callee {
         let (name, ty) = (S::NAME, std::any::type_name::<T>());
         refused(format!(
-            "the method `{name}` of `{ty}` cannot be called on a device; mark its impl `#[device]`, or declare its twin"
+            "the method `{name}` of `{ty}` cannot be called on a device; its impl and its trait must be marked `#[device]`, or its twin declared"
         ))
     }
 }

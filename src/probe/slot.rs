@@ -161,10 +161,18 @@ impl<T: Drop> Slot<T> {
     pub const IMPLEMENTS_DROP: bool = true;
 }
 
+impl<T: Copy> Slot<T> {
+    /// The type is `Copy`.
+    pub const IS_COPY: bool = true;
+}
+
 /// What a slot does when its type lacks the trait that the method of the same name asks for.
 pub trait NoOffer: Sized {
     /// It has no impl of `Drop`.
     const IMPLEMENTS_DROP: bool = false;
+
+    /// It is not known to be `Copy`.
+    const IS_COPY: bool = false;
 
     /// No impl is known.
     fn offer(self, _: &mut Registry) {}

@@ -152,6 +152,13 @@ cases! {
         state[0] ^ state[1] ^ sum
     }
 
+    fn statements_and_patterns_as_fragments(a: u8, b: u8) -> u32 {
+        macro_rules! run { ($($statement:stmt);*) => { $($statement)* }; }
+        macro_rules! named { ($value:expr, $pattern:pat) => { match $value { n @ $pattern => n, _ => 0 } }; }
+        run!(let mut y = u32::from(a); y += 1; y *= 2);
+        y + named!(u32::from(b), 1 | 7)
+    }
+
     fn in_a_method(a: u32, b: u32) -> u32 { Pair(a, b).apply(|x| twice!(x)) }
 
     fn from_another_crate(a: u32, b: u32) -> u32 {
@@ -178,6 +185,15 @@ fn closures_capture_what_their_macros_use() {
         .run(&device, ..)
         .unwrap();
         assert_eq!(out, [41, 44, 47]);
+        #[device]
+        macro_rules! same_scale {
+            () => {
+                scale
+            };
+        }
+        let mut both = [0];
+        compute!(|i| both[i] = same_scale!() + scale).run(&device, ..).unwrap();
+        assert_eq!(both, [20]);
         let x = device.upload(&out).unwrap();
         assert_eq!(oxcl::algo::iter(&x).map(device_fn!(|x: u32| tripled!(x + scale))).sum().unwrap(), 486);
     }

@@ -195,6 +195,20 @@ mod hash {
         }
     }
 
+    pub struct Guard(pub u32);
+
+    impl Drop for Guard {
+        fn drop(&mut self) {}
+    }
+
+    pub fn guards(x: u32) -> u32 {
+        Guard(x).0
+    }
+
+    pub fn borrows(x: u32) -> u32 {
+        *std::cell::RefCell::new(x).borrow()
+    }
+
     pub fn recurses(x: u32) -> u32 {
         if x == 0 { 1 } else { recurses(x / 2) }
     }
@@ -280,6 +294,8 @@ fn an_item_that_cannot_run_is_refused_when_it_is_reached() {
         hash::calls_outside(3) => "unmarked` cannot be called",
         hash::builds_outside(3) => "Outside` must be marked",
         hash::calls_a_method_outside(3) => "the method `get`",
+        hash::guards(3) => "Guard",
+        hash::borrows(3) => "RefCell",
         hash::lacks_a_method(3) => "`split`",
         hash::waits(3) => "`Duration::from_secs`",
         hash::counts(3) => "no heap",

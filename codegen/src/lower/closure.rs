@@ -10,7 +10,8 @@
 //!
 //! So such a path is also *pinned*: it is evaluated where the closure is made, and kept after the other captures.
 
-use super::mentions::{Mentions, Path, Usage};
+use super::facts::AdtType;
+use super::mentions::{DEREF, Mentions, Path, Usage};
 use super::model::{ClosureCode, Frame, Home, Kind, Pin, Place, Spot, Value};
 use super::{Flow, Lowering};
 use crate::syntax::{Closure, Expr};
@@ -33,7 +34,7 @@ impl Lowering<'_> {
             has_state |= syntax.moves && !matches!(place, Place::Value(_));
             captures.push(if syntax.moves { self.read(&place, true)? } else { Value::Ref(place) });
         }
-        let pins = if syntax.moves { Vec::new() } else { self.pins(syntax, &mut captures)? };
+        let pins = if syntax.moves { Vec::new() } else { self.pins(syntax, &mut captures, &mut has_state)? };
         Ok(Value::Closure(
             ClosureCode { syntax, home: self.frame.clone(), has_state, pins: pins.into() },
             captures.into(),
@@ -46,8 +47,17 @@ impl Lowering<'_> {
     }
 
     /// Adds the pins to `captures`. As in Rust, only the shortest of the paths into one place counts.
-    fn pins(&mut self, syntax: &Closure, captures: &mut Vec<Value>) -> Flow<Vec<Pin>> {
-        let (uses, mut pins) = (self.mentions(&syntax.body).paths, Vec::new());
+    fn pins(&mut self, syntax: &Closure, captures: &mut Vec<Value>, has_state: &mut bool) -> Flow<Vec<Pin>> {
+        let (mentions, mut pins) = (self.mentions(&syntax.body), Vec::new());
+        // `(*p).x` and `p.x` may be one place, so where either could be changed, a path ends before its `*`.
+        let shorten = |(mut path, usage): (Path, Usage)| match path.fields.iter().position(|step| *step == DEREF) {
+            Some(end) if mentions.changes(|local| local == path.local) => {
+                path.fields.truncate(end);
+                (path, usage.inside())
+            }
+            _ => (path, usage),
+        };
+        let uses = Vec::from_iter(mentions.paths.iter().cloned().map(shorten));
         for (position, (path, _)) in
             uses.iter().enumerate().filter(|(_, (path, _))| syntax.captures.contains(&path.local))
         {
@@ -57,15 +67,21 @@ impl Lowering<'_> {
                 continue;
             }
             let Some((place, is_indirect)) = self.stored_place(path)? else { continue };
-            let mut within = uses.iter().filter(|(other, _)| path.contains(other));
+            let is_itself = |wanted| uses.iter().any(|(other, usage)| other == path && *usage == wanted);
+            let within = || uses.iter().filter(|(other, _)| path.contains(other)).map(|(_, usage)| *usage);
             let is_owned = match self.kind(&place) {
-                Kind::Ref => {
-                    can_change(&place) && !within.any(|(other, usage)| other == path && *usage == Usage::Changed)
+                Kind::Ref => can_change(&place) && !is_itself(Usage::Changed),
+                _ if is_itself(Usage::Taken) && self.is_moved(&place)? => {
+                    *has_state |= within().any(Usage::changes);
+                    true
                 }
-                _ => {
-                    let is_taken = within.clone().any(|(other, usage)| other == path && *usage == Usage::Taken);
-                    is_taken && within.all(|(_, usage)| *usage == Usage::Taken) && self.may_move(&place)?
+                // Whether or not this moves anything, nothing can tell a copy from the original.
+                _ if is_itself(Usage::Matched)
+                    && within().all(|usage| matches!(usage, Usage::Matched | Usage::Taken)) =>
+                {
+                    can_change(&place) && self.is_moved(&place)? && !self.read(&place, false)?.has_state()
                 }
+                _ => false,
             };
             if is_owned || is_indirect {
                 captures.push(if is_owned { self.read(&place, true)? } else { self.borrow(&place)? });
@@ -75,14 +91,17 @@ impl Lowering<'_> {
         Ok(pins)
     }
 
-    /// False for what is plainly `Copy`, of which Rust captures a reference.
-    fn may_move(&mut self, place: &Place) -> Flow<bool> {
+    /// Whether using the value there moves it, since it holds one of the user's types that is not `Copy`.
+    fn is_moved(&mut self, place: &Place) -> Flow<bool> {
+        let lacks_copy = |ty: AdtType| ty.definition.marked().is_some() && !ty.definition.derives.contains(&"Copy");
         Ok(match self.kind(place) {
-            Kind::Adt(ty) if ty.definition.marked().is_some() => !ty.definition.derives.contains(&"Copy"),
-            Kind::Adt(_) | Kind::Tuple(_) | Kind::Closure(_) => can_change(place),
+            Kind::Adt(ty) if lacks_copy(ty) => true,
+            Kind::Adt(_) | Kind::Tuple(_) | Kind::Closure(_) if can_change(place) => {
+                self.read(place, false)?.contains(&|part| matches!(part, Value::Adt(adt) if lacks_copy(adt.ty)))
+            }
             Kind::Sequence if can_change(place) => {
                 let first = self.element(place, super::value::index(0))?;
-                self.may_move(&first)?
+                self.is_moved(&first)?
             }
             _ => false,
         })
@@ -97,6 +116,14 @@ impl Lowering<'_> {
             None => return Ok(None),
         };
         for name in &path.fields[done..] {
+            if *name == DEREF {
+                if !matches!(self.kind(&place), Kind::Ref) {
+                    return Ok(None);
+                }
+                is_indirect |= can_change(&place);
+                place = self.follow(&place)?;
+                continue;
+            }
             while matches!(self.kind(&place), Kind::Ref) {
                 is_indirect |= can_change(&place);
                 place = self.follow(&place)?;

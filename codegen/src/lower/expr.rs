@@ -180,7 +180,6 @@ impl Lowering<'_> {
 
     /// Rust's own indexing follows the references on the way to an array after the index, which may have changed them.
     fn indexed_late(&mut self, base: &Expr, at: &Expr) -> Flow<Option<Place>> {
-        let base = if let ExprKind::Deref(pointer) = base.2 { pointer } else { base };
         let Some(path) = Path::of(base).filter(|path| self.mentions(at).changes(|local| local == path.local)) else {
             return Ok(None);
         };
@@ -199,7 +198,7 @@ impl Lowering<'_> {
 
     /// `&inner`
     fn reference(&mut self, inner: &'static Expr, mutable: bool) -> Flow<Value> {
-        let ExprKind::Deref(pointer) = inner.2 else {
+        let (ExprKind::Deref(pointer), None) = (&inner.2, self.pinned(inner)) else {
             return self.place(inner, mutable).and_then(|place| self.borrow(&place));
         };
         let reborrow = Adjustment { derefs: 1, borrow: Some(mutable) };

@@ -3,7 +3,10 @@
 use super::facts::{Adjustment, Fact, Facts};
 use crate::syntax::{BindMode, Expr, ExprKind, LocalId, Pat};
 
-/// A variable and some fields.
+/// The step of a [`Path`] that is a dereference.
+pub(super) const DEREF: &str = "*";
+
+/// A variable, and some fields and dereferences.
 #[derive(Clone, PartialEq)]
 pub(super) struct Path {
     pub local: LocalId,
@@ -17,13 +20,15 @@ impl Path {
             ExprKind::Local(local) | ExprKind::LocalOrItem(local, _) | ExprKind::Matched(local, ..) => {
                 Some(Self { local, fields: Vec::new() })
             }
-            ExprKind::Field(base, name) => {
-                let mut path = Self::of(base)?;
-                path.fields.push(name);
-                Some(path)
-            }
+            ExprKind::Field(base, name) => Self::of(base).map(|path| path.then(name)),
+            ExprKind::Deref(base) => Self::of(base).map(|path| path.then(DEREF)),
             _ => None,
         }
+    }
+
+    fn then(mut self, step: &'static str) -> Self {
+        self.fields.push(step);
+        self
     }
 
     pub fn contains(&self, inner: &Self) -> bool {
@@ -35,6 +40,8 @@ impl Path {
 pub(super) enum Usage {
     /// It is copied or moved.
     Taken,
+    /// A pattern may copy or move parts of it.
+    Matched,
     /// It, or something behind it, is looked at.
     Seen,
     /// An element of it, or something behind it, is changed.
@@ -44,8 +51,12 @@ pub(super) enum Usage {
 }
 
 impl Usage {
-    fn inside(self) -> Self {
-        if matches!(self, Self::Taken | Self::Seen) { Self::Seen } else { Self::ChangedInside }
+    pub fn changes(self) -> bool {
+        matches!(self, Self::Changed | Self::ChangedInside)
+    }
+
+    pub fn inside(self) -> Self {
+        if self.changes() { Self::ChangedInside } else { Self::Seen }
     }
 }
 
@@ -66,7 +77,7 @@ impl Mentions {
 
     /// Whether it changes one of these variables, or what they point to.
     pub fn changes(&self, is_wanted: impl Fn(LocalId) -> bool) -> bool {
-        self.paths.iter().any(|(path, usage)| usage.inside() == Usage::ChangedInside && is_wanted(path.local))
+        self.paths.iter().any(|(path, usage)| usage.changes() && is_wanted(path.local))
     }
 }
 
@@ -130,7 +141,10 @@ impl Walk<'_> {
                 self.matched(value, arms.iter().map(|arm| &arm.0));
                 arms.iter().for_each(|arm| self.values(arm.1.iter().chain([&arm.2])));
             }
-            Construct(_, _, fields, rest) => self.values(fields.iter().map(|(_, value)| value).chain(rest)),
+            Construct(_, _, fields, rest) => {
+                self.values(fields.iter().map(|(_, value)| value));
+                rest.into_iter().for_each(|rest| self.expr(rest, Usage::Matched));
+            }
             Report(_, format) => format.arguments.iter().for_each(|(value, ..)| self.expr(value, Usage::Seen)),
             Closure(closure) => self.values([&closure.body]),
             Tuple(parts) | Array(parts) => self.values(parts),
@@ -152,8 +166,15 @@ impl Walk<'_> {
     }
 
     fn matched<'p>(&mut self, value: &Expr, patterns: impl IntoIterator<Item = &'p Pat>) {
-        let changes = patterns.into_iter().fold(false, |changes, pattern| self.pattern(pattern) | changes);
-        self.expr(value, if changes { Usage::Changed } else { Usage::Taken });
+        let mut usage = Usage::Matched;
+        for pattern in patterns {
+            match (self.pattern(pattern), pattern) {
+                (true, _) => usage = Usage::Changed,
+                (_, Pat::Bind(_, BindMode::Plain | BindMode::Mutable, _)) if !usage.changes() => usage = Usage::Taken,
+                _ => {}
+            }
+        }
+        self.expr(value, usage);
     }
 
     /// Says whether it has a `ref mut`.

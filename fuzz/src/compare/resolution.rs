@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::panic;
 
-const INPUTS: [u32; 8] = [0, 1, 2, 3, 4, 5, 6, 7];
+/// What each program is given.
+pub const INPUTS: [u32; 8] = [0, 1, 2, 3, 4, 5, 6, 7];
 
 /// A kernel that applies to each input the program whose position is one less than the group size.
 pub type Kernel = for<'a> fn(&'a [u32], &'a mut [u64]) -> Launch<'a>;

@@ -6,7 +6,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use oxcl_fuzz::resolution::{Ending, Judgement};
+use oxcl_fuzz::resolution::{Ending, INPUTS, Judgement};
 
 use super::world::World;
 use crate::Result;
@@ -109,8 +109,10 @@ impl Batch {
             write!(arms, "{size} => p{number}::f(x[at]), ")?;
             write!(functions, "p{number}::f, ")?;
         }
+        // The world may give slices a `len` of its own.
+        let inputs = INPUTS.len();
         Ok(format!(
-            "\n#[kernel] fn apply(x: &[u32], out: &mut [u64]) {{ if global_id(0) == 0 {{ for at in 0..x.len() {{ \
+            "\n#[kernel] fn apply(x: &[u32], out: &mut [u64]) {{ if global_id(0) == 0 {{ for at in 0..{inputs} {{ \
              out[at] = match group_size(0) {{ {arms}_ => 0 }}; }} }} }}\n\
              fn main() -> oxcl::Result<()> {{ oxcl_fuzz::resolution::judge(|x, out| apply(x, out), &[{functions}], {on_device}) }}\n"
         ))

@@ -68,6 +68,7 @@ impl Walker {
                     probes.extend(nested_item(item, self.module.as_ref()));
                     continue;
                 }
+                Stmt::Expr(Expr::Verbatim(nothing), _) if nothing.is_empty() => continue,
                 Stmt::Local(local) => (self.let_statement(local), true),
                 Stmt::Expr(expr, semicolon) => {
                     let ends = semicolon.is_some() || !is_last;

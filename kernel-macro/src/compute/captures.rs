@@ -7,6 +7,7 @@ use quote::ToTokens;
 use syn::{Error, Expr, Ident, parse_quote_spanned};
 
 use super::uses::{self, Access, Demand, Role, Use};
+use crate::body::colour;
 
 /// A variable, or a field of one, that becomes a parameter.
 pub(crate) struct Capture {
@@ -20,6 +21,8 @@ pub(crate) struct Capture {
     /// What the body asks of it that a wrapper might answer by itself.
     pub demands: Vec<Demand>,
     path: Vec<String>,
+    /// The hygiene of its variable.
+    colour: String,
     roles: Vec<Role>,
 }
 
@@ -30,7 +33,7 @@ pub(crate) fn extract(body: &mut Expr) -> syn::Result<Vec<Capture>> {
 
     let (mut captures, mut errors) = (Vec::<Capture>::new(), Vec::new());
     uses::walk(body, &mut |place, found| {
-        let known = captures.iter().position(|capture| capture.path == found.path);
+        let known = captures.iter().position(|capture| capture.is(found));
         let index = known.unwrap_or_else(|| {
             captures.push(Capture::new(place, found, &mut taken));
             captures.len() - 1
@@ -47,7 +50,7 @@ pub(crate) fn extract(body: &mut Expr) -> syn::Result<Vec<Capture>> {
         capture.by_reference = !has(Role::Whole) && (has(Role::Borrowed) || has(Role::Indexed));
     }
     uses::walk(body, &mut |place, found| {
-        captures.iter().find(|capture| capture.path == found.path).is_some_and(|capture| capture.rewrite(place, found))
+        captures.iter().find(|capture| capture.is(found)).is_some_and(|capture| capture.rewrite(place, found))
     });
     Ok(captures)
 }
@@ -65,7 +68,20 @@ impl Capture {
             Ident::new(&name, found.root.span())
         };
         let (place, path) = (place.clone(), found.path.clone());
-        Self { place, name, access: Access::Read, by_reference: false, demands: Vec::new(), path, roles: Vec::new() }
+        Self {
+            place,
+            name,
+            access: Access::Read,
+            by_reference: false,
+            demands: Vec::new(),
+            path,
+            colour: colour(&found.root),
+            roles: Vec::new(),
+        }
+    }
+
+    fn is(&self, found: &Use) -> bool {
+        self.path == found.path && self.colour == colour(&found.root)
     }
 
     fn note(&mut self, place: &Expr, found: &Use) -> syn::Result<()> {

@@ -58,8 +58,8 @@ pub(super) fn of_struct(item: &ItemStruct) -> syn::Result<TokenStream> {
 }
 
 /// The `&Definition` of a struct.
-pub(super) fn definition(item: &ItemStruct) -> TokenStream {
-    declaration(item).definition()
+pub(super) fn definition(item: &ItemStruct, of: &syn::Path) -> TokenStream {
+    declaration(item).definition(&quote!(#of))
 }
 
 /// What a struct needs besides its impl of `DeviceType`.
@@ -140,9 +140,11 @@ impl Declaration<'_> {
         Ok(quote!(#cfg #allow const _: () = { #adt #derived #device_type }; #marker))
     }
 
-    fn definition(&self) -> TokenStream {
+    /// `of` is the type, which may implement `Copy` without a derive.
+    fn definition(&self, of: &TokenStream) -> TokenStream {
         let (is_enum, probe, text) = (self.is_enum, probe(), spelling(self.name));
-        let derives = listed(self.attributes, "derive").into_iter().map(|name| name.to_string());
+        let derives = Vec::from_iter(listed(self.attributes, "derive").iter().map(ToString::to_string));
+        let is_copy = quote!({ use #probe::NoOffer as _; #probe::Slot::<#of>::IS_COPY });
         let variants = self.variants.iter().map(|Variant { name, fields, discriminant, .. }| {
             let names = fields.members().map(|member| match member {
                 Member::Named(name) => spelling(&name),
@@ -162,13 +164,13 @@ impl Declaration<'_> {
                 }),
                 is_enum: #is_enum,
                 variants: &[#(#variants),*],
-                derives: &[#(#derives),*],
+                derives: if #is_copy { &[#(#derives,)* "Copy"] } else { &[#(#derives),*] },
             }
         }
     }
 
     fn adt(&self) -> TokenStream {
-        let (name, probe, definition) = (self.name, probe(), self.definition());
+        let (name, probe, definition) = (self.name, probe(), self.definition(&quote!(Self)));
         let sized = self.where_sized();
         let (generics, arguments, where_clause) = sized.split_for_impl();
         let arms =

@@ -67,7 +67,7 @@ pub(super) fn of_struct(twin: &ItemStruct, real: &Path) -> syn::Result<TokenStre
     let mut public = twin.clone();
     public.ident = real.segments.last().map_or(name, |last| &last.ident).clone();
     public.fields.iter_mut().for_each(|field| field.vis = parse_quote!(pub));
-    let (definition, wrapping) = (adt::definition(&public), adt::without_layout(&wrapper));
+    let (definition, wrapping) = (adt::definition(&public, real), adt::without_layout(&wrapper));
     let (members, types): (Vec<_>, Vec<_>) = fields.members().zip(fields.iter().map(|field| &field.ty)).unzip();
     let parts = (0..members.len()).map(|position| format_ident!("part{position}")).collect::<Vec<_>>();
     let value = syn::ExprPath { attrs: Vec::new(), qself: None, path: real.clone() };
@@ -108,7 +108,7 @@ pub(super) fn of_struct(twin: &ItemStruct, real: &Path) -> syn::Result<TokenStre
                 fn layout() -> #probe::Layout {
                     let whole = &<Self as #probe::DeviceType>::sample().0;
                     let #value { #(#members: #parts),* } = whole;
-                    let layout = #probe::foreign_layout::<#real>(#definition, ::std::vec![#(#probe::Field::within(whole, #parts)),*]);
+                    let layout = #probe::foreign_layout::<#real>(const { #definition }, ::std::vec![#(#probe::Field::within(whole, #parts)),*]);
                     #probe::Layout::of_struct::<Self>(::std::vec![#probe::Field { offset: 0, layout }])
                 }
 

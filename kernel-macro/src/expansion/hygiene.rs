@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
@@ -116,18 +116,12 @@ fn relocate(tokens: TokenStream, colours: &HashSet<String>, call: Span) -> Token
         let span = token.span();
         if let (TokenTree::Group(group), false) = (&token, is_arguments) {
             let inner = relocate(group.stream(), colours, call);
-            // A `$b:block` is a statement without a semicolon, which syn sees only if nothing wraps it.
-            if let (Delimiter::None, [TokenTree::Group(block)]) =
-                (group.delimiter(), &Vec::from_iter(inner.clone())[..])
-            {
-                return block.clone().into();
-            }
             token = Group::new(group.delimiter(), inner).into();
         }
         token.set_span(if colours.contains(&colour_at(span)) { span.located_at(call) } else { span });
         token
     };
-    tokens.into_iter().map(place).collect()
+    super::fragments::spell_out(tokens.into_iter().map(place))
 }
 
 fn recolour(tokens: TokenStream, seen: &HashMap<(String, String), Span>) -> TokenStream {

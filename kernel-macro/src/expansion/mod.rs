@@ -12,6 +12,7 @@
 //! macro rebuilds the tokens around it, so the arguments of a call are passed on untouched.
 
 mod calls;
+mod fragments;
 mod hygiene;
 pub(crate) mod rules;
 

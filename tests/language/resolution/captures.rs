@@ -231,4 +231,52 @@ mod changed_inside_the_closure {
     }
 }
 
-agree!(closure_slice_advanced closure_ref_repointed closure_mut_ref_repointed closure_field_via_ref closure_moves_then_reassign closure_moves_one_field closure_state_after_move closure_clone_by_move closure_moves_in_loop closure_outlives_turn field_repointed_behind_self changed_inside_the_closure);
+mod moved_and_also_used {
+    use oxcl::prelude::*;
+    #[device]
+    struct S(u32);
+    #[device]
+    fn eat(s: S) -> u32 {
+        s.0
+    }
+    #[device]
+    struct Plain(u32);
+    #[device]
+    impl Clone for Plain {
+        fn clone(&self) -> Self {
+            *self
+        }
+    }
+    impl Copy for Plain {}
+    #[device]
+    pub fn case(a: u32) -> u32 {
+        let (mut s, mut held, mut plain) = (S(a), Some(S(a)), Plain(a));
+        let changes = || {
+            s.0 += 1;
+            eat(s)
+        };
+        let reads = || if held.is_some() { eat(held.unwrap()) } else { 9 };
+        (s, held) = (S(30), None);
+        let mut copies = || {
+            plain.0 += 2;
+            let copy = plain;
+            copy.0
+        };
+        copies() + 10 * changes() + 100 * reads() + 1000 * s.0 + 100_000 * plain.0 + u32::from(held.is_some())
+    }
+}
+
+mod behind_explicit_derefs {
+    use oxcl::prelude::*;
+    #[device]
+    pub fn case(a: u32) -> u32 {
+        let other = 50;
+        let mut inner = &a;
+        let outer = &mut inner;
+        let read = || **outer;
+        *outer = &other;
+        read() + 100 * **outer
+    }
+}
+
+agree!(moved_and_also_used behind_explicit_derefs closure_slice_advanced closure_ref_repointed closure_mut_ref_repointed closure_field_via_ref closure_moves_then_reassign closure_moves_one_field closure_state_after_move closure_clone_by_move closure_moves_in_loop closure_outlives_turn field_repointed_behind_self changed_inside_the_closure);

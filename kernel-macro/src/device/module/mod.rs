@@ -32,12 +32,14 @@ pub(crate) struct Module {
     /// Traits that it uses as `dyn`. Their twins need a size.
     as_objects: BTreeSet<String>,
     macros: BTreeSet<String>,
+    /// Types with a destructor, which no device runs.
+    dropped: BTreeSet<String>,
     /// The functions and traits beside the item.
     beside: BTreeSet<String>,
 }
 
 impl Module {
-    fn lists(&mut self) -> [&mut BTreeSet<String>; 7] {
+    fn lists(&mut self) -> [&mut BTreeSet<String>; 8] {
         [
             &mut self.of_std,
             &mut self.of_host,
@@ -45,6 +47,7 @@ impl Module {
             &mut self.for_slices,
             &mut self.as_objects,
             &mut self.macros,
+            &mut self.dropped,
             &mut self.beside,
         ]
     }
@@ -81,6 +84,16 @@ impl Module {
         (is_of_host && last.starts_with(char::is_lowercase)).then(|| format!("a device does not have `{whole}`"))
     }
 
+    /// What the items of an inner module inherit. They see its imports only through a glob.
+    fn inside(&self, entries: &[Entry]) -> Self {
+        let mut inner = Self { beside: BTreeSet::new(), ..self.clone() };
+        let is_glob = |entry: &Entry| matches!(entry.item, Item::Use(_)) && entry.written.to_string().contains('*');
+        if !entries.iter().any(is_glob) {
+            (inner.of_std, inner.of_host) = Default::default();
+        }
+        inner
+    }
+
     fn mark_all(&self, entries: &[Entry]) -> TokenStream {
         let names =
             entries.iter().filter(|entry| !is_conditional(entry.attributes())).filter_map(|entry| match &entry.item {
@@ -90,6 +103,7 @@ impl Module {
             });
         let mut module = self.clone();
         module.beside.extend(names);
+        survey::note_imports(entries, &mut module);
         entries.iter().map(|entry| module.mark_one(entry)).collect()
     }
 
@@ -100,14 +114,17 @@ impl Module {
                 unmarked(entry)
             }
             _ if is_left_alone(entry.attributes()) => written.clone().into_iter().map(with_full_path).collect(),
-            Item::Mod(_) => {
-                entry.with_contents(|entries| Self { beside: BTreeSet::new(), ..self.clone() }.mark_all(entries))
-            }
+            Item::Mod(_) => entry.with_contents(|entries| self.inside(entries).mark_all(entries)),
             Item::Fn(function) if self.crowded.contains(&function.sig.ident.to_string()) => written.clone(),
             Item::Trait(declared)
                 if self.for_slices.difference(&self.as_objects).any(|name| declared.ident == name) =>
             {
                 quote!(#[#oxcl::device(slices #self)] #written)
+            }
+            Item::Struct(syn::ItemStruct { ident, .. }) | Item::Enum(syn::ItemEnum { ident, .. })
+                if self.dropped.contains(&ident.to_string()) =>
+            {
+                written.clone()
             }
             Item::Impl(member) if survey::is_for_objects(member, &self.as_objects) => written.clone(),
             Item::Fn(_) | Item::Struct(_) | Item::Enum(_) | Item::Trait(_) | Item::Impl(_) => {

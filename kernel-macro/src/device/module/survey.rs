@@ -35,7 +35,9 @@ pub(super) fn is_of_host(path: &[String]) -> bool {
     match path {
         [root, module, rest @ ..] if is_std(root) => {
             let is_atomic = module == "sync" && rest.first().is_none_or(|next| next == "atomic");
-            !ON_DEVICES.contains(&module.as_str()) && !is_atomic && types::primitive_named(module).is_none()
+            let is_other_cell = module == "cell" && rest.first().is_some_and(|next| next != "Cell");
+            is_other_cell
+                || !(ON_DEVICES.contains(&module.as_str()) || is_atomic || types::primitive_named(module).is_some())
         }
         _ => false,
     }
@@ -46,7 +48,12 @@ pub(super) fn survey(entries: &[Entry], module: &mut Module) {
         objects(entry.written.clone(), &mut module.as_objects);
         Unsized(&mut module.for_slices).visit_item(&entry.item);
         match &entry.item {
-            Item::Use(import) => imports(&import.tree, &[], module),
+            Item::Impl(syn::ItemImpl { trait_: Some((path, _)), self_ty, .. })
+                if path.segments.last().is_some_and(|last| last.ident == "Drop")
+                    && let Type::Path(ty) = types::ungrouped(self_ty) =>
+            {
+                module.dropped.extend(ty.path.segments.last().map(|last| last.ident.to_string()));
+            }
             Item::Macro(syn::ItemMacro { ident: Some(name), .. }) => drop(module.macros.insert(name.to_string())),
             Item::Impl(syn::ItemImpl { trait_: Some((path, _)), self_ty, .. })
                 if matches!(types::ungrouped(self_ty), Type::Slice(_)) =>
@@ -129,6 +136,19 @@ fn ends_in(tree: &UseTree, name: &syn::Ident) -> bool {
         UseTree::Group(group) => group.items.iter().any(|tree| ends_in(tree, name)),
         UseTree::Name(leaf) => leaf.ident == *name,
         UseTree::Rename(_) | UseTree::Glob(_) => false,
+    }
+}
+
+/// Notes what one module imports from std. Its own types hide those that it inherits.
+pub(super) fn note_imports(entries: &[Entry], module: &mut Module) {
+    for entry in entries {
+        match &entry.item {
+            Item::Use(import) => imports(&import.tree, &[], module),
+            Item::Struct(syn::ItemStruct { ident, .. }) | Item::Enum(syn::ItemEnum { ident, .. }) => {
+                module.of_host.remove(&ident.to_string());
+            }
+            _ => {}
+        }
     }
 }
 
