@@ -20,7 +20,12 @@
 //!
 //! Integer arithmetic wraps. The order in which floats are combined depends on nothing but the shape of the input, so
 //! a result has the same bits in every run, and on every device that rounds like Rust.
-#![allow(clippy::needless_range_loop, clippy::manual_flatten, reason = "plain counted loops keep tiles in registers")]
+#![allow(
+    clippy::needless_range_loop,
+    clippy::manual_flatten,
+    clippy::manual_memcpy,
+    reason = "plain counted loops keep tiles in registers"
+)]
 
 mod collect;
 #[cfg(feature = "num-complex")]

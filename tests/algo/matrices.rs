@@ -78,7 +78,7 @@ fn check_batches<T: algo::Factor>(
 
 /// A GPU also gets shapes for its blocks and its tensor cores, and more matrices than an axis of its grid may have.
 fn batch_shapes(device: &Device) -> Vec<[usize; 4]> {
-    let large = [[9, 131, 50, 261], [2, 128, 96, 256], [70_000, 1, 2, 2]];
+    let large = [[9, 131, 50, 261], [260, 120, 17, 70], [2, 128, 96, 256], [70_000, 1, 2, 2]];
     [[3, 5, 7, 4], [2, 3, 0, 2]]
         .into_iter()
         .chain(large.into_iter().filter(|_| device.kind() == DeviceKind::Gpu))

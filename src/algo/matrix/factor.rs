@@ -67,7 +67,7 @@ macro_rules! factors {
 factors! {
     // Tensor cores would drop half of its digits.
     f32 => f32, |value| value, Some, |_, _, _| None;
-    f64 => f64, |value| value, Some, tensor::multiply_if_it_pays::<f64, 2>;
+    f64 => f64, |value| value, Some, tensor::multiply_if_it_pays::<f64, 1, 2, 2>;
 }
 
 #[cfg(feature = "half")]
@@ -75,6 +75,6 @@ use oxcl_types::half::{bf16, f16};
 
 #[cfg(feature = "half")]
 factors! {
-    f16 => f32, |value| value.to_f32(), |_| None, tensor::multiply_if_it_pays::<f16, 4>;
-    bf16 => f32, |value| value.to_f32(), |_| None, tensor::multiply_if_it_pays::<bf16, 4>;
+    f16 => f32, |value| value.to_f32(), |_| None, tensor::multiply_if_it_pays::<f16, 2, 2, 1>;
+    bf16 => f32, |value| value.to_f32(), |_| None, tensor::multiply_if_it_pays::<bf16, 2, 2, 1>;
 }

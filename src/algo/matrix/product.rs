@@ -111,8 +111,8 @@ impl<T: Factor> Matrix<'_, T> {
             return Ok(out);
         }
         match T::multiply_on_tensor_cores([self, right], sizes, &mut out) {
-            // The other kernels may need less room.
-            None | Some(Err(Error::OutOfMemory { .. })) => {}
+            // The other kernels may need less room, in main memory and in a group's.
+            None | Some(Err(Error::OutOfMemory { .. } | Error::Unsupported { .. })) => {}
             Some(result) => return result.map(|()| out),
         }
         let (mut left_copy, mut right_copy) = (None, None);

@@ -2,8 +2,8 @@
 //!
 //! Both operands are first copied into *fragments*: the 16 bytes that a work-item gives to the cores for one step along
 //! the inner dimension, of 16 *lines* (rows of the left matrix, or columns of the right). That settles edges and
-//! transposition, and lets a warp read each fragment straight into its registers, a few steps ahead. The warps of a group
-//! share what they read through the cache, so there is no local memory and no barrier.
+//! transposition, and makes every access wide and free of bank conflicts. A group computes a block of one or two *squares*,
+//! and keeps a *slab* of a few steps in its own memory.
 
 use std::array::from_fn;
 
@@ -16,13 +16,13 @@ use crate::prelude::*;
 use crate::{Result, mma_f64};
 
 const LINES: usize = 16;
-/// The fragments of a warp, down. Those across are a parameter, since the sums of one type take more registers.
+/// The warps of a group, and the fragments along each side of a square.
+const WARPS: usize = 8;
+const GROUP: usize = WARPS * WARP;
+const SIDE: usize = WARPS * LINES;
+/// The fragments of a square that one warp multiplies.
 const DOWN: usize = 4;
-/// The warps of a group, down and across.
-const WARPS: [usize; 2] = [2, 4];
-const GROUP: usize = WARPS[0] * WARPS[1] * WARP;
-/// How many steps' fragments a work-item holds: one in use, and the others on their way.
-const STAGES: usize = 3;
+const ACROSS: usize = 2;
 
 /// A factor that tensor cores take.
 ///
@@ -103,35 +103,36 @@ mod halves {
     halves!(f16 F16 mma_f16 bf16 Bf16 mma_bf16);
 }
 
-pub fn multiply_if_it_pays<T: Tensor, const ACROSS: usize>(
+/// A block is `WIDE` squares side by side. A slab has `SLAB` steps, and `AHEAD` slabs are fetched at once.
+pub fn multiply_if_it_pays<T: Tensor, const WIDE: usize, const SLAB: usize, const AHEAD: usize>(
     operands: [Matrix<'_, T>; 2],
     sizes: Sizes,
     out: &mut Buffer<T::ProductSum>,
 ) -> Option<Result<()>> {
     let has_cores = out.device().info().compute_capability >= T::FACTORS.least_capability();
     let pays = sizes.rows.min(sizes.columns) >= DOWN * LINES && sizes.inner >= 32;
-    (has_cores && pays).then(|| multiply::<T, ACROSS>(operands, sizes, out))
+    (has_cores && pays).then(|| multiply::<T, WIDE, SLAB, AHEAD>(operands, sizes, out))
 }
 
-fn multiply<T: Tensor, const ACROSS: usize>(
+fn multiply<T: Tensor, const WIDE: usize, const SLAB: usize, const AHEAD: usize>(
     [left, right]: [Matrix<'_, T>; 2],
     sizes: Sizes,
     out: &mut Buffer<T::ProductSum>,
 ) -> Result<()> {
-    let steps = sizes.inner.div_ceil(4 * T::QUARTER);
-    let blocks = [sizes.rows.div_ceil(WARPS[0] * DOWN * LINES), sizes.columns.div_ceil(WARPS[1] * ACROSS * LINES)];
-    let left_fragments = pack(left, Panels { count: blocks[0] * WARPS[0], width: DOWN, steps, is_right: false })?;
-    let right_panels = Panels { count: blocks[1] * WARPS[1], width: ACROSS, steps, is_right: true };
+    let rounds = sizes.inner.div_ceil(4 * T::QUARTER * SLAB * AHEAD);
+    let (steps, blocks) = (rounds * SLAB * AHEAD, [sizes.rows.div_ceil(SIDE), sizes.columns.div_ceil(WIDE * SIDE)]);
+    let left_fragments = pack(left, Panels { count: blocks[0], width: WARPS, steps, is_right: false })?;
+    let right_panels = Panels { count: blocks[1], width: WIDE * WARPS, steps, is_right: true };
     let right_fragments = pack(right.transposed(), right_panels)?;
 
     let step = |fragments: usize, count: usize| if count > 1 { fragments / count } else { 0 };
     let sizes =
         Sizes { steps: [step(left_fragments.len(), left.count), step(right_fragments.len(), right.count)], ..sizes };
-    let launch = multiply_fragments::<T, ACROSS>(&left_fragments, &right_fragments, sizes, steps, out);
+    let launch = multiply_fragments::<T, WIDE, SLAB, AHEAD>(&left_fragments, &right_fragments, sizes, rounds, out);
     launch.enqueue(left.data.device(), [blocks[1] * GROUP, blocks[0], sizes.count]).map(drop)
 }
 
-/// The fragments of a matrix, as `[count][steps][width][WARP]`. A warp reads one panel from start to end.
+/// The fragments of a matrix, as `[count][steps][width][WARP]`. A group reads one panel from start to end.
 #[device]
 #[derive(Clone, Copy)]
 struct Panels {
@@ -184,61 +185,136 @@ fn pack_fragments<T: Tensor, const LINES_ARE_ROWS: bool>(
     fragments[((panel * panels.steps + step) * panels.width + place) * WARP + lane] = fragment;
 }
 
-/// The steps of `sizes` count fragments here.
-#[kernel(group_size = GROUP)]
-fn multiply_fragments<T: Tensor, const ACROSS: usize>(
-    left: &[T::Fragment],
-    right: &[T::Fragment],
-    sizes: Sizes,
-    steps: usize,
-    out: &mut [T::ProductSum],
-) {
-    let (lane, warp, batch) = (local_id(0) % WARP, local_id(0) / WARP, group_id(2));
-    let (left_panel, right_panel) =
-        (group_id(1) * WARPS[0] + warp / WARPS[1], group_id(0) * WARPS[1] + warp % WARPS[1]);
-    let first_left = batch * sizes.steps[0] + left_panel * steps * (DOWN * WARP) + lane;
-    let first_right = batch * sizes.steps[1] + right_panel * steps * (ACROSS * WARP) + lane;
+/// What a warp multiplies in one step.
+#[device]
+#[derive(Clone, Copy)]
+struct Step<F, const WIDE: usize> {
+    lefts: [F; DOWN],
+    rights: [[F; ACROSS]; WIDE],
+}
 
-    let mut lefts: [[T::Fragment; DOWN]; STAGES] = from_fn(|step| fetch(left, first_left, step));
-    let mut rights: [[T::Fragment; ACROSS]; STAGES] = from_fn(|step| fetch(right, first_right, step));
-    let mut sums = [[[[<T::ProductSum as Arithmetic>::POSITIVE_ZERO; 4]; 2]; ACROSS]; DOWN];
-    for round in 0..steps.div_ceil(STAGES) {
-        for stage in 0..STAGES {
-            // The branch also keeps NVIDIA's compiler from gathering the loads of all stages at the end of the round.
-            let step = round * STAGES + stage;
-            if step < steps {
-                for down in 0..DOWN {
-                    for across in 0..ACROSS {
-                        let (left, right, [even, odd]) =
-                            (lefts[stage][down], rights[stage][across], sums[down][across]);
-                        sums[down][across] =
-                            [T::add_products(left, right, 0, even), T::add_products(left, right, 1, odd)];
-                    }
-                }
-                lefts[stage] = fetch(left, first_left, step + STAGES);
-                rights[stage] = fetch(right, first_right, step + STAGES);
-            }
+/// Those of a work-item, for the first and the second line of each right fragment.
+type Sums<S, const WIDE: usize> = [[[[[S; 4]; 2]; ACROSS]; WIDE]; DOWN];
+
+/// Which of the [`WARPS`] fragments along the side of a square are this warp's first, down and across.
+#[device]
+#[inline]
+fn first_fragments() -> (usize, usize) {
+    let warp = local_id(0) / WARP;
+    (warp / (WARPS / ACROSS) * DOWN, warp % (WARPS / ACROSS) * ACROSS)
+}
+
+#[device]
+impl<F: Copy, const WIDE: usize> Step<F, WIDE> {
+    /// The closures take a place among a square's fragments, and the right one the square before that.
+    fn read(left: impl Fn(usize) -> F, right: impl Fn(usize, usize) -> F) -> Self {
+        let ((down, across), lane) = (first_fragments(), local_id(0) % WARP);
+        Self {
+            lefts: from_fn(|at| left((down + at) * WARP + lane)),
+            rights: from_fn(|square| from_fn(|at| right(square, (across + at) * WARP + lane))),
         }
     }
+}
 
-    let (top, first_column) = (left_panel * DOWN * LINES + lane / 4 * 2, right_panel * ACROSS * LINES + lane % 4 * 4);
+#[device]
+fn add_step<T: Tensor, const WIDE: usize>(sums: &mut Sums<T::ProductSum, WIDE>, step: Step<T::Fragment, WIDE>) {
     for down in 0..DOWN {
-        for line in 0..2 {
-            let row = top + down * LINES + line;
+        for square in 0..WIDE {
             for across in 0..ACROSS {
-                let [even, odd] = sums[down][across];
-                let run = [even[2 * line], odd[2 * line], even[2 * line + 1], odd[2 * line + 1]];
-                store_run(out, sizes, [batch, row, first_column + across * LINES], run);
+                let (left, right, [even, odd]) =
+                    (step.lefts[down], step.rights[square][across], sums[down][square][across]);
+                sums[down][square][across] =
+                    [T::add_products(left, right, 0, even), T::add_products(left, right, 1, odd)];
             }
         }
     }
 }
 
-/// A step of this work-item's fragments. One beyond the end of the buffer is never used, and may be any.
+/// A work-item's share of the slabs of one round. `first` is where the group's panel starts.
 #[device]
-fn fetch<F: Copy, const WIDTH: usize>(fragments: &[F], first: usize, step: usize) -> [F; WIDTH] {
-    let first = (first + step * (WIDTH * WARP)).min(fragments.len() - 1 - (WIDTH - 1) * WARP);
-    from_fn(|at| fragments[first + at * WARP])
+fn fetch<F: Copy, const WIDE: usize, const SLAB: usize, const AHEAD: usize>(
+    fragments: &[F],
+    first: usize,
+    round: usize,
+) -> [[[F; WIDE]; SLAB]; AHEAD] {
+    let first = first + round * (AHEAD * SLAB * WIDE * GROUP) + local_id(0);
+    from_fn(|slab| from_fn(|step| from_fn(|square| fragments[first + ((slab * SLAB + step) * WIDE + square) * GROUP])))
+}
+
+/// The steps of `sizes` count fragments here.
+///
+/// A slab is stored while the one before it is read, and a step is read while the one before it is multiplied. Before the
+/// first of each come zeros, which change no sum. NVIDIA's GPUs wait for all of a work-item's loads when it needs one, so
+/// those of a round start together, just after the last round's have been used.
+#[kernel(group_size = GROUP)]
+fn multiply_fragments<T: Tensor, const WIDE: usize, const SLAB: usize, const AHEAD: usize>(
+    left: &[T::Fragment],
+    right: &[T::Fragment],
+    sizes: Sizes,
+    rounds: usize,
+    out: &mut [T::ProductSum],
+) {
+    let (id, batch, square_len) = (local_id(0), group_id(2), rounds * (AHEAD * SLAB * GROUP));
+    let first_left = batch * sizes.steps[0] + group_id(1) * square_len;
+    let first_right = batch * sizes.steps[1] + group_id(0) * square_len * WIDE;
+    let fetch_both = |round: usize| {
+        let lefts = fetch::<T::Fragment, 1, SLAB, AHEAD>(left, first_left, round);
+        (lefts, fetch::<T::Fragment, WIDE, SLAB, AHEAD>(right, first_right, round))
+    };
+    let mut coming = fetch_both(0);
+
+    let mut left_slabs = Local::<[[T::Fragment; GROUP]; SLAB], 2>::new();
+    let mut right_slabs = Local::<[[[T::Fragment; GROUP]; WIDE]; SLAB], 2>::new();
+    let zeros = T::fragment(true, |_, _| T::OUTSIDE[1]);
+    let mut last = Step::<T::Fragment, WIDE>::read(|_| zeros, |_, _| zeros);
+    let mut sums = [[[[[<T::ProductSum as Arithmetic>::POSITIVE_ZERO; 4]; 2]; ACROSS]; WIDE]; DOWN];
+    for round in 0..rounds {
+        let (lefts, rights) = coming;
+        for slab in 0..AHEAD {
+            let side = (round * AHEAD + slab) % 2;
+            for step in 0..SLAB {
+                left_slabs[1 - side][step][id] = lefts[slab][step][0];
+                for square in 0..WIDE {
+                    right_slabs[1 - side][step][square][id] = rights[slab][step][square];
+                }
+            }
+            if slab == 0 && round + 1 < rounds {
+                coming = fetch_both(round + 1);
+            }
+            for step in 0..SLAB {
+                let next =
+                    Step::read(|at| left_slabs[side][step][at], |square, at| right_slabs[side][step][square][at]);
+                add_step::<T, WIDE>(&mut sums, std::mem::replace(&mut last, next));
+            }
+            barrier();
+        }
+    }
+    let side = rounds * AHEAD % 2;
+    add_step::<T, WIDE>(&mut sums, last);
+    for step in 0..SLAB {
+        let next = Step::read(|at| left_slabs[side][step][at], |square, at| right_slabs[side][step][square][at]);
+        add_step::<T, WIDE>(&mut sums, next);
+    }
+    store_sums(out, sizes, sums);
+}
+
+#[device]
+fn store_sums<S: Copy, const WIDE: usize>(out: &mut [S], sizes: Sizes, sums: Sums<S, WIDE>) {
+    let ((first_down, first_across), lane) = (first_fragments(), local_id(0) % WARP);
+    let top = group_id(1) * SIDE + first_down * LINES + lane / 4 * 2;
+    let left = group_id(0) * WIDE * SIDE + first_across * LINES + lane % 4 * 4;
+    for down in 0..DOWN {
+        for line in 0..2 {
+            for square in 0..WIDE {
+                for across in 0..ACROSS {
+                    let [even, odd] = sums[down][square][across];
+                    let run = [even[2 * line], odd[2 * line], even[2 * line + 1], odd[2 * line + 1]];
+                    let (row, column) = (top + down * LINES + line, left + square * SIDE + across * LINES);
+                    store_run(out, sizes, [group_id(2), row, column], run);
+                }
+            }
+        }
+    }
 }
 
 #[device]
@@ -262,13 +338,15 @@ mod tests {
     use super::*;
 
     /// No device without tensor cores comes here by itself, but the host gives their instruction its meaning.
-    fn agrees_with_the_plain_kernel<T: Tensor, const ACROSS: usize>(from: fn(f32) -> T) -> Result<()> {
-        let (host, [count, rows, inner, columns]) = (Device::host(), [2, 21, 18, 35]);
+    fn agrees_with_the_plain_kernel<T: Tensor, const WIDE: usize, const SLAB: usize, const AHEAD: usize>(
+        from: fn(f32) -> T,
+    ) -> Result<()> {
+        let (host, [count, rows, inner, columns]) = (Device::host(), [2, 21, 34, 35]);
         let numbers = |len: usize| host.upload(&Vec::from_iter((0..len).map(|at| from((at * at % 23) as f32 - 11.0))));
         let (a, b) = (numbers(count * rows * inner)?, numbers(inner * columns)?);
         let operands = [Matrix::batch(&a, [count, rows, inner]), Matrix::new(&b, [inner, columns])];
         let mut out = host.zeros(count * rows * columns)?;
-        multiply::<T, ACROSS>(operands, Sizes { count, rows, inner, columns, steps: [0; 2] }, &mut out)?;
+        multiply::<T, WIDE, SLAB, AHEAD>(operands, Sizes { count, rows, inner, columns, steps: [0; 2] }, &mut out)?;
         assert!(out.to_vec()? == operands[0].matmul(operands[1])?.to_vec()?);
         Ok(())
     }
@@ -276,7 +354,7 @@ mod tests {
     #[test]
     fn fragments_are_dealt_as_the_cores_expect() -> Result<()> {
         #[cfg(feature = "half")]
-        agrees_with_the_plain_kernel::<_, 1>(oxcl_types::half::f16::from_f32)?;
-        agrees_with_the_plain_kernel::<_, 2>(f64::from)
+        agrees_with_the_plain_kernel::<_, 2, 2, 1>(oxcl_types::half::f16::from_f32)?;
+        agrees_with_the_plain_kernel::<_, 1, 2, 2>(f64::from)
     }
 }
