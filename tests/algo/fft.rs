@@ -184,6 +184,18 @@ fn real_input() -> Result<()> {
 }
 
 #[test]
+fn scaling_keeps_infinities_and_makes_none() -> Result<()> {
+    for device in common::devices() {
+        let mut infinite = device.upload(&[f32::INFINITY, 0.0].map(Complex::from))?;
+        algo::ifft(&mut infinite, [2])?;
+        assert_same(&device, &infinite.to_vec()?, &[Complex::from(f32::INFINITY); 2]);
+        let spectrum = algo::rfft(&device.upload(&[2e38_f32, 0.0, 0.0, 0.0])?, [4])?;
+        assert_same(&device, &spectrum.to_vec()?, &[Complex::from(2e38); 3]);
+    }
+    Ok(())
+}
+
+#[test]
 fn a_range_is_transformed_alone() -> Result<()> {
     for device in common::devices() {
         let mut buffer = device.filled(Complex::new(1.0_f32, 0.0), 7)?;
@@ -198,13 +210,14 @@ fn nothing_is_transformed_into_nothing_and_a_wrong_shape_is_named() -> Result<()
     for device in common::devices() {
         let (mut none, mut six) = (device.zeros::<Complex<f32>>(0)?, device.upload(&noise::<f32>(6))?);
         algo::fft(&mut none, [0]).and(algo::ifft(&mut none, [1 << 40, 3]))?;
+        algo::fft(&mut none, [1 << 40, 1 << 40, 0])?;
         assert!(algo::irfft(&algo::rfft(&device.zeros::<f32>(0)?, [3, 0])?, [3, 0])?.is_empty());
 
         assert_error!(algo::fft(&mut six, [4]), Invalid, "[4] has 4 elements, and the buffer's 6 are no multiple");
         assert_error!(algo::fft(&mut six, [6, 0]), Invalid, "[6, 0] has 0 elements");
         assert_error!(algo::ifft(&mut six, [1 << 40; 2]), Invalid, "more elements than can be counted");
         assert_error!(algo::fft(&mut six, []), Invalid, "at least one axis");
-        assert_error!(algo::irfft(&six, [6]), Invalid, "[4] has 4 elements");
+        assert_error!(algo::irfft(&six, [6]), Invalid, "the spectrum of [6] has 4 elements");
         assert_same(&device, &six.to_vec()?, &noise(6));
     }
     Ok(())

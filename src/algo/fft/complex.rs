@@ -71,7 +71,14 @@ impl<T: Float> Inversion<T> {
     }
 
     pub fn finish(self, point: Complex<T>) -> Complex<T> {
+        if self.finishes { conjugate(Complex { re: self.divide(point.re), im: self.divide(point.im) }) } else { point }
+    }
+
+    #[expect(clippy::eq_op, reason = "only a NaN differs from itself")]
+    fn divide(self, part: T) -> T {
         let (rounded, lost) = self.reciprocal;
-        if self.finishes { conjugate(add_scaled(scale(point, lost), point, rounded)) } else { point }
+        let quotient = part.wrapped_product(lost).plus_product(part, rounded);
+        // The correction makes a NaN of an infinity.
+        if quotient == quotient { quotient } else { part }
     }
 }

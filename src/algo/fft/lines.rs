@@ -54,7 +54,7 @@ pub struct Lines {
 impl Lines {
     #[inline]
     fn in_buffer(self, line: u32) -> usize {
-        group_id(0) * self.per_tile.get() as usize + line as usize
+        group_id(0).wrapping_mul(self.per_tile.get() as usize).wrapping_add(line as usize)
     }
 
     /// The last tile may have room for more lines than are left.

@@ -15,6 +15,7 @@ mod real;
 mod tile;
 mod twiddle;
 
+use std::fmt;
 use std::sync::Arc;
 
 use oxcl_types::complex::Complex;
@@ -63,7 +64,7 @@ pub fn ifft<T: Float, const AXES: usize>(
 
 fn transform<T: Float>(data: BufferSliceMut<'_, Complex<T>>, shape: &[usize], direction: Direction) -> Result<()> {
     check_supported::<T>(data.device())?;
-    match batch_size(data.len(), shape)? {
+    match batch_size(data.len(), shape, format_args!("{shape:?}"))? {
         0 => Ok(()),
         _ => transform_axes(data, shape, 1, direction),
     }
@@ -93,15 +94,13 @@ fn workspace<T: crate::DeviceType + Copy>(device: &Device, len: usize) -> Result
     unsafe { device.uninit(len) }
 }
 
-/// How many arrays of this shape `len` elements are.
-fn batch_size(len: usize, shape: &[usize]) -> Result<usize> {
+/// How many arrays of this shape `len` elements are. `name` is the shape as the caller knows it.
+fn batch_size(len: usize, shape: &[usize], name: fmt::Arguments<'_>) -> Result<usize> {
     let invalid = |reason| Err(Error::Invalid { what: "shape", reason });
-    match shape.iter().try_fold(1, |count: usize, &points| count.checked_mul(points)) {
+    match shape.iter().try_fold(usize::from(!shape.contains(&0)), |count: usize, &points| count.checked_mul(points)) {
         _ if shape.is_empty() => invalid("a transform needs at least one axis".to_owned()),
-        None => invalid(format!("{shape:?} has more elements than can be counted")),
+        None => invalid(format!("{name} has more elements than can be counted")),
         Some(count) if len.is_multiple_of(count) => Ok(len.checked_div(count).unwrap_or(0)),
-        Some(count) => {
-            invalid(format!("{shape:?} has {count} elements, and the buffer's {len} are no multiple of that"))
-        }
+        Some(count) => invalid(format!("{name} has {count} elements, and the buffer's {len} are no multiple of that")),
     }
 }

@@ -40,7 +40,9 @@ pub fn rfft<T: Float, const AXES: usize>(
 ) -> Result<Buffer<Complex<T>>> {
     let (data, device) = (data.as_slice(), data.as_slice().device());
     check_supported::<T>(device)?;
-    let (1.., [leading @ .., len]) = (batch_size(data.len(), &shape)?, &shape[..]) else { return device.zeros(0) };
+    let (1.., [leading @ .., len]) = (batch_size(data.len(), &shape, format_args!("{shape:?}"))?, &shape[..]) else {
+        return device.zeros(0);
+    };
     let (line, lines) = (Line::new(*len), data.len() / len);
     let (mut packed, mut spectrum) = (workspace(device, lines * line.packed)?, workspace(device, lines * line.kept)?);
     let twiddles = line.twiddles::<T>(device)?;
@@ -65,7 +67,8 @@ pub fn irfft<T: Float, const AXES: usize>(
     if let Some(len @ 1..) = kept_shape.last_mut() {
         *len = Line::new(*len).kept;
     }
-    let (1.., [leading @ .., len]) = (batch_size(spectrum.len(), &kept_shape)?, &shape[..]) else {
+    let count = batch_size(spectrum.len(), &kept_shape, format_args!("the spectrum of {shape:?}"))?;
+    let (1.., [leading @ .., len]) = (count, &shape[..]) else {
         return device.zeros(0);
     };
     let line = Line::new(*len);
@@ -132,7 +135,9 @@ fn unpack<T: Float>(packed: &[Complex<T>], sample: &mut T, line: Line) {
 /// Half the sum and half the difference of a point and the conjugate of its mirror image.
 #[device]
 fn halves<T: Float>(point: Complex<T>, mirror: Complex<T>) -> (Complex<T>, Complex<T>) {
-    (scale(add(point, conjugate(mirror)), T::ONE_HALF), scale(subtract(point, conjugate(mirror)), T::ONE_HALF))
+    // Halving comes first, since the sum might overflow.
+    let (point, mirror) = (scale(point, T::ONE_HALF), scale(conjugate(mirror), T::ONE_HALF));
+    (add(point, mirror), subtract(point, mirror))
 }
 
 #[kernel]

@@ -9,7 +9,7 @@ use std::array::from_fn;
 use oxcl_types::complex::Complex;
 
 use super::butterfly::{eight, four, odd, sixteen, two};
-use super::complex::{Inversion, multiply};
+use super::complex::{Inversion, multiply, zero};
 use super::lines::{Divisor, Lines, small};
 use super::twiddle::TwiddleLayout;
 use crate::algo::number::Float;
@@ -54,6 +54,12 @@ fn cell<const POINTS: usize>(place: u32) -> usize {
     (place ^ (place >> 4 ^ place >> 8) & 15) as usize % POINTS
 }
 
+#[device]
+#[inline]
+fn nth(first: usize, step: usize, n: usize) -> usize {
+    first.wrapping_add(step.wrapping_mul(n))
+}
+
 /// The points of a line from `first` on, `step` apart.
 #[device]
 fn load<T: Float, const RADIX: usize>(
@@ -62,7 +68,11 @@ fn load<T: Float, const RADIX: usize>(
     [line, first, step]: [u32; 3],
 ) -> [Complex<T>; RADIX] {
     let (first, step) = work.lines.addresses([line, first, step], work.lines.source_stride, data.len());
-    from_fn(|j| work.inversion.prepare(clamped(data, first + j * step)))
+    let mut points = [zero(); RADIX];
+    for j in 0..RADIX {
+        points[j] = work.inversion.prepare(clamped(data, nth(first, step, j)));
+    }
+    points
 }
 
 #[device]
@@ -73,14 +83,18 @@ fn store<T: Float, const RADIX: usize>(
     mut points: [Complex<T>; RADIX],
 ) {
     if let Some(row) = work.lines.row(line) {
-        points = from_fn(|k| multiply(points[k], work.layout.get(work.twiddles, row, first + k as u32 * step)));
+        for k in 0..RADIX {
+            points[k] = multiply(points[k], work.layout.get(work.twiddles, row, first + k as u32 * step));
+        }
     }
     if work.inversion.finishes {
-        points = points.map(|point| work.inversion.finish(point));
+        for k in 0..RADIX {
+            points[k] = work.inversion.finish(points[k]);
+        }
     }
     let (first, step) = work.lines.addresses([line, first, step], work.lines.target_stride, target.len());
     for k in 0..RADIX {
-        target[(first + k * step).min(target.len() - 1)] = points[k];
+        target[nth(first, step, k).min(target.len() - 1)] = points[k];
     }
 }
 
@@ -115,13 +129,14 @@ fn run_stage<T: Float, const POINTS: usize, const RADIX: usize>(
             true => load(work, work.source, [line, offset, span]),
             false => from_fn(|j| tile[cell_of(j)]),
         };
-        let outputs = butterfly(inputs, roots);
+        let mut outputs = butterfly(inputs, roots);
         if is_last {
             store(work, target, [line, in_line, per_line], outputs);
         } else {
             let (pitch, offset) = (POINTS / RADIX, (offset as usize).min(POINTS / RADIX - 1));
-            let twiddle = |k: usize| if k == 0 { outputs[0] } else { multiply(outputs[k], table[k * pitch + offset]) };
-            let outputs: [Complex<T>; RADIX] = from_fn(twiddle);
+            for k in 1..RADIX {
+                outputs[k] = multiply(outputs[k], table[k * pitch + offset]);
+            }
             for k in 0..RADIX {
                 tile[cell_of(k)] = outputs[k];
             }

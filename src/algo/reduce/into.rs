@@ -70,7 +70,8 @@ pub fn argmax_into<T: Number>(data: &impl AsBufferSlice<T>, out: &mut impl AsBuf
     iter(data).argmax_into(out)
 }
 
-/// As [`sum_into`], for [`reduce`](super::reduce). A panic in the operator is returned by whatever next waits for `out`.
+/// As [`sum_into`], for [`reduce`](super::reduce). A panic in the operator is returned by whatever next waits for `out`,
+/// whose value then means nothing.
 pub fn reduce_into<T: DeviceType + Copy>(
     data: &impl AsBufferSlice<T>,
     identity: T,
@@ -81,7 +82,8 @@ pub fn reduce_into<T: DeviceType + Copy>(
 }
 
 impl<S: Stage<Item: Number>> Pipeline<'_, S> {
-    /// As [`sum_into`]. Here and in its kin, a panic in a closure is returned by whatever next waits for `out`.
+    /// As [`sum_into`]. Here and in its kin, a panic in a closure is returned by whatever next waits for `out`, whose
+    /// value then means nothing.
     pub fn sum_into(self, out: &mut impl AsBufferSliceMut<S::Item>) -> Result<()> {
         self.fold_into(Sum, S::Item::EMPTY_SUM, out.as_slice_mut())
     }
