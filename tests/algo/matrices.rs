@@ -78,7 +78,7 @@ fn check_batches<T: algo::Factor>(
 
 /// A GPU also gets shapes for its blocks and its tensor cores, and more matrices than an axis of its grid may have.
 fn batch_shapes(device: &Device) -> Vec<[usize; 4]> {
-    let large = [[9, 131, 50, 261], [260, 120, 17, 70], [2, 128, 96, 256], [70_000, 1, 2, 2]];
+    let large = [[9, 131, 50, 261], [2, 128, 96, 256], [70_000, 1, 2, 2]];
     [[3, 5, 7, 4], [2, 3, 0, 2]]
         .into_iter()
         .chain(large.into_iter().filter(|_| device.kind() == DeviceKind::Gpu))
@@ -88,8 +88,12 @@ fn batch_shapes(device: &Device) -> Vec<[usize; 4]> {
 #[test]
 fn transposed_operands_and_batches_keep_the_bits() -> Result<()> {
     for device in common::devices() {
-        let blocks =
-            (device.kind() == DeviceKind::Cpu && !is_small()).then_some([device.info().compute_units, 33, 3, 65]);
+        // Enough for blocks on a CPU, and for the tall ones on NVIDIA's GPUs.
+        let blocks = match device.kind() {
+            DeviceKind::Cpu if !is_small() => Some([device.info().compute_units, 33, 3, 65]),
+            DeviceKind::Gpu => Some([2 * device.info().compute_units, 65, 17, 65]),
+            _ => None,
+        };
         for shape in batch_shapes(&device).into_iter().chain(blocks) {
             check_batches(&device, shape, f32::from, |found, terms| {
                 found == terms.fold(0.0, |sum, (a, b)| a.mul_add(b, sum))
