@@ -18,6 +18,7 @@ use crate::ir::{InputSource, Kernel, SCRATCH, Space};
 use crate::legalise;
 use crate::opencl::{self, Legalised, Source, cures};
 use crate::proof::{self, Prover};
+use crate::reroll::reroll;
 use crate::schedule::{self, Candidates, Geometry, Grouping, IdWidth, Recipe, Refusal, Schedule, model, prepare};
 use crate::simplify::simplify;
 
@@ -37,10 +38,11 @@ pub fn proof_options(device: &DeviceSpec, forced: Option<&Schedule>) -> proof::O
     proof::Options { narrow: forced.map_or(!device.is_cpu(), |forced| forced.steps.grouping() != Grouping::Blocks) }
 }
 
-/// What removes an accepted kernel's checks and narrows its integers, launch by launch.
+/// What removes an accepted kernel's checks and narrows its integers, launch by launch. A huge one is rolled up first.
 pub fn prover(kernel: &Kernel, options: proof::Options) -> Prover {
     let mut kernel = kernel.clone();
     prepare::expose_checked_arrays(&mut kernel);
+    reroll(&mut kernel);
     Prover::new(kernel, options)
 }
 

@@ -14,6 +14,7 @@ pub mod lower;
 pub mod opencl;
 pub mod proof;
 pub mod race;
+mod reroll;
 pub mod schedule;
 mod simplify;
 mod sort;

@@ -4,6 +4,7 @@
 mod common;
 
 mod buffers;
+mod build_time;
 mod cache;
 mod calls;
 mod devices;

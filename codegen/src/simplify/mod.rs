@@ -15,7 +15,7 @@ mod names;
 #[cfg(test)]
 mod tests;
 mod threading;
-mod unrolling;
+pub(crate) mod unrolling;
 
 use crate::ir::{Kernel, count_statements};
 

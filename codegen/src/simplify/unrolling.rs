@@ -11,6 +11,14 @@ use crate::ir::*;
 const MOST_ELEMENTS: usize = 256;
 /// The most statements that one loop may become.
 const MOST_STATEMENTS: u128 = 8192;
+/// The most statements that the whole kernel may become.
+const MOST_KERNEL_STATEMENTS: u128 = 4 * MOST_STATEMENTS;
+/// The most checks that unrolling may add. Each is another way out, and drivers take far more than linear time over those.
+pub(crate) const MOST_UNROLLED_CHECKS: usize = 256;
+
+pub(crate) fn is_check(stmt: &Stmt) -> bool {
+    matches!(stmt, Stmt::Check(..))
+}
 
 pub fn request(kernel: &mut Kernel) {
     // The values that unrolling makes constant, and the arrays that only those index.
@@ -33,7 +41,31 @@ pub fn request(kernel: &mut Kernel) {
             _ => {}
         }
     });
-    mark(&mut kernel.body, &in_registers, &mut vec![false; fixed.len()]);
+    let mut earlier = Vec::new();
+    each_request(&mut kernel.body, |request| earlier.push(*request));
+    let statements = mark(&mut kernel.body, &in_registers, &mut vec![false; fixed.len()]);
+    let most_checks = count(&kernel.body, is_check) + MOST_UNROLLED_CHECKS;
+    // All or nothing, since one loop that stays keeps its array in memory.
+    if statements > MOST_KERNEL_STATEMENTS || unrolled_checks(&kernel.body) > most_checks {
+        let mut earlier = earlier.into_iter();
+        each_request(&mut kernel.body, |request| *request = earlier.next().flatten());
+    }
+}
+
+fn each_request(block: &mut Block, mut visit: impl FnMut(&mut Option<u32>)) {
+    walk_mut(block, &mut |statement| {
+        if let Stmt::For(counted) = &mut statement.kind {
+            visit(&mut counted.unroll);
+        }
+    });
+}
+
+fn unrolled_checks(block: &Block) -> usize {
+    let checks = |Statement { kind, .. }: &Statement| {
+        let copies = if let Stmt::For(counted) = kind { counted.unroll.unwrap_or(1) as usize } else { 1 };
+        usize::from(is_check(kind)) + copies * kind.blocks().map(unrolled_checks).sum::<usize>()
+    };
+    block.iter().map(checks).sum()
 }
 
 /// Works backwards, noting which values feed an index. Gives the block's size once it is unrolled.

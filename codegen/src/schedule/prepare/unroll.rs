@@ -5,6 +5,7 @@
 //! ```
 
 use crate::ir::*;
+use crate::simplify::unrolling::{MOST_UNROLLED_CHECKS, is_check};
 
 pub(crate) const MAX_TURNS: u128 = 32;
 /// The most statements that one loop may become.
@@ -27,6 +28,12 @@ fn write_out(out: &mut Builder, counted: &ForLoop, size: &mut usize) -> Option<(
     let counters = counter_values(counted)?;
     let added = counters.len() * count_statements(&counted.body);
     if added > MAX_STATEMENTS || *size + added > MAX_KERNEL_STATEMENTS {
+        return None;
+    }
+    // Its copies would give an inner loop constant bounds, and so have the driver unroll that too.
+    let inner_checks = |stmt: &Stmt| stmt.is_loop() && stmt.blocks().any(|inner| contains(inner, &mut is_check));
+    let checks = counters.len() * counters.len() * count(&counted.body, is_check) / 2;
+    if checks > MOST_UNROLLED_CHECKS && count(&counted.body, inner_checks) > 0 {
         return None;
     }
     let mut body = counted.body.clone();
