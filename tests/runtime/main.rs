@@ -18,6 +18,7 @@ mod interop;
 mod lesser;
 mod memory;
 mod mixing;
+mod nvidia;
 mod programs;
 #[cfg(target_os = "linux")]
 mod scarcity;

@@ -77,12 +77,6 @@ impl Writer<'_> {
             CompareExchange => {
                 format!("    return as_{ty}({}({pointer}, as_{bits}(x), as_{bits}(y)));", builtin("cmpxchg"))
             }
-            Add | Sub if nvidia && scalar == Scalar::F32 && space == "__global " => format!(
-                "    float old;
-    asm volatile(\"atom.global.add.f32 %0, [%1], %2;\" : \"=f\"(old) : \"l\"(p), \"f\"({}x) : \"memory\");
-    return old;",
-                if op == Sub { "-" } else { "" }
-            ),
             _ => {
                 let (old, x) = (Code::atom(format!("as_{ty}(old)"), scalar), Code::atom("x", scalar));
                 let new = match op {
@@ -91,11 +85,16 @@ impl Writer<'_> {
                     Max => self.combine(Combine::Max, old, x),
                     _ => self.combine(Combine::Add, old, x),
                 };
+                let is_native = nvidia && matches!(op, Add | Sub) && scalar == Scalar::F32 && space == "__global ";
+                let shortcut = if is_native { native_float_add(op, self.kernel.fast_math) } else { String::new() };
+                // With the shortcut, the loop is mostly left with zeros, which change nothing and need no exchange.
+                let unless_same =
+                    if is_native { format!("if (as_{bits}({}) != old) ", new.text) } else { String::new() };
                 format!(
-                    "    {bits} old, seen = as_{bits}({load}(p));
+                    "{shortcut}    {bits} old, seen = as_{bits}({load}(p));
     do {{
         old = seen;
-        seen = {exchange}({pointer}, old, as_{bits}({new}));
+        {unless_same}seen = {exchange}({pointer}, old, as_{bits}({new}));
     }} while (seen != old);
     return as_{ty}(old);",
                     load = self.relaxed(Load, scalar, space),
@@ -106,4 +105,21 @@ impl Writer<'_> {
         };
         self.atomic_helper(op, "", scalar, space, |_| body)
     }
+}
+
+/// Returns through NVIDIA's own addition to global memory, where that is exact.
+///
+/// It flushes subnormal operands and results. Beside an `x` of at least 2^-101, a subnormal is less than half the gap to
+/// the next float, and every sum is zero or normal.
+fn native_float_add(op: AtomicOp, fast_math: bool) -> String {
+    format!(
+        "    if ({}) {{
+        float before;
+        asm volatile(\"atom.global.add.f32 %0, [%1], %2;\" : \"=f\"(before) : \"l\"(p), \"f\"({}x) : \"memory\");
+        return before;
+    }}
+",
+        if fast_math { "true" } else { "fabs(x) >= 0x1p-101f" },
+        if op == AtomicOp::Sub { "-" } else { "" }
+    )
 }
