@@ -11,7 +11,7 @@
 //! The stages are pure functions. The caller remembers their results, and chooses among the candidates.
 
 use crate::CompileError;
-use crate::analysis::launch::{Assumption, Assumptions, Numbers, Typical};
+use crate::analysis::launch::{Assumption, Assumptions, Numbers, Offsets, Typical};
 use crate::analysis::{limits, loops, varying};
 use crate::device::{DeviceSpec, Driver};
 use crate::ir::{InputSource, Kernel, SCRATCH, Space};
@@ -118,11 +118,12 @@ fn emit(mut kernel: Kernel, recipe: &Recipe, device: &DeviceSpec, line_marks: bo
     }
     let legalised = legalise(&mut kernel, device);
     let offsets = kernel.memories.iter().filter_map(|(_, memory)| match memory.space {
-        Space::Global { argument, .. } if recipe.offsets && argument != SCRATCH => Some(argument),
+        Space::Global { argument, .. } if recipe.offsets != Offsets::None && argument != SCRATCH => Some(argument),
         _ => None,
     });
     let (device, offsets, registers) = (device.clone(), offsets.collect(), recipe.registers);
-    opencl::write(&kernel, legalised, &opencl::Options { device, offsets, line_marks, registers })
+    let negative_offsets = recipe.offsets == Offsets::Any;
+    opencl::write(&kernel, legalised, &opencl::Options { device, offsets, negative_offsets, line_marks, registers })
 }
 
 /// Rewrites a bound kernel until each of its statements has a counterpart in C that the device's driver gets right.

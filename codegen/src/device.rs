@@ -44,6 +44,12 @@ pub struct DeviceSpec {
     pub compute_capability: u32,
     /// The size of its constant memory.
     pub constant_bytes: usize,
+    /// The most tables that a kernel may have there.
+    pub constant_tables: usize,
+    /// The most that a kernel's parameters may take together.
+    pub argument_bytes: usize,
+    /// The most private data that a group may have, where a driver keeps all of it on one stack.
+    pub group_stack_bytes: usize,
     /// The most local memory that a group may have.
     pub local_bytes: usize,
     /// The most threads that a group may have, if the kernel is built for that size.
@@ -92,6 +98,9 @@ impl DeviceSpec {
         exact_division: true,
         compute_capability: 9,
         constant_bytes: 64 << 10,
+        constant_tables: 9,
+        argument_bytes: 4352,
+        group_stack_bytes: usize::MAX,
         local_bytes: 48 << 10,
         max_group_threads: 1024,
         max_group_size: [1024, 1024, 64],
@@ -136,6 +145,7 @@ impl DeviceSpec {
     /// A processor with 256-bit vectors behind an OpenCL driver. The figures are nominal, not measured.
     pub const CPU: Self = Self {
         family: Family::Cpu,
+        group_stack_bytes: 2 << 20,
         local_bytes: 512 << 10,
         max_group_threads: 4096,
         max_group_size: [4096; 3],
@@ -155,6 +165,8 @@ impl DeviceSpec {
     /// A GPU of middling size and no vendor, which can run every kernel.
     pub const GENERIC: Self = Self {
         family: Family::Generic,
+        constant_tables: usize::MAX,
+        argument_bytes: usize::MAX,
         local_bytes: usize::MAX,
         max_group_threads: 256,
         compute_units: 32,

@@ -15,6 +15,8 @@ use super::single::Residents;
 
 /// The most work-items in a grid. A larger one is a mistake, and would occupy a device for hours.
 const MAX_GRID: u64 = 1 << 40;
+/// Every device runs a group of this many work-items, if need be on fewer threads.
+const PORTABLE_GROUP: usize = 1024;
 
 /// What a [`Target`](super::target::Target) runs. To run part of it on one device, copy it with another `part` and
 /// other `arguments` of the same lengths.
@@ -108,16 +110,13 @@ impl<'a> Job<'a> {
         if let Some(index) = self.arguments.iter().position(|argument| matches!(argument.data, Data::Foreign(_))) {
             return Err(self.bad_argument(index, "is spread over several devices, so run the kernel on those"));
         }
-        let Some(group) = self.group_size() else { return Ok(()) };
-        let (info, group) = (device.info(), Extent { rank: self.grid.rank, size: group });
-        let limit = if group.count() > info.max_group_size {
-            format!("{} work-items in a group", info.max_group_size)
-        } else if group.size.iter().zip(info.max_work_item_sizes).any(|(&size, most)| size > most) {
-            format!("{:?} along the axes of a group", info.max_work_item_sizes)
-        } else {
-            return Ok(());
-        };
-        Err(self.definition.bad_grid(format!("the group size is {group}, but `{}` allows {limit}", device.name())))
+        let most = device.info().max_group_size.max(PORTABLE_GROUP);
+        let group = self.group_size().map(|size| Extent { rank: self.grid.rank, size });
+        let Some(group) = group.filter(|group| group.count() > most) else { return Ok(()) };
+        let name = device.name();
+        Err(self
+            .definition
+            .bad_grid(format!("the group size is {group}, but `{name}` allows {most} work-items in a group")))
     }
 
     /// Refuses a slice in the host's memory, which an enqueued launch would outlive.

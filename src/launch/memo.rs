@@ -17,6 +17,11 @@ impl<K: PartialEq + Clone, V> Memo<K, V> {
         Self { first: OnceLock::new() }
     }
 
+    /// Its keys, the oldest first.
+    pub fn keys(&self) -> impl Iterator<Item = &K> {
+        std::iter::successors(self.first.get(), |entry| entry.rest.first.get()).map(|entry| &entry.key)
+    }
+
     /// The value for `key`. One thread makes it while those that want the same key wait.
     pub fn get_or_make(&self, key: &K, make: impl FnOnce() -> V) -> &V {
         let mut list = self;

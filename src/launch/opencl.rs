@@ -56,9 +56,9 @@ fn dispatch<R>(
     job.check_device(device)?;
     let plan = job.lowered.planner(device).plan(job)?;
     let built = plan.variant.built()?;
-    let mut scratch = scratch(&plan, device)?;
+    let (mut scratch, packed) = (scratch(&plan, device)?, packed_numbers(job, &plan));
     let mut arguments = RuntimeArguments::new();
-    push_arguments(&mut arguments, job, &plan, built, scratch.as_mut());
+    push_arguments(&mut arguments, job, &plan, built, scratch.as_mut(), &packed);
     let mut dispatch = Dispatch::new(&arguments, job.grid.rank.into(), plan.global, Some(plan.group));
     (dispatch.queue, dispatch.after, dispatch.timed) = (queue, job.after, plan.timed());
     submit(&built.kernel, &dispatch, &plan)
@@ -80,6 +80,7 @@ fn push_arguments<'a>(
     plan: &Plan,
     built: &'a Built,
     mut scratch: Option<&'a mut Buffer<u32>>,
+    packed: &'a [u8],
 ) {
     let scalar = |bytes: &[u8]| runtime::Argument::Scalar(Scalar::new(bytes));
     let mut tables = built.tables.iter();
@@ -88,10 +89,8 @@ fn push_arguments<'a>(
             Parameter::Buffer { argument } | Parameter::Image { argument } => {
                 memory(&job.arguments[argument], plan.overwritten.contains(&argument))
             }
-            Parameter::Offset { argument, unit_bytes } => {
-                scalar(&(job.arguments[argument].offset() / unit_bytes as i64).to_le_bytes())
-            }
-            Parameter::Input { source, ty } => runtime::Argument::Scalar(input(job, source, ty)),
+            Parameter::Offset { .. } | Parameter::Input { .. } => runtime::Argument::Scalar(number(job, parameter)),
+            Parameter::Packed(_) => runtime::Argument::Host(HostData::input(packed)),
             Parameter::Scratch { .. } => {
                 runtime::Argument::Write(scratch.take().expect("it was allocated").as_slice_mut().region())
             }
@@ -123,6 +122,25 @@ fn memory<'a>(argument: &Argument<'a>, overwritten: bool) -> runtime::Argument<'
 pub(crate) fn region<'a>(argument: &Argument<'a>) -> Option<runtime::Argument<'a>> {
     let (Data::Buffer { region, .. } | Data::Image { region, .. }) = argument.data else { return None };
     Some(if argument.mutable { runtime::Argument::Write(region) } else { runtime::Argument::Read(region) })
+}
+
+/// The bytes of the buffer that stands for numbers past the device's limit. That is the first parameter, if there is one.
+fn packed_numbers(job: &Job<'_>, plan: &Plan) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    if let Some(Parameter::Packed(numbers)) = plan.variant.source.parameters.first() {
+        numbers.iter().for_each(|parameter| bytes.extend(number(job, parameter).bytes()));
+    }
+    bytes
+}
+
+fn number(job: &Job<'_>, parameter: &Parameter) -> Scalar {
+    match *parameter {
+        Parameter::Offset { argument, unit_bytes } => {
+            Scalar::new(&(job.arguments[argument].offset() / unit_bytes as i64).to_le_bytes())
+        }
+        Parameter::Input { source, ty } => input(job, source, ty),
+        _ => unreachable!("only offsets and inputs are numbers"),
+    }
 }
 
 fn input(job: &Job<'_>, source: InputSource, ty: Type) -> Scalar {

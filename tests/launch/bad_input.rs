@@ -54,7 +54,7 @@ fn a_group_size_must_fit_the_grid_the_kernel_and_the_device() {
     fn in_eights() {}
 
     for device in devices() {
-        let most = device.info().max_group_size;
+        let most = device.info().max_group_size.max(1024);
         assert_error!(idle().group_size(0).run(&device, 8), Grid, "group size is 0");
         assert_error!(idle().group_size(..).run(&device, 8), Grid, "not a group size");
         assert_error!(idle().group_size([usize::MAX, 2]).run(&device, [8, 8]), Grid);

@@ -16,6 +16,7 @@ mod images;
 mod interop;
 #[cfg(target_os = "linux")]
 mod lesser;
+mod limits;
 mod memory;
 mod mixing;
 mod nvidia;

@@ -7,6 +7,17 @@ use std::cell::RefCell;
 
 use crate::ir::*;
 
+/// Where element 0 of some arguments may be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Offsets {
+    /// At the start of its buffer.
+    None,
+    /// Anywhere inside it.
+    Inside,
+    /// Also before it, where a device holds only later elements.
+    Any,
+}
+
 /// What the host knows about one launch.
 pub trait Numbers {
     /// The bits of a scalar input as it is stored, extended with zeros.
@@ -17,9 +28,9 @@ pub trait Numbers {
         0
     }
 
-    /// Whether any argument starts inside its buffer.
-    fn has_offsets(&self) -> bool {
-        false
+    /// Where its arguments start in their buffers.
+    fn offsets(&self) -> Offsets {
+        Offsets::None
     }
 
     /// Whether it runs only the part of the grid from `GridStart` to `GridEnd`.

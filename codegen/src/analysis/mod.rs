@@ -7,5 +7,6 @@ pub mod index;
 pub(crate) mod interval;
 pub mod launch;
 pub(crate) mod limits;
+pub(crate) mod live;
 pub(crate) mod loops;
 pub(crate) mod varying;

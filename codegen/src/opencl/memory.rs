@@ -45,12 +45,12 @@ impl Writer<'_> {
                     signature.add(argument, pointer + &name, parameter);
                     if self.options.offsets.contains(&argument) {
                         let offset = self.namer.local(&format!("{name}_offset"));
-                        signature.add(
-                            argument,
-                            format!("long {offset}"),
-                            Parameter::Offset { argument, unit_bytes: info.ty.bytes() },
-                        );
-                        moves.push(format!("{name} += {offset};"));
+                        let unit_bytes = if self.options.negative_offsets { 1 } else { info.ty.bytes() };
+                        signature.add(argument, format!("long {offset}"), Parameter::Offset { argument, unit_bytes });
+                        match self.options.negative_offsets {
+                            true => _ = self.index_offsets.insert(memory, offset),
+                            false => moves.push(format!("{name} += {offset};")),
+                        }
                     }
                 }
                 Space::Local(count) | Space::Private(count) => {
@@ -60,6 +60,7 @@ impl Writer<'_> {
                     // No constant expression gives a NaN with chosen bits, nor for NVIDIA an infinity.
                     let writable = table.iter().all(|entry| !entry.scalar.is_float() || entry.as_float().is_finite());
                     let left = room.checked_sub(info.bytes().unwrap_or(0).next_multiple_of(16));
+                    let left = left.filter(|_| tables.len() < self.options.device.constant_tables);
                     if let Some(left) = left.filter(|_| writable && table.len() <= MOST_TABLE_ENTRIES) {
                         room = left;
                         tables.push(format!(
@@ -114,9 +115,17 @@ impl Writer<'_> {
         self.helper(format!("rust_any_{ty}"), |_, name| format!("typedef {ty} __attribute__((may_alias)) {name};"))
     }
 
+    /// The position of `address` among the `scalar`s of its buffer or array.
+    fn index_in_buffer(&mut self, address: Address, scalar: Scalar) -> Code {
+        let index = self.exact(address.index);
+        let Some(bytes) = self.index_offsets.get(&address.memory) else { return index };
+        let offset = Code::atom(format!("({bytes} >> {})", scalar.bytes().ilog2()), Scalar::I64);
+        offset.infix("+", &index.prefixed("(long)", Scalar::I64), Scalar::I64)
+    }
+
     /// A pointer to the first scalar at `address`.
     pub(super) fn pointer(&mut self, address: Address, scalar: Scalar) -> Code {
-        let (array, index) = (self.scalars(address.memory, scalar), self.exact(address.index));
+        let (array, index) = (self.scalars(address.memory, scalar), self.index_in_buffer(address, scalar));
         if index.range == Interval::point(0) { array } else { array.infix("+", &index, scalar) }
     }
 
@@ -146,6 +155,7 @@ impl Writer<'_> {
         // Compilers write a lane by rewriting its whole vector, which would undo other work-items' writes.
         let as_lane = ty == info.ty.scalar.into() && (!written || info.is_exclusive());
         if info.ty.lanes > 1
+            && !self.index_offsets.contains_key(&address.memory)
             && (as_lane || (ty == info.ty && address.aligned))
             && let Some((element, lane)) = self.element(address.index, stride).filter(|(_, lane)| *lane < info.ty.lanes)
         {
@@ -154,7 +164,7 @@ impl Writer<'_> {
         }
         if ty.lanes == 1 {
             let array = self.scalars(address.memory, ty.scalar).bound(Binds::Atom);
-            let element = Code::atom(format!("{array}[{}]", self.exact(address.index).text), stored(ty));
+            let element = Code::atom(format!("{array}[{}]", self.index_in_buffer(address, ty.scalar).text), stored(ty));
             return Some(if ty.scalar == Scalar::Bool { element.within(Interval::of(Scalar::Bool)) } else { element });
         }
         (address.aligned && ty.lanes != 3).then(|| {

@@ -3,6 +3,7 @@
 //! `folding` and `declarations` decide where each value and variable appears, and the `Writer` then prints statement by
 //! statement, collecting the parameters and helper functions that it uses. `cures` avoids the faults of drivers.
 
+mod arguments;
 mod arithmetic;
 mod atomics;
 mod code;
@@ -38,6 +39,8 @@ pub(crate) struct Options {
     pub device: DeviceSpec,
     /// The arguments whose first element is not at the start of their buffer.
     pub offsets: Vec<usize>,
+    /// Whether that element may lie before the buffer, where C may not even form a pointer.
+    pub negative_offsets: bool,
     /// Whether `#line` marks point at the Rust.
     pub line_marks: bool,
     /// The registers that a thread may take.
@@ -63,7 +66,8 @@ pub struct Source {
     pub build_options: String,
     /// What to pass, in order.
     pub parameters: Vec<Parameter>,
-    /// The size of each thread's own arrays. A CPU driver keeps a whole group's on one stack.
+    /// The size of each thread's own arrays, and of what else it keeps across barriers. A CPU driver keeps a whole
+    /// group's on one stack.
     pub private_bytes: usize,
     /// The size of each group's local memory.
     pub local_bytes: usize,
@@ -91,6 +95,8 @@ pub enum Parameter {
         /// Its type.
         ty: Type,
     },
+    /// A buffer with these inputs and offsets one after the other, in place of parameters that the device has no room for.
+    Packed(Vec<Parameter>),
     /// An image.
     Image {
         /// Which argument.

@@ -13,6 +13,7 @@ use super::names::Namer;
 use super::{Legalised, Options, Parameter, Source};
 use crate::CompileError;
 use crate::analysis::exchange::exchanged_memories;
+use crate::analysis::live::bytes_across_barriers;
 use crate::ir::*;
 use crate::sort::sort_by_key;
 
@@ -32,6 +33,8 @@ pub(super) struct Writer<'a> {
     pub memories: BTreeMap<Memory, String>,
     pub inputs: BTreeMap<Input, String>,
     pub images: BTreeMap<Image, String>,
+    /// The parameter that is added to each index into an argument, in bytes, where the pointer itself cannot move.
+    pub index_offsets: FxHashMap<Memory, String>,
     /// The values that are used as an index.
     pub indices: BTreeSet<Operand>,
     /// Whether it has atomics in global memory.
@@ -58,7 +61,7 @@ pub(super) struct Writer<'a> {
 
 /// The parameters of the C kernel, each with the place where it belongs.
 #[derive(Default)]
-pub(super) struct Signature(Vec<(usize, String, Parameter)>);
+pub(super) struct Signature(pub Vec<(usize, String, Parameter)>);
 
 impl Signature {
     pub fn add(&mut self, place: usize, declaration: String, parameter: Parameter) {
@@ -109,6 +112,7 @@ impl<'a> Writer<'a> {
             memories,
             inputs,
             images,
+            index_offsets: FxHashMap::default(),
             indices,
             exchanged: exchanged_memories(kernel),
             global_atomics: contains(&kernel.body, &mut is_global_atomic),
@@ -161,6 +165,7 @@ impl<'a> Writer<'a> {
         self.block(&kernel.body);
         self.other_parameters(&mut signature);
         sort_by_key(&mut signature.0, |(place, ..)| *place);
+        let prologue = self.pack_arguments(&mut signature)? + &prologue;
 
         let bytes = |wanted: fn(&Space) -> bool| -> usize {
             let memories = self.memories.keys().map(|&memory| &kernel.memories[memory]);
@@ -187,7 +192,7 @@ impl<'a> Writer<'a> {
             text: text + &prologue + &self.body + "}\n",
             build_options: device.build_options(kernel, self.options.registers),
             parameters: signature.0.into_iter().map(|(.., parameter)| parameter).collect(),
-            private_bytes: bytes(|space| matches!(space, Space::Private(_))),
+            private_bytes: bytes(|space| matches!(space, Space::Private(_))) + bytes_across_barriers(kernel),
             local_bytes,
             entry: self.entry,
         })

@@ -1,11 +1,12 @@
 //! The hardware threads and groups that a scheduled kernel takes.
 
+use super::serialise::threads_for;
 use super::{Grouping, Schedule, Step, Steps};
-use crate::device::DeviceSpec;
+use crate::device::{DeviceSpec, Family};
 use crate::ir::Kernel;
 
-/// A CPU's driver keeps the private arrays of a whole group on one stack.
-const CPU_STACK_BYTES: usize = 2 << 20;
+/// The most of a CPU's stack that a group takes where its size is ours to choose.
+const CHOSEN_STACK_BYTES: usize = 2 << 20;
 
 /// The largest group that a GPU's driver allows any kernel.
 pub(super) const USUAL_GROUP_THREADS: usize = 256;
@@ -17,6 +18,8 @@ pub struct Geometry {
     pub steps: Steps,
     /// The only group that it may run in, if there is one.
     pub(super) built_for: Option<[u32; 3]>,
+    /// The threads along x that run that group, if there are fewer than it has work-items or it has another shape.
+    pub(super) serial_threads: Option<usize>,
     pub(super) fallback_group: Option<[usize; 2]>,
 }
 
@@ -29,7 +32,7 @@ pub struct Threads {
     pub group: [usize; 3],
 }
 
-/// The private arrays of a group do not fit the stack of a CPU's driver.
+/// The private data of a group does not fit the stack of a CPU's driver.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct GroupTooLarge {
     /// The threads that the group has.
@@ -51,7 +54,20 @@ pub(super) fn required_group(kernel: &Kernel, schedule: &Schedule, device: &Devi
     (needed && fits && kernel.group_size.is_none()).then_some([width as u32, height as u32, 1])
 }
 
+/// The threads that run a declared group, if the device or a built kernel that allows `most` cannot run it as it is.
+pub(super) fn serial_threads(kernel: &Kernel, most: Option<usize>, device: &DeviceSpec) -> Option<usize> {
+    let (size, items) = (kernel.group_size?, kernel.group_items());
+    let most = most.unwrap_or(usize::MAX).min(device.max_group_threads);
+    let fits = items <= most && size.iter().zip(device.max_group_size).all(|(&size, most)| size as usize <= most);
+    (!fits && device.family != Family::Generic).then(|| threads_for(items, most.min(device.max_group_size[0])))
+}
+
 impl Geometry {
+    /// The threads of the only group that it may run in, if there is one.
+    pub(super) fn required_threads(&self) -> Option<usize> {
+        self.serial_threads.or(self.built_for.map(|size| size.iter().product::<u32>() as usize))
+    }
+
     /// The last step whose threads cooperate, if any does.
     pub(crate) fn cooperative_step(&self) -> Option<Step> {
         self.steps.iter().copied().filter(|step| step.transform().grouping() == Grouping::Whole).last()
@@ -59,7 +75,7 @@ impl Geometry {
 
     /// The threads that run `extent` work-items, in groups like the schedule's `group`.
     ///
-    /// The driver allows the built kernel groups of `most` threads, and each thread has `private_bytes` of arrays.
+    /// The driver allows the built kernel groups of `most` threads, and each thread has `private_bytes` of its own.
     pub fn threads(
         &self,
         extent: [usize; 3],
@@ -68,23 +84,28 @@ impl Geometry {
         private_bytes: usize,
         device: &DeviceSpec,
     ) -> Result<Threads, GroupTooLarge> {
-        let room = if device.is_cpu() { (CPU_STACK_BYTES / private_bytes.max(1)).max(1) } else { usize::MAX };
+        let room = device.group_stack_bytes / private_bytes.max(1);
         let wanted = self.fallback_group.unwrap_or(group);
         let threads = self.steps.threads(extent, wanted);
         let group = match (self.built_for, self.steps.grouping()) {
-            // `most` is left for the driver to enforce, since NVIDIA's allows more than it states.
             (Some(group), _) => group.map(|size| size as usize),
             (None, Grouping::Blocks) => [1; 3],
             (None, grouping) => {
                 // A CPU's driver compiles a kernel again for each group size, so only the shape of the grid may decide.
                 let counts = threads.map(|count| if device.is_cpu() && count > 1 { usize::MAX } else { count });
                 let [x, y, z] = std::array::from_fn(|axis| counts[axis].min(device.max_group_size[axis]));
-                fitted(wanted, [x, y, if grouping == Grouping::Any { z } else { 1 }], most.min(room))
+                let spare = if device.is_cpu() { room.min(CHOSEN_STACK_BYTES / private_bytes.max(1)) } else { room };
+                fitted(wanted, [x, y, if grouping == Grouping::Any { z } else { 1 }], most.min(spare).max(1))
             }
         };
-        match group.iter().product() {
-            threads if threads > room => Err(GroupTooLarge { threads, room }),
-            _ => Ok(Threads { global: std::array::from_fn(|axis| threads[axis].next_multiple_of(group[axis])), group }),
+        let groups: [usize; 3] = std::array::from_fn(|axis| threads[axis].div_ceil(group[axis]));
+        let (items, group) = (group.iter().product(), self.serial_threads.map_or(group, |threads| [threads, 1, 1]));
+        match group.iter().product::<usize>() {
+            threads if threads > room => {
+                let room = device.group_stack_bytes / (private_bytes * threads).div_ceil(items);
+                Err(GroupTooLarge { threads: items, room })
+            }
+            _ => Ok(Threads { global: std::array::from_fn(|axis| groups[axis] * group[axis]), group }),
         }
     }
 }

@@ -10,6 +10,7 @@
 //! | `model` | the schedules that are worth trying on a device |
 //! | `steps` | what a schedule can do |
 //! | `draft`, `bind`, `structure` | what steps share |
+//! | `serialise` | a declared group on fewer threads, where a device allows no more |
 //! | `geometry` | the threads and groups that the result takes |
 
 mod bind;
@@ -18,6 +19,7 @@ mod geometry;
 mod mask;
 pub(crate) mod model;
 pub(crate) mod prepare;
+mod serialise;
 pub mod steps;
 mod structure;
 #[cfg(test)]
@@ -34,7 +36,7 @@ pub use steps::{Grouping, Step, Steps};
 
 use self::draft::Draft;
 use self::steps::{Share, Speculate, Tile, Tiles, Unroll};
-use crate::analysis::launch::{Assumptions, Numbers};
+use crate::analysis::launch::{Assumptions, Numbers, Offsets};
 use crate::device::DeviceSpec;
 use crate::ir::Kernel;
 use crate::simplify::simplify;
@@ -112,8 +114,10 @@ pub struct Recipe {
     pub group: Option<[u32; 3]>,
     /// How the hardware's grid relates to the launch's.
     pub binding: Binding,
-    /// Whether arguments may start inside their buffers.
-    pub offsets: bool,
+    /// Where arguments may start in their buffers.
+    pub offsets: Offsets,
+    /// The most threads that may run a declared group, once a built kernel has allowed fewer than its device does.
+    most_threads: Option<usize>,
     /// The group to launch in place of the schedule's, once the step that it was meant for has been dropped.
     fallback_group: Option<[usize; 2]>,
 }
@@ -126,7 +130,26 @@ impl Recipe {
         // The driver fits the registers of a large group itself, and a budget could make it too large to launch.
         let fits = |budget: &u32| group.is_none_or(|[x, y, _]| (x * y * budget) as usize <= device.registers_per_unit);
         let (registers, binding) = (registers.filter(fits), Binding::of(kernel, launch));
-        Self { steps, registers, group, binding, offsets: launch.has_offsets(), fallback_group: None }
+        Self { steps, registers, group, binding, offsets: launch.offsets(), most_threads: None, fallback_group: None }
+    }
+
+    /// What to compile instead of this recipe, if its built kernel cannot run: the driver allows it groups of only `most`
+    /// threads, or says that it lacks local memory. `None` if there is nothing to change.
+    pub fn fallback(
+        self,
+        kernel: &Kernel,
+        geometry: &Geometry,
+        most: usize,
+        lacks_memory: bool,
+        device: &DeviceSpec,
+    ) -> Option<Self> {
+        let lacks_threads = geometry.required_threads().is_some_and(|threads| threads > most);
+        match geometry.cooperative_step() {
+            Some(step) if lacks_threads || lacks_memory => Some(self.without(step, kernel.rank, device)),
+            _ if !lacks_threads => None,
+            _ if kernel.group_size.is_some() => Some(Self { most_threads: Some(most), ..self }),
+            _ => Some(Self { group: None, ..self }),
+        }
     }
 
     /// The same without a step. The group and the register budget were meant for the one that binds, and go with it.
@@ -146,6 +169,7 @@ pub(crate) fn apply(
     assumptions: &Assumptions,
     device: &DeviceSpec,
 ) -> Result<(Kernel, Geometry), (Step, String)> {
+    let serial_threads = geometry::serial_threads(kernel, recipe.most_threads, device);
     let mut draft = Draft::new(kernel.clone(), recipe, assumptions, device);
     let mut taken = Steps::NONE;
     for &step in recipe.steps.iter() {
@@ -159,6 +183,10 @@ pub(crate) fn apply(
     aliases.resolve(&mut kernel);
     simplify(&mut kernel);
     kernel.group_size = kernel.group_size.or(recipe.group);
-    let geometry = Geometry { steps: taken, built_for: kernel.group_size, fallback_group: recipe.fallback_group };
+    let (built_for, fallback_group) = (kernel.group_size, recipe.fallback_group);
+    let geometry = Geometry { steps: taken, built_for, serial_threads, fallback_group };
+    if let Some(threads) = serial_threads {
+        serialise::serialise(&mut kernel, threads);
+    }
     Ok((kernel, geometry))
 }

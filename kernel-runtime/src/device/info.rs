@@ -121,10 +121,10 @@ impl DeviceInfo {
         major?.parse().ok()
     }
 
-    /// The size of the stack on which a CPU's driver keeps the private data of a whole group.
+    /// The room for the private data of a whole group, which a CPU's driver keeps on one stack.
     #[doc(hidden)]
     pub fn group_stack_bytes(&self) -> Option<usize> {
-        (self.kind == DeviceKind::Cpu).then(|| super::stack::bytes(self))
+        (self.kind == DeviceKind::Cpu).then(|| super::stack::room(self))
     }
 
     /// Whether this is a PoCL that can abort when launches of one kernel overlap.

@@ -2,16 +2,17 @@
 
 use crate::DeviceInfo;
 
-/// What Rust gives a thread, and no more than Intel's runtime and Mesa give theirs.
+/// What Rust gives a thread, and what drivers other than PoCL are taken to have room for.
 const USUAL_BYTES: usize = 2 << 20;
 
-pub(super) fn bytes(info: &DeviceInfo) -> usize {
+/// How much of one a group's private data may take.
+pub(super) fn room(info: &DeviceInfo) -> usize {
+    // These devices of PoCL's run on whichever thread enqueues.
+    let borrows_threads = info.name.starts_with("basic") || info.name.starts_with("cpu-minimal");
     match info.pocl_version() {
-        // These of its devices run on whichever thread enqueues.
-        Some(_) if info.name.starts_with("basic") || info.name.starts_with("cpu-minimal") => {
-            default_bytes().min(USUAL_BYTES)
-        }
-        Some(_) => default_bytes(),
+        // The rest is for the driver's own frames, and for what its compiler keeps beyond our estimate.
+        Some(_) if borrows_threads => default_bytes().min(USUAL_BYTES) / 4 * 3,
+        Some(_) => default_bytes() / 4 * 3,
         None => USUAL_BYTES,
     }
 }

@@ -8,28 +8,30 @@
 
 mod describe;
 mod explain;
+mod fit;
 mod force;
 mod inspect;
 mod preview;
+mod size_class;
 mod tuner;
 mod versions;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use oxcl_codegen::analysis::launch::Numbers;
+use oxcl_codegen::analysis::launch::{Numbers, Offsets};
 use oxcl_codegen::compile::{self, Prepared};
 use oxcl_codegen::device::DeviceSpec;
 use oxcl_codegen::ir::{InputSource, Kernel};
 use oxcl_codegen::proof::{self, Prover};
 use oxcl_codegen::schedule::{GroupTooLarge, Recipe, Schedule, Threads};
 use oxcl_runtime::api::{Device, Event, Result};
-use oxcl_runtime::launch::wants_line_marks;
 
 pub use self::explain::Explanation;
 use self::force::Force;
 pub use self::preview::SourceOptions;
 pub(crate) use self::preview::preview;
+use self::size_class::SizeClass;
 use self::tuner::{Ticket, Tuner};
 use self::versions::Versions;
 use super::job::Job;
@@ -93,8 +95,12 @@ impl Numbers for Job<'_> {
         self.arguments[argument].offset() as u64
     }
 
-    fn has_offsets(&self) -> bool {
-        self.arguments.iter().any(|argument| argument.offset() != 0)
+    fn offsets(&self) -> Offsets {
+        match self.arguments.iter().map(|argument| argument.offset()).filter(|&offset| offset != 0).min() {
+            None => Offsets::None,
+            Some(1..) => Offsets::Inside,
+            Some(_) => Offsets::Any,
+        }
     }
 
     fn is_part(&self) -> bool {
@@ -117,13 +123,6 @@ struct Proved {
     prepared: Prepared,
     tuners: Memo<SizeClass, Tuner>,
     versions: Memo<Recipe, Versions>,
-}
-
-/// Jobs that are alike enough to share a choice: the base-2 logarithms of their extent, and of what bounds their loops.
-#[derive(Clone, Copy, Debug, PartialEq)]
-struct SizeClass {
-    extent: [u8; 3],
-    loops: [u8; 3],
 }
 
 impl Planner {
@@ -182,13 +181,9 @@ impl Planner {
 
     fn tuner(&self, job: &Job<'_>, proved: &'static Proved) -> &'static Tuner {
         let Prepared { kernel, loop_inputs } = &proved.prepared;
-        let log = |count: u64| count.checked_ilog2().unwrap_or(0) as u8;
-        let class = SizeClass {
-            extent: job.extent().map(|size| log(size as u64)),
-            loops: std::array::from_fn(|place| loop_inputs.get(place).map_or(0, |&input| log(job.input(input)))),
-        };
+        let class = SizeClass::of(job, loop_inputs).or_nearest(&proved.tuners);
         proved.tuners.get_or_make(&class, || {
-            let candidates = compile::candidates(kernel, job, class.extent.map(|log| 1 << log), &self.spec);
+            let candidates = compile::candidates(kernel, job, class.least_extent(), &self.spec);
             Tuner::new(&self.device, candidates, || format!("{class:?}\n{kernel}"))
         })
     }
@@ -203,16 +198,14 @@ impl Planner {
     ) -> Result<Plan> {
         let (kernel, spec, extent) = (&proved.prepared.kernel, &self.spec, job.extent());
         let schedule = schedule.balanced(extent, spec);
-        let recipe = Recipe::new(kernel, &schedule, job, spec);
-        let variant = proved.versions.get_or_make(&recipe, Versions::default).get(job, |launch| {
-            let (compiled, answers) = compile::compile(kernel, recipe, launch, spec, wants_line_marks());
-            (Variant::new(kernel, job.lowered.label, compiled, &self.device), answers)
-        })?;
+        let variant = self.fitting_variant(job, proved, Recipe::new(kernel, &schedule, job, spec))?;
         let most = variant.built()?.kernel.info().max_group_size;
         let threads = variant.geometry.threads(extent, schedule.group, most, variant.source.private_bytes, spec);
         let Threads { global, group } = threads.map_err(|GroupTooLarge { threads, room }| {
             let name = self.device.name();
-            job.definition.bad_grid(format!("a group has {threads} work-items, but `{name}` has room for {room}"))
+            job.definition.bad_grid(format!(
+                "a group has {threads} work-items, but the stacks of `{name}` have room for the private data of {room}"
+            ))
         })?;
         let overwritten = if job.part.is_none() { &proof.overwritten[..] } else { &[] };
         Ok(Plan { variant, global, group, overwritten, ticket: None })

@@ -9,6 +9,8 @@
 //   kernel_local=N   a kernel that uses local memory takes N bytes more than it declares
 //   arguments=N      a kernel's arguments may take N bytes
 //   constants=N      a program may have N `__constant` tables
+//   no_f64=1         a device has no `f64`
+//   flush=1          a device flushes subnormals, and says so; with 2, it does not say so
 #define _GNU_SOURCE
 #include "loader.h"
 
@@ -21,6 +23,7 @@ enum {
     OUT_OF_RESOURCES = -5, BUILD_PROGRAM_FAILURE = -11, INVALID_VALUE = -30, INVALID_ARG_SIZE = -51,
     INVALID_WORK_GROUP_SIZE = -54,
     DEVICE_TYPE = 0x1000, MAX_WORK_GROUP_SIZE = 0x1004, MAX_WORK_ITEM_SIZES = 0x1005, MAX_PARAMETER_SIZE = 0x1017,
+    SINGLE_FP_CONFIG = 0x101B, FP_DENORM = 1,
     MAX_CONSTANT_ARGS = 0x1021, LOCAL_MEM_SIZE = 0x1023, ENDIAN_LITTLE = 0x1026, AVAILABLE = 0x1027,
     COMPILER_AVAILABLE = 0x1028, PROFILE = 0x102E, VERSION = 0x102F, EXTENSIONS = 0x1030, PLATFORM = 0x1031,
     KERNEL_WORK_GROUP_SIZE = 0x11B0, KERNEL_LOCAL_MEM_SIZE = 0x11B2,
@@ -73,10 +76,14 @@ int clGetDeviceInfo(Object device, unsigned query, size_t room, void *value, siz
     if (query == EXTENSIONS) {
         char own[8192] = "", all[2 * sizeof own];
         REAL(clGetDeviceInfo)(device, query, sizeof own, own, NULL);
+        char *f64 = strstr(own, "cl_khr_fp64");
+        if (f64 && setting("no_f64")) memset(f64, ' ', strlen("cl_khr_fp64"));
         snprintf(all, sizeof all, "%s%s", own, added_extensions());
         return TEXT(all);
     }
-    return REAL(clGetDeviceInfo)(device, query, room, value, size);
+    int status = REAL(clGetDeviceInfo)(device, query, room, value, size);
+    if (query == SINGLE_FP_CONFIG && !status && value && setting("flush") == 1) *(uint64_t *)value &= ~FP_DENORM;
+    return status;
 }
 
 static size_t group_limit(void) {
@@ -118,4 +125,10 @@ Object clCreateProgramWithSource(Object context, unsigned count, const char **te
     for (const char *at = texts[0]; (at = strstr(at, "\n__constant ")); at++) tables++;
     if (setting("constants") && tables > setting("constants")) return *status = BUILD_PROGRAM_FAILURE, NULL;
     return REAL(clCreateProgramWithSource)(context, count, texts, sizes, status);
+}
+
+int clBuildProgram(Object program, unsigned count, const Object *devices, const char *options, void *notify, void *data) {
+    char all[4096];
+    snprintf(all, sizeof all, "%s%s", options ? options : "", setting("flush") ? " -cl-denorms-are-zero" : "");
+    return REAL(clBuildProgram)(program, count, devices, all, notify, data);
 }

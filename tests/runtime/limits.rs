@@ -1,0 +1,125 @@
+//! Kernels at the limits of a real driver: its arguments, its pointers and its stacks.
+
+use oxcl::prelude::*;
+use oxcl::{DeviceGroup, Result};
+
+use crate::common::devices;
+use crate::common::harness::{is_rerun, output_of, rerun};
+use crate::opencl;
+
+#[test]
+fn numbers_past_the_limit_on_arguments_arrive() -> Result<()> {
+    type Matrix = [f64; 16];
+    #[kernel]
+    #[allow(clippy::too_many_arguments)]
+    fn total(
+        a: Matrix,
+        b: Matrix,
+        c: Matrix,
+        d: Matrix,
+        e: Matrix,
+        f: Matrix,
+        g: Matrix,
+        h: Matrix,
+        i: Matrix,
+        out: &mut f64,
+    ) {
+        *out = [a, b, c, d, e, f, g, h, i].iter().flatten().fold(0.0, |sum, x| 0.5 * sum + x);
+    }
+    let [a, b, c, d, e, f, g, h, i] = std::array::from_fn(|m| std::array::from_fn(|k| (16 * m + k) as f64));
+    for device in devices().into_iter().filter(|device| device.info().f64) {
+        let mut out = [0.0];
+        total(a, b, c, d, e, f, g, h, i, &mut out).run(&device, ..)?;
+        assert_eq!(out[0], (0..144).fold(0.0, |sum, x| 0.5 * sum + f64::from(x)));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_device_that_holds_only_later_elements_forms_no_pointer_before_them() -> Result<()> {
+    #[kernel]
+    fn shift(from: &[Float4], to: &mut Float4) {
+        *to = from[global_id(0)] + Float4::splat(from[global_id(0)].y);
+    }
+    let device = opencl!();
+    if !is_rerun() {
+        let folder = tempfile::tempdir().unwrap();
+        output_of(rerun().env("OXCL_DUMP", folder.path()));
+        let mut texts =
+            folder.path().read_dir().unwrap().map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap());
+        assert!(texts.any(|text| text.contains("_offset >> 2") && !text.contains("from += ")));
+        return Ok(());
+    }
+    let group = DeviceGroup::new([device.clone(), device])?;
+    let from: Vec<_> = (0..4000).map(|i| Float4::new(0.0, i as f32, 1.0, 2.0)).collect();
+    let mut to = vec![Float4::splat(0.0); from.len()];
+    shift(&from, &mut to).run(&group, ..)?;
+    assert!(from.iter().zip(to).all(|(from, to)| to == *from + Float4::splat(from.y)));
+    Ok(())
+}
+
+#[cfg(target_os = "linux")]
+mod stacks {
+    use std::os::unix::process::CommandExt;
+
+    use super::*;
+    use crate::common::harness::assert_error;
+
+    #[kernel]
+    fn keep_array(x: &mut u32) {
+        let (i, mut own) = (global_id(0), [0; 2048]);
+        for k in 0..2048 {
+            own[(k * 7 + i) % 2048] = k as u32;
+        }
+        barrier();
+        *x = own[i * 31 % 2048];
+    }
+
+    #[device]
+    fn halve(x: &mut f64) -> [f64; 4] {
+        let mut next = || {
+            *x = *x * 0.5 + 1.25;
+            *x
+        };
+        [next(), next(), next(), next()]
+    }
+
+    #[kernel]
+    fn keep_values(x: &mut f64) {
+        let mut next = || (halve(x), halve(x), halve(x), halve(x));
+        let kept = [next(), next(), next(), next(), next()];
+        barrier();
+        let use_up = |sum: f64, [a, b, c, d]: [f64; 4]| (((sum * a + 1.0) * b).fract() * c) * d;
+        let use_up = |sum, (a, b, c, d)| use_up(use_up(use_up(use_up(sum, a), b), c), d);
+        *x = use_up(use_up(use_up(use_up(use_up(*x, kept[4]), kept[3]), kept[2]), kept[1]), kept[0]);
+    }
+
+    #[test]
+    fn a_group_that_would_overflow_pocls_stack_is_refused() -> Result<()> {
+        let device = opencl!();
+        if device.info().pocl_version().is_none() {
+            return Ok(());
+        } else if !is_rerun() {
+            // What threads also get under `ulimit -s unlimited`, which a test may not have the right to set.
+            let small = libc::rlimit { rlim_cur: 2 << 20, rlim_max: 2 << 20 };
+            // SAFETY: the call only reads its argument, and is safe between `fork` and `exec`.
+            let limit = move || {
+                if unsafe { libc::setrlimit(libc::RLIMIT_STACK, &small) } == 0 {
+                    Ok(())
+                } else {
+                    Err(std::io::Error::last_os_error())
+                }
+            };
+            // SAFETY: as above.
+            unsafe { output_of(rerun().pre_exec(limit)) };
+            return Ok(());
+        }
+        assert_error!(keep_array(&mut [0; 256]).group_size(256).run(&device, ..), Grid, "stacks", "private data of 1");
+        assert_error!(keep_values(&mut [0.0; 4096]).group_size(4096).run(&device, ..), Grid, "stacks");
+        let [mut expected, mut found] = [[0; 176]; 2];
+        keep_array(&mut expected).group_size(176).run(&Device::host(), ..)?;
+        keep_array(&mut found).group_size(176).run(&device, ..)?;
+        assert_eq!(found, expected);
+        Ok(())
+    }
+}
