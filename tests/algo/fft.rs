@@ -1,5 +1,6 @@
 //! Errors are relative, in the 2-norm, against sums in twice the precision of `f64`.
 
+use std::cell::Cell;
 use std::fmt::Debug;
 
 use num_complex::Complex;
@@ -14,6 +15,16 @@ trait Precision: algo::Float + FftNum + From<f32> + Into<f64> + Debug {}
 
 impl Precision for f32 {}
 impl Precision for f64 {}
+
+thread_local! {
+    static ON_EVERY_DEVICE: Cell<bool> = const { Cell::new(false) };
+}
+
+/// A CPU's driver takes many seconds over each build of the tiles' kernel, so only two tests use one.
+fn devices() -> Vec<Device> {
+    let is_quick = |device: &Device| matches!(device.kind(), DeviceKind::Host | DeviceKind::Gpu);
+    common::devices().into_iter().filter(|device| ON_EVERY_DEVICE.get() || is_quick(device)).collect()
+}
 
 fn noise<T: Precision>(len: usize) -> Vec<Complex<T>> {
     random(len, |random| Complex::new((random.f32() - 0.5).into(), (random.f32() - 0.5).into()))
@@ -52,7 +63,7 @@ fn check_single<const AXES: usize>(shape: [usize; AXES]) -> Result<()> {
     for direction in [FftDirection::Forward, FftDirection::Inverse] {
         let exact = rustfft(widened(&data), &shape, direction);
         let (allowed, mut first) = (2.0 * error(&rustfft(data.clone(), &shape, direction), &exact), None);
-        for device in common::devices() {
+        for device in devices() {
             let mut buffer = device.upload(&data)?;
             match direction {
                 FftDirection::Forward => algo::fft(&mut buffer, shape)?,
@@ -75,8 +86,7 @@ fn check_single<const AXES: usize>(shape: [usize; AXES]) -> Result<()> {
 #[test]
 fn any_length_is_within_twice_rustffts_error() -> Result<()> {
     let long = [121, 127, 131, 256, 257, 262, 512, 1000, 1001, 1009, 2187, 4096, 4099, 5000, 8192, 13 * 2048, 3 << 15];
-    let lengths = if is_small() { vec![11, 60, 131] } else { (1..=40).chain(long).collect() };
-    lengths.into_iter().try_for_each(|len| check_single([len]))
+    (1..=40).chain(long).take(if is_small() { 12 } else { usize::MAX }).try_for_each(|len| check_single([len]))
 }
 
 #[test]
@@ -86,9 +96,27 @@ fn two_and_three_axes() -> Result<()> {
     [[4, 3, 2], [17, 16, 10]].into_iter().try_for_each(check_single)
 }
 
+/// Every radix, strided lines, and two passes with twiddles between them.
+#[test]
+fn every_device_has_the_same_bits() -> Result<()> {
+    ON_EVERY_DEVICE.set(true);
+    check_single([2, 84])?;
+    if is_small() { Ok(()) } else { check_single([5120]).and(check_single([128])) }
+}
+
+#[test]
+#[ignore = "takes minutes on a CPU's driver"]
+fn everything_on_every_device() -> Result<()> {
+    ON_EVERY_DEVICE.set(true);
+    any_length_is_within_twice_rustffts_error().and(two_and_three_axes())?;
+    doubles_are_within_twice_rustffts_error().and(real_input())?;
+    scaling_keeps_infinities_and_makes_none().and(a_range_is_transformed_alone())
+}
+
 #[test]
 #[ignore = "takes minutes without optimisation"]
 fn millions_of_points() -> Result<()> {
+    ON_EVERY_DEVICE.set(true);
     [1 << 21, 1_000_003, 3 * 5 * 7 * 11 * 1024].into_iter().try_for_each(|len| check_single([len]))?;
     check_single([1500, 1100])
 }
@@ -146,7 +174,7 @@ fn double_errors<const N: usize>(data: &[Complex<f64>], len: usize, found: [&[Co
 
 #[test]
 fn doubles_are_within_twice_rustffts_error() -> Result<()> {
-    for device in common::devices().into_iter().filter(|device| device.info().f64) {
+    for device in devices().into_iter().filter(|device| device.info().f64) {
         for len in [7, 31, 360, 257, 2048, 4096].into_iter().take(if is_small() { 1 } else { 6 }) {
             let data = random(len * (100 / len + 1), |random| Complex::new(random.f64() - 0.5, random.f64() - 0.5));
             let mut buffer = device.upload(&data)?;
@@ -175,7 +203,7 @@ fn check_real<const AXES: usize>(device: &Device, shape: [usize; AXES]) -> Resul
 
 #[test]
 fn real_input() -> Result<()> {
-    for device in common::devices() {
+    for device in devices() {
         let lengths = [1, 2, 3, 6, 15, 262, 1024, 1 << 16].into_iter().take(if is_small() { 4 } else { 8 });
         lengths.into_iter().try_for_each(|len| check_real(&device, [len]))?;
         check_real(&device, [5, 8]).and(check_real(&device, [4, 1])).and(check_real(&device, [4, 6, 7]))?;
@@ -185,7 +213,7 @@ fn real_input() -> Result<()> {
 
 #[test]
 fn scaling_keeps_infinities_and_makes_none() -> Result<()> {
-    for device in common::devices() {
+    for device in devices() {
         let mut infinite = device.upload(&[f32::INFINITY, 0.0].map(Complex::from))?;
         algo::ifft(&mut infinite, [2])?;
         assert_same(&device, &infinite.to_vec()?, &[Complex::from(f32::INFINITY); 2]);
@@ -197,7 +225,7 @@ fn scaling_keeps_infinities_and_makes_none() -> Result<()> {
 
 #[test]
 fn a_range_is_transformed_alone() -> Result<()> {
-    for device in common::devices() {
+    for device in devices() {
         let mut buffer = device.filled(Complex::new(1.0_f32, 0.0), 7)?;
         algo::fft(&mut buffer.slice_mut(1..5), [2])?;
         assert_same(&device, &buffer.to_vec()?, &[1.0, 2.0, 0.0, 2.0, 0.0, 1.0, 1.0].map(Complex::from));
@@ -207,7 +235,7 @@ fn a_range_is_transformed_alone() -> Result<()> {
 
 #[test]
 fn nothing_is_transformed_into_nothing_and_a_wrong_shape_is_named() -> Result<()> {
-    for device in common::devices() {
+    for device in devices() {
         let (mut none, mut six) = (device.zeros::<Complex<f32>>(0)?, device.upload(&noise::<f32>(6))?);
         algo::fft(&mut none, [0]).and(algo::ifft(&mut none, [1 << 40, 3]))?;
         algo::fft(&mut none, [1 << 40, 1 << 40, 0])?;

@@ -3,11 +3,19 @@
 use crate::prelude::*;
 
 /// A place in a tile, or a count of them, as it is. With its bound stated, the compiler's proofs are trivial and do not
-/// depend on the launch, so there is one build.
+/// depend on the launch.
 #[device]
 #[inline]
 pub fn small(number: u32) -> u32 {
     number & 0x1fff
+}
+
+/// The quotient and the remainder. The compiler would fit `%` to each launch's sizes, at the cost of another build.
+#[device]
+#[inline]
+fn divide(number: usize, stride: usize) -> (usize, usize) {
+    let quotient = number / stride.max(1);
+    (quotient, number.wrapping_sub(quotient.wrapping_mul(stride)))
 }
 
 /// Divides the numbers of a tile by a multiplication.
@@ -72,15 +80,15 @@ impl Lines {
     /// The address of a point of a line, and the distance to one that is `step` further. `end` bounds both for the proofs.
     #[inline]
     pub fn addresses(self, [line, point, step]: [u32; 3], stride: usize, end: usize) -> (usize, usize) {
-        let (line, stride) = (self.in_buffer(line), stride.max(1));
-        let row = (line / stride).wrapping_mul(self.len.get() as usize).wrapping_add(point as usize);
-        (row.wrapping_mul(stride).wrapping_add(line % stride).min(end), stride.wrapping_mul(step as usize).min(end))
+        let (block, column) = divide(self.in_buffer(line), stride);
+        let row = block.wrapping_mul(self.len.get() as usize).wrapping_add(point as usize);
+        (row.wrapping_mul(stride).wrapping_add(column).min(end), stride.wrapping_mul(step as usize).min(end))
     }
 
     /// The row of twiddles for a line, unless this is the last pass, which has none.
     #[inline]
     pub fn row(self, line: u32) -> Option<usize> {
-        let (source, target) = (self.source_stride.max(1), self.target_stride.max(1));
-        if source > target { Some(self.in_buffer(line) % source / target) } else { None }
+        let (source, target) = (self.source_stride, self.target_stride);
+        if source > target { Some(divide(divide(self.in_buffer(line), source).1, target).0) } else { None }
     }
 }

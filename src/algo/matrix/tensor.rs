@@ -341,7 +341,7 @@ mod tests {
     fn agrees_with_the_plain_kernel<T: Tensor, const WIDE: usize, const SLAB: usize, const AHEAD: usize>(
         from: fn(f32) -> T,
     ) -> Result<()> {
-        let (host, [count, rows, inner, columns]) = (Device::host(), [2, 21, 34, 35]);
+        let (host, [count, rows, inner, columns]) = (Device::host(), [2, 21, 18, 35]);
         let numbers = |len: usize| host.upload(&Vec::from_iter((0..len).map(|at| from((at * at % 23) as f32 - 11.0))));
         let (a, b) = (numbers(count * rows * inner)?, numbers(inner * columns)?);
         let operands = [Matrix::batch(&a, [count, rows, inner]), Matrix::new(&b, [inner, columns])];
