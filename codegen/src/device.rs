@@ -81,6 +81,14 @@ pub struct DeviceSpec {
     pub bandwidth_per_unit: f32,
     /// The cycles that a load from main memory takes.
     pub latency_cycles: f32,
+    /// The cycles from one instruction to the next that needs its result.
+    pub dependent_cycles: f32,
+    /// The cycles of a barrier, with the trip through local memory that it is for.
+    pub barrier_cycles: f32,
+    /// The time that even an empty launch takes.
+    pub launch_seconds: f32,
+    /// The most bytes that a thread moves with one access.
+    pub access_bytes: usize,
     /// The least that main memory moves for an access.
     pub sector_bytes: usize,
     /// The size of a cache line.
@@ -116,6 +124,10 @@ impl DeviceSpec {
         clock_hz: 1.98e9,
         bandwidth_per_unit: 3.35e12 / 132.0,
         latency_cycles: 600.0,
+        dependent_cycles: 4.0,
+        barrier_cycles: 80.0,
+        launch_seconds: 5e-6,
+        access_bytes: 16,
         sector_bytes: 32,
         line_bytes: 128,
     };
@@ -159,6 +171,8 @@ impl DeviceSpec {
         operations_per_cycle: 16.0,
         clock_hz: 3e9,
         latency_cycles: 300.0,
+        launch_seconds: 20e-6,
+        access_bytes: 32,
         ..Self::VEGA_8
     };
 

@@ -67,15 +67,40 @@ fn a_row_is_kept_between_a_maximum_a_sum_and_a_map() {
 }
 
 #[kernel]
+fn share_out(input: &[f32], output: &mut [f32], n: usize) {
+    let start = global_id(0) * n;
+    let (row, shares) = (&input[start..start + n], &mut output[start..start + n]);
+    let (mut largest, mut total) = (0, 0.0);
+    for j in 1..n {
+        if row[j] > row[largest] {
+            largest = j;
+        }
+    }
+    for (share, value) in shares.iter_mut().zip(row) {
+        *share = value.abs() + largest as f32;
+        total += *share;
+    }
+    shares.iter_mut().for_each(|share| *share /= total);
+}
+
+#[test]
+fn a_best_is_found_by_its_position_and_a_row_is_updated_in_place() {
+    compare(KEPT, &["would load again", "is regrouped", "keeps a row"], |input, output, n| share_out(input, output, n));
+}
+
+#[kernel]
 fn smooth(input: &[f32], output: &mut [f32], n: usize) {
     let row = global_id(0) * n;
     for j in 1..n {
         output[row + j] = 0.75 * output[row + j - 1] + input[row + j];
     }
+    for j in 1..n {
+        output[row + j - 1] -= output[row + j];
+    }
 }
 
 #[test]
-fn a_recurrence_through_memory_has_its_rows_staged() {
+fn loops_that_read_the_last_element_or_the_next_have_their_rows_staged() {
     compare(ROWS, &["staged both ways"], |input, output, n| smooth(input, output, n));
 }
 
@@ -126,6 +151,19 @@ fn groups_agree_on_the_last_of_equal_bests() {
     compare(PARTS, &["across groups"], |input, output, n| last_least(input, output, n));
 }
 
+/// In the longest rows, work-item 4 meets a NaN.
+#[kernel]
+fn largest(input: &[f32], output: &mut [f32], n: usize) {
+    let i = global_id(0);
+    let row = input[i * n..][..n].iter().map(|value| if i == 4 && n > 60 { value.sqrt() } else { *value });
+    output[i] = row.enumerate().max_by(|a, b| a.1.partial_cmp(&b.1).unwrap()).map_or(-1.0, |(j, _)| j as f32);
+}
+
+#[test]
+fn an_owner_reports_a_comparison_that_fails_in_its_fold() {
+    compare(ROWS, &["folded in order"], |input, output, n| largest(input, output, n));
+}
+
 #[kernel]
 fn push(input: &[f32], output: &mut [f32]) {
     let i = global_id(0);
@@ -139,6 +177,35 @@ fn push(input: &[f32], output: &mut [f32]) {
 #[test]
 fn only_the_written_fields_of_staged_structs_go_back() {
     compare(STRUCTS, &["structs of `output`"], |input, output, _| push(input, output));
+}
+
+#[device]
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Walker {
+    place: [f32; 2],
+    steps: i32,
+    id: u32,
+    speed: f32,
+}
+
+#[kernel]
+fn walk(walker: &mut Walker) {
+    walker.place[1] += walker.speed * walker.place[0];
+    walker.steps -= (walker.id % 3) as i32;
+}
+
+#[test]
+fn fields_of_several_types_are_staged_as_their_bits() {
+    let Some(device) = crate::common::opencl() else { return };
+    // The ids have the bits of signalling NaNs.
+    let walker = |i: u32| Walker { place: [i as f32, 0.5], steps: -7, id: 0x7F80_0001 + i, speed: 0.3 };
+    let [mut found, mut expected] = [(); 2].map(|()| (0..37).map(walker).collect::<Vec<_>>());
+    force(cooperative_variants(1)[STRUCTS], || {
+        assert!(walk(&mut found).explain(&device, 37).unwrap().applied[0].contains("the structs of"));
+        walk(&mut found).run(&device, 37).unwrap();
+    });
+    walk(&mut expected).run(&Device::host(), 37).unwrap();
+    assert_eq!(found, expected);
 }
 
 #[kernel(fast_math)]

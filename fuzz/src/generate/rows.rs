@@ -23,6 +23,10 @@ const LOOPS: &[&str] = &[
     "let (mut best, mut found) = (b[0], n);\nfor j in 0..n {\nif a[AT] $[< <= > >=] best { best = a[AT]; found = j; }\n}\n$(take b[found])",
     "for j in links[i] as usize..(links[i] + links[i + 1]) as usize {\n$(take a[links[j] as usize])\n}",
     "for part in 0..$[2 (i%3)] {\nfor j in 0..n {\n$(take a[AT + part])\n}\n}",
+    "let at = |j: usize| AT;\nfor j in 1..n {\nout[at(j - 1)] = out[at(j)].$[min max](a[at(j)] as NUMBER);\n}",
+    "let (at, mut found) = (|j: usize| AT, 0);\nfor j in 1..n {\nif a[at(j)] $[< >=] a[at(found)] { found = j; }\n}\n$(take b[found])",
+    "let at = |j: usize| i * n + j;\nfor j in 0..n {\n$(take a[at(j)])\n}\nfor j in 0..n {\nout[AT] = (a[at(j)] as NUMBER).max(sum);\n}",
+    "for j in 0..n {\nlet term = a[AT];\nout[AT] = term as NUMBER;\n$(take term)\n}\nfor j in 0..n {\nout[AT] = out[AT].min(sum);\n}",
     "if i % 3 == 1 { return; }",
 ];
 

@@ -3,25 +3,21 @@
 
 use rustc_hash::FxHashMap;
 
+use super::Case;
 use super::profile::cost;
 use crate::analysis::access::{AccessKind, Along, Summary};
 use crate::analysis::launch::{Constants, Numbers};
 use crate::device::DeviceSpec;
 use crate::ir::*;
-use crate::schedule::Schedule;
+
 use crate::schedule::steps::cooperate::choose::is_checked_copy;
-use crate::schedule::steps::{Step, Tile};
 
 /// How many iterations a loop is taken to have if nothing says.
 const USUAL_ITERATIONS: f32 = 16.0;
-/// A loop with no more iterations is written out, so what it loads can stay in registers.
-const SHORT_ITERATIONS: f32 = 16.0;
-/// The cycles from one instruction to the next that needs its result.
-pub(super) const DEPENDENT_CYCLES: f32 = 4.0;
-/// The widest access, in bytes.
-const WIDEST: u64 = 16;
-/// Structs up to this many bytes have their neighbouring fields accessed as one.
-const STRUCT_BYTES: u64 = 256;
+
+/// A load takes this many times as long while the memory is busy.
+pub(super) const CONGESTION: f32 = 2.5;
+
 /// Starting a run of bytes in main memory takes as long as moving this many sectors.
 const RUN_START_SECTORS: f32 = 1.5;
 /// How much longer than the mean the longest loop of a warp is taken to be, where lengths come from memory.
@@ -60,6 +56,8 @@ pub(super) struct Transfer {
     pub times: f32,
     /// The bytes from it to that of the next work-item, if that is even.
     pub across: Option<u64>,
+    /// The same for the next row of work-items.
+    pub down: Option<u64>,
     /// The same for each loop around it, outermost first.
     pub along: Vec<(Label, Option<u64>)>,
     /// What the whole launch moves for it in main memory.
@@ -77,8 +75,9 @@ pub(super) struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    pub fn of(kernel: &'a Kernel, summary: &Summary, launch: &dyn Numbers, device: &'a DeviceSpec) -> Self {
-        let (extent, inputs) = (launch.extent(), |input| launch.input(input));
+    pub fn of(kernel: &'a Kernel, summary: &Summary, launch: &dyn Numbers, case: &Case<'a>) -> Self {
+        let (device, inputs) = (case.device, |input| launch.input(input));
+        let extent = [0, 1, 2].map(|axis| launch.extent()[axis].max(case.extent[axis]));
         let work_items = extent.iter().product::<usize>() as f32;
         let mut survey = Self { kernel, device, work_items, transfers: Vec::new(), loops: FxHashMap::default() };
         let size = |memory: Memory| match kernel.memories[memory].space {
@@ -105,11 +104,12 @@ impl<'a> Survey<'a> {
                 writes: access.kind.writes(),
                 times: 0.0,
                 across: stride(Along::Axis(0)),
+                down: stride(Along::Axis(1)),
                 along: access.loops.iter().map(|&label| (label, stride(Along::Loop(label)))).collect(),
                 traffic: 0.0,
             });
         }
-        let middle = Constants::at(kernel, launch, &extent.map(|size| size as u64 / 2));
+        let middle = Constants::at(kernel, launch, &launch.extent().map(|size| size as u64 / 2));
         walk(&kernel.body, &mut |Statement { kind, .. }| {
             let (Some(label), true) = (kind.label(), kind.is_loop()) else { return };
             let known =
@@ -172,7 +172,7 @@ impl<'a> Survey<'a> {
             |unit: usize| stride.map_or(lanes, |stride| (lanes * stride as f32 / unit as f32).ceil().clamp(1.0, lanes));
         match writes && stride.is_none_or(|stride| stride > bytes) {
             // A store goes through to the next cache, a sector at a time.
-            true => touched(self.device.sector_bytes) * (1.0 + bytes as f32 / 3.0),
+            true => touched(self.device.sector_bytes) * (1.0 + 4.0 * bytes as f32 / self.device.sector_bytes as f32),
             false => touched(self.device.line_bytes),
         }
     }
@@ -180,52 +180,5 @@ impl<'a> Survey<'a> {
     /// A compute unit's share of `traffic` that moves in runs of this many bytes.
     pub fn bytes(&self, traffic: f32, run: f32) -> f32 {
         traffic * (1.0 + RUN_START_SECTORS * self.device.sector_bytes as f32 / run) / self.device.compute_units as f32
-    }
-
-    /// The demand of a schedule in which no threads cooperate. The arguments in `staged` count as if they did.
-    pub fn alone(&self, schedule: &Schedule, staged: &[Memory]) -> Demand {
-        let (device, tile) = (self.device, schedule.steps.tile().unwrap_or(Tile::ONE));
-        let unroll =
-            schedule.steps.iter().find_map(|step| if let Step::Unroll(unroll) = step { Some(unroll.0) } else { None });
-        let (unroll, lanes) = (unroll.unwrap_or(1) as f32, self.work_items.min(device.lanes as f32));
-        let warps = (self.work_items / lanes / device.compute_units as f32).ceil();
-        let unevenness = if self.loops.values().any(|&(_, is_uneven)| is_uneven) { UNEVENNESS } else { 1.0 };
-        let work = self.work(&self.kernel.body) * unevenness;
-        let mut demand = Demand { instructions: warps * work, path: work, ..Demand::default() };
-        let mut waits: FxHashMap<Option<Label>, f32> = FxHashMap::default();
-        for transfer in &self.transfers {
-            let (is_read_only, times) =
-                (self.kernel.memories[transfer.memory].is_read_only(), self.unhoisted(transfer));
-            let walks = transfer.along.iter().any(|&(_, stride)| stride == Some(transfer.bytes));
-            let is_struct = transfer.across.is_some_and(|across| (1..=STRUCT_BYTES).contains(&across));
-            let stride = transfer.across.map(|across| across.saturating_mul(tile.adjacent.into()));
-            let width =
-                stride.filter(|_| walks || is_struct).map_or(0, |stride| 1 << (stride | WIDEST).trailing_zeros());
-            let width = width.max(transfer.bytes);
-            let passes = match staged.contains(&transfer.memory) {
-                true => 4.0,
-                false => self.passes(transfer.writes, width, stride, lanes) * (transfer.bytes as f32 / width as f32),
-            };
-            demand.passes += warps * times * passes;
-            let run = if walks && !is_struct { unroll * transfer.bytes as f32 } else { f32::INFINITY };
-            demand.bytes += self.bytes(transfer.traffic, run.max(device.sector_bytes as f32));
-            // A load from what the kernel writes cannot go ahead of the stores before it.
-            let wait = waits.entry(transfer.along.last().map(|&(label, _)| label)).or_default();
-            *wait = wait.max(if transfer.writes { 0.0 } else { times / if is_read_only { unroll } else { 1.0 } });
-        }
-        demand.path += waits.values().sum::<f32>() * unevenness * device.latency_cycles;
-        demand.path *= (warps * lanes / device.threads_per_unit as f32).max(1.0);
-        demand
-    }
-
-    /// How often a transfer is made, once it has left the loops that do not change it.
-    fn unhoisted(&self, transfer: &Transfer) -> f32 {
-        let iterations = |label: &Label| self.loops[label].0.max(1.0);
-        let is_read_only = self.kernel.memories[transfer.memory].is_read_only();
-        let vanishes =
-            |&&(label, stride): &&(Label, Option<u64>)| stride == Some(0) || iterations(&label) <= SHORT_ITERATIONS;
-        let left =
-            transfer.along.iter().rev().take_while(vanishes).filter(|(_, stride)| is_read_only && *stride == Some(0));
-        transfer.times / left.map(|(label, _)| iterations(label)).product::<f32>()
     }
 }

@@ -1,5 +1,12 @@
-//! What is likely to run fast on each kind of device, judged from a kernel's profile and the size of its grid.
+//! What is likely to run fast: schedules are ranked by the time that a kernel's accesses and the device's description give.
+//!
+//! | Module | Estimates |
+//! |---|---|
+//! | `profile`, `estimate` | what a work-item does in this launch |
+//! | `cpu`; `gpu`, `alone` | tiles of work-items for each thread |
+//! | `staging`, `sharing`, `structs`, `gathering` | the steps in which the threads of a group cooperate |
 
+mod alone;
 mod cpu;
 mod estimate;
 mod gathering;
@@ -15,16 +22,22 @@ use super::geometry::USUAL_GROUP_THREADS;
 use super::steps::Tile;
 use super::steps::tile::TILED;
 use super::steps::tile::obstacle::obstacle;
-use super::{Grouping, Refusal, Schedule};
+use super::{Grouping, Refusal, Schedule, Step};
 use crate::analysis::access::Summary;
 use crate::analysis::launch::Numbers;
 use crate::device::DeviceSpec;
 use crate::ir::Kernel;
+use crate::sort::sort_by_key;
 
 /// The most statements that a tile may have, which bounds the time to build it.
 const MAX_TILE_STATEMENTS: usize = 6000;
 /// The most private memory that a tile may have.
 const MAX_TILE_BYTES: usize = 256;
+
+/// The part of its time that a tile must save for each doubling of its size, since its code and its edges grow.
+const DOUBLING_GAIN: f32 = 0.015;
+/// How many tiles the tuner gets.
+const TILES_TRIED: usize = 4;
 
 /// What the cost model proposes.
 #[derive(Debug)]
@@ -76,24 +89,10 @@ struct Case<'a> {
 
 /// The candidates for a prepared kernel, on grids from this extent to twice as long along each axis.
 pub fn candidates(kernel: &Kernel, launch: &dyn Numbers, extent: [usize; 3], device: &DeviceSpec) -> Candidates {
-    let case = Case { kernel, device, profile: &Profile::of(kernel, launch), extent, obstacle: obstacle(kernel) };
-    let mut candidates = if device.is_cpu() { cpu::candidates(&case) } else { gpu::candidates(&case) };
-    if !device.is_cpu() && case.obstacle.is_none() {
-        staging::propose(&case, launch, &mut candidates);
-        gathering::propose(&case, launch, &mut candidates);
-    }
-    // Without a loop or a scattered access, there is nothing that a group could do better.
-    let may_gain = case.profile.turns > 0.0 || case.profile.has_gaps;
-    if !device.is_cpu() && case.obstacle.is_none() && may_gain && candidates.schedules.len() > 1 {
-        let mut summary = Summary::of(kernel);
-        let survey = Survey::of(kernel, &summary, launch, device);
-        if !survey.loops.is_empty() {
-            sharing::propose(&case, &survey, launch, &mut candidates);
-        }
-        if candidates.schedules[0].steps.grouping() != Grouping::Whole {
-            structs::propose(&case, &survey, &mut summary, launch, &mut candidates);
-        }
-    }
+    let summary = Summary::of(kernel);
+    let profile = &Profile::of(kernel, &summary, launch);
+    let case = Case { kernel, device, profile, extent, obstacle: obstacle(kernel) };
+    let mut candidates = if device.is_cpu() { cpu::candidates(&case) } else { for_gpu(&case, summary, launch) };
     let mut seen = Vec::new();
     candidates.schedules.retain(|&schedule| {
         seen.push(schedule);
@@ -102,19 +101,64 @@ pub fn candidates(kernel: &Kernel, launch: &dyn Numbers, extent: [usize; 3], dev
     candidates
 }
 
+fn for_gpu(case: &Case, summary: Summary, launch: &dyn Numbers) -> Candidates {
+    let (survey, obvious) = (Survey::of(case.kernel, &summary, launch, case), gpu::obvious(case));
+    let has_choice = obvious.is_none();
+    let mut candidates = obvious.unwrap_or_else(|| gpu::candidates(case, &survey));
+    if case.obstacle.is_some() {
+        return candidates;
+    }
+    let alone = candidates.schedules[0];
+    let staged = staging::propose(case, launch, &mut candidates);
+    gathering::propose(case, launch, &mut candidates);
+    let gathers = candidates.schedules[0].steps.iter().any(|step| matches!(step, Step::Gather(_)));
+    if has_choice && !gathers {
+        let mut best = staged.unwrap_or_else(|| survey.alone(&alone, &[]).seconds(case.device));
+        if case.profile.has_gaps && staged.is_none() {
+            best = structs::propose(case, summary, launch, alone, &mut candidates).unwrap_or(best);
+        }
+        if !survey.loops.is_empty() && (case.profile.turns > 0.0 || case.profile.has_gaps) {
+            sharing::propose(case, &survey, launch, best, &mut candidates);
+        }
+    }
+    candidates
+}
+
+/// `from`, and its doublings up to `to`.
+fn powers(from: u32, to: u32) -> impl Iterator<Item = u32> {
+    std::iter::successors(Some(from.max(1)), |power| power.checked_mul(2)).take_while(move |&power| power <= to)
+}
+
+/// What the time of a tile counts for, if it has this many `copies` of the code.
+fn with_growth(time: f32, copies: u32) -> f32 {
+    time * (1.0 + DOUBLING_GAIN * copies.ilog2() as f32)
+}
+
+/// The fastest of the `tiles` that fit, in order, with no tile among them; and whether a faster one does not fit.
+fn fastest_tiles(tiles: Vec<Tile>, fits: impl Fn(Tile) -> bool, time: impl Fn(Tile) -> f32) -> (Vec<Tile>, bool) {
+    let all = std::iter::once(Tile::ONE).chain(tiles.into_iter().filter(|&tile| tile != Tile::ONE));
+    let mut timed: Vec<_> = all.map(|tile| (time(tile), tile)).collect();
+    sort_by_key(&mut timed, |(time, _)| time.to_bits());
+    let fits = |tile: &Tile| *tile == Tile::ONE || fits(*tile);
+    let mut fastest: Vec<Tile> = timed.iter().map(|&(_, tile)| tile).filter(fits).take(TILES_TRIED).collect();
+    fastest.extend((!fastest.contains(&Tile::ONE)).then_some(Tile::ONE));
+    (fastest, !fits(&timed[0].1))
+}
+
 /// The group for threads that run one work-item each.
 pub fn usual_group(rank: u8, device: &DeviceSpec) -> [usize; 2] {
     match rank {
         _ if device.is_cpu() => cpu::GROUP,
         1 => [USUAL_GROUP_THREADS, 1],
-        _ => [32, 8],
+        _ => [device.lanes.min(USUAL_GROUP_THREADS), (USUAL_GROUP_THREADS / device.lanes).max(1)],
     }
 }
 
 impl Schedule {
     /// The same in smaller groups, if its own would leave compute units idle on a grid of just this extent.
     pub fn balanced(self, extent: [usize; 3], device: &DeviceSpec) -> Self {
-        if self.group != gpu::LARGE_GROUP || device.is_cpu() || self.steps.grouping() == Grouping::Whole {
+        let is_largest = self.group == [device.max_group_threads, 1] && self.group[0] > USUAL_GROUP_THREADS;
+        if !is_largest || device.is_cpu() || self.steps.grouping() == Grouping::Whole {
             return self;
         }
         let groups = self.steps.threads(extent, self.group).iter().product::<usize>().div_ceil(self.group[0]);

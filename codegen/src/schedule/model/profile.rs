@@ -35,8 +35,7 @@ pub struct Profile {
     pub shared_loads: [f32; 2],
     /// The part of `loads` that are far from those of the next work-item along x.
     pub scattered_loads: f32,
-    /// The most loads from one read-only argument outside long loops: the points of a stencil.
-    pub stencil_points: f32,
+
     /// The least distance in bytes from an access to that of the next work-item along x, if any is near.
     pub step_bytes: Option<u32>,
     /// Whether an access neither adjoins that of the next work-item along x nor is the same.
@@ -55,8 +54,8 @@ pub struct Profile {
 
 impl Profile {
     /// The profile of a prepared kernel in one launch.
-    pub fn of(kernel: &Kernel, launch: &dyn Numbers) -> Self {
-        let (summary, mut kernel) = (Summary::of(kernel), kernel.clone());
+    pub fn of(kernel: &Kernel, summary: &Summary, launch: &dyn Numbers) -> Self {
+        let mut kernel = kernel.clone();
         crate::schedule::structure::structure_exits(&mut kernel);
         let (known, varying) =
             (Constants::of(&kernel, launch), Varying::of(&kernel, &kernel.body, X | Y, Votes::default()));
@@ -64,8 +63,8 @@ impl Profile {
             Self { size: count_statements(&kernel.body), private_bytes: private_bytes(&kernel), ..Self::default() };
         let (body, places) = (std::mem::take(&mut kernel.body), FxHashMap::default());
         let mut profiler = Profiler { kernel, known, varying, places, profile };
-        profiler.block(&body, Place { times: 1.0, divergent: false, in_long_loop: false });
-        profiler.accesses(&summary, launch);
+        profiler.block(&body, Place { times: 1.0, divergent: false });
+        profiler.accesses(summary, launch);
         profiler.profile
     }
 }
@@ -84,7 +83,6 @@ struct Profiler {
 struct Place {
     times: f32,
     divergent: bool,
-    in_long_loop: bool,
 }
 
 impl Profiler {
@@ -110,7 +108,6 @@ impl Profiler {
             let inside = Place {
                 times: (place.times * turns).min(1e12),
                 divergent: place.divergent || (kind.label().is_some() && self.varying.diverges(kind)),
-                in_long_loop: place.in_long_loop || long,
             };
             kind.blocks().for_each(|inner| self.block(inner, inside));
         }
@@ -118,8 +115,7 @@ impl Profiler {
 
     fn accesses(&mut self, summary: &Summary, launch: &dyn Numbers) {
         let (kernel, profile) = (&self.kernel, &mut self.profile);
-        // For each memory, its loads outside long loops.
-        let mut points = vec![0.0; kernel.memories.len()];
+
         let is_plain =
             |access: &&Access| kernel.is_global(access.memory) && !matches!(access.kind, AccessKind::Atomic(_));
         for &Access { id, memory, kind, ty, index, .. } in summary.accesses.iter().filter(is_plain) {
@@ -140,13 +136,8 @@ impl Profiler {
                 for (shared, step) in profile.shared_loads.iter_mut().zip(steps) {
                     *shared += if step == Some(0) { place.times } else { 0.0 };
                 }
-                if let (Some(step @ 1..), false) = (steps[0], place.in_long_loop) {
-                    // The fields of one element are one point.
-                    points[memory.index()] += place.times * (ty.bytes() as f32 / step as f32).min(1.0);
-                }
             }
         }
-        profile.stencil_points = points.into_iter().fold(0.0, f32::max);
     }
 }
 

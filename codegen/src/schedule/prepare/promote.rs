@@ -80,9 +80,10 @@ impl Rewriter for Promoter {
         };
         let order = if counted.walk == Walk::UpInclusive { CompareOp::Le } else { CompareOp::Lt };
         let runs = out.value(Scalar::Bool, Expr::Compare(order, counted.start, counted.end));
+        let known: Vec<_> = elements.iter().map(|&element| just_stored(out, element)).collect();
         let promoted = out.nested(|out| {
-            for (&(place, ty), &var) in elements.iter().zip(&vars) {
-                let before = out.value(ty, Expr::Load(place));
+            for ((&(place, ty), &var), known) in elements.iter().zip(&vars).zip(known) {
+                let before = known.unwrap_or_else(|| out.value(ty, Expr::Load(place)));
                 out.push(Stmt::Set(var, before));
             }
             out.keep(statement);
@@ -97,6 +98,13 @@ impl Rewriter for Promoter {
             out.push(Stmt::If(runs, promoted, Block::new()));
         }
     }
+}
+
+/// What the block has stored to an element, if only arithmetic and loads have followed.
+fn just_stored(out: &Builder, wanted: Element) -> Option<Operand> {
+    let last = out.block.iter().rfind(|it| !matches!(&it.kind, Stmt::Let(_, expr) if !expr.has_effect()))?;
+    let Stmt::Store(_, stored) = last.kind else { return None };
+    (element(out.kernel, &last.kind) == Some(wanted)).then_some(stored)
 }
 
 /// The elements that a loop stores to, that are all it touches of their memory, and that the work-item is certain to

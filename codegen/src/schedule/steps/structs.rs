@@ -43,6 +43,8 @@ pub(crate) struct Structs {
     pub memory: Memory,
     /// How many scalars each has.
     pub size: u32,
+    /// The type in which they move.
+    unit: Scalar,
     pub is_read: bool,
     pub is_written: bool,
     /// The index of the work-item's first scalar.
@@ -63,12 +65,15 @@ impl Structs {
             matches!(info.space, Space::Global { access, .. } if access != Access::Atomic) && info.ty.lanes == 1;
         let size =
             summary.stride(uses[0].index, x)?.as_constant().filter(|size| (2..=MAX_SIZE).contains(size) && is_plain)?;
+        // Fields of several types, but of one size, move as their bits.
+        let unit = if info.mixed { Scalar::integer(uses[0].ty.scalar.bytes(), false) } else { info.ty.scalar };
         let (mut first, mut offsets) = (None, BTreeSet::new());
         for access in &uses {
             let loops: Vec<Along> = access.loops.iter().map(|&label| Along::Loop(label)).collect();
             let base = summary.base(access.index, &loops)?;
             let is_exact = loops.iter().chain([&x]).all(|&along| !summary.extends(access.index, along));
-            (is_exact && access.ty == info.ty && summary.indices.bits(base) >= 32).then_some(())?;
+            let is_alike = access.ty.lanes == 1 && access.ty.bytes() == unit.bytes();
+            (is_exact && is_alike && summary.indices.bits(base) >= 32).then_some(())?;
             let mut reached = BTreeSet::from([summary.indices.distance(*first.get_or_insert(base), base)?]);
             for &label in &access.loops {
                 let stride = summary.stride(access.index, Along::Loop(label))?.as_constant()?;
@@ -89,6 +94,7 @@ impl Structs {
         (is_dense && is_computable(&summary.indices, start)).then_some(Self {
             memory,
             size: size as u32,
+            unit,
             is_read,
             is_written,
             start,
@@ -101,9 +107,8 @@ impl Structs {
     }
 
     /// The local memory that it takes for each thread.
-    pub fn bytes(&self, kernel: &Kernel) -> usize {
-        self.pitch() as usize * kernel.memories[self.memory].ty.bytes()
-            + if self.is_written { self.mask().bytes() } else { 0 }
+    pub fn bytes(&self) -> usize {
+        self.pitch() as usize * self.unit.bytes() + if self.is_written { self.mask().bytes() } else { 0 }
     }
 
     fn mask(&self) -> Scalar {
@@ -186,9 +191,8 @@ impl Stage<'_> {
 
     /// Issues the loads, and returns what stores their results. No check has run yet, so each minds the length.
     fn fetch(&self, out: &mut Builder, run: &Run) -> Vec<Stmt> {
-        let MemoryInfo { ty, space: Space::Global { argument, element_bytes, .. }, .. } =
-            out.kernel.memories[self.structs.memory]
-        else {
+        let (memory, ty) = (self.structs.memory, Type::from(self.structs.unit));
+        let Space::Global { argument, element_bytes, .. } = out.kernel.memories[memory].space else {
             unreachable!("only arguments are staged")
         };
         let len = out.kernel.input(InputSource::Len(argument), Scalar::U64.into(), "len");
@@ -207,7 +211,7 @@ impl Stage<'_> {
                 (out.combine(And, &conditions), out.kernel.variable(ty, "fetched"), zero(out, ty));
             out.push(Stmt::Set(fetched, zero));
             only_if(out, exists, |out| {
-                let loaded = load(out, self.structs.memory, index);
+                let loaded = out.value(ty, Expr::Load(Address { memory, index, aligned: true }));
                 out.push(Stmt::Set(fetched, loaded));
             });
             stores.push(Stmt::Store(Address { memory: self.staged, index: cell, aligned: true }, out.get(fetched)));
@@ -272,7 +276,9 @@ impl Transform for StageStructs {
         let mut all = find(&draft.kernel, &mut summary);
         all.retain(|structs| self.inputs || structs.is_written);
         if all.is_empty() {
-            return Err("in no argument do neighbouring work-items use neighbouring structs".to_owned());
+            return Err(
+                "no argument has neighbouring structs whose fields are of one size, and at known places".to_owned()
+            );
         }
         let body = draft.kernel.body.clone();
         draft.kernel.body = draft.kernel.build(|out| stage(out, &summary, &all, body, [width, height]));
@@ -286,13 +292,14 @@ fn stage(out: &mut Builder, summary: &Summary, all: &[Structs], body: Block, [wi
     let (run, thread, inside) = run(out, width);
     let mut stages = Vec::new();
     for structs in all {
-        let MemoryInfo { name, ty, space, .. } = &mut out.kernel.memories[structs.memory];
+        let MemoryInfo { name, mixed, space, .. } = &mut out.kernel.memories[structs.memory];
         if let Space::Global { access: access @ Access::Own, .. } = space {
             *access = Access::Write;
         }
-        let (name, scalar) = (name.clone(), ty.scalar);
+        let (name, mixed, scalar) = (name.clone(), *mixed, structs.unit);
         out.kernel.notes.push(format!("the structs of `{name}` go through local memory"));
         let staged = local_array(out.kernel, &format!("{name}_staged"), scalar, width * height * structs.pitch());
+        out.kernel.memories[staged].mixed = mixed;
         let written = structs.is_written.then(|| {
             let bits = out.kernel.variable(structs.mask(), "written");
             out.push(Stmt::Set(bits, Const::int(structs.mask(), 0).into()));

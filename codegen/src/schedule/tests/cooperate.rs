@@ -106,9 +106,23 @@ impl Writer {
             6 => self.pick(["c[((J + 1) * items) + i] = c[(J * items) + i] + 1", "q = words[p & 63]"]),
             7 => self.pick(["let _ = atomic add relaxed tally[J & 3](p)", "q = (J as u32)", "steady = steady + 1"]),
             8 if self.rng.u8(..3) == 0 => self.pick(["check (p & 4095) != 7 assertion(p)", "if p == 9 { break 'J }"]),
+            9 => self.reload(),
+            10 => format!("sum = sum + (({term} & 255) as f32)\ncheck sum < 7000.0 assertion(p)"),
             14.. => format!("if {} {{ {} }} else {{ {} }}", self.condition(true), self.ordered(0), self.ordered(0)),
             _ => self.unordered(depth),
         }
+    }
+
+    /// Loads the element at a noted position. The last two do not always note the position of the one that they compare.
+    fn reload(&mut self) -> String {
+        let (wins, held) = (self.pick(["words[row + J] > words[row + lead]"]), self.name("w"));
+        let loses = self.pick([&format!("let {held} = words[(lead * items) + i]\nif {held} < words[(J * items) + i]")]);
+        self.pick([
+            &format!("if {wins} {{ lead = J }}"),
+            &format!("{loses} {{ passing = lead }} else {{ passing = J }}\nlead = passing"),
+            &format!("if {wins} {{ lead = J + 1 }}"),
+            &format!("if {wins} {{ passing = J }}\nlead = passing"),
+        ])
     }
 
     fn range(&mut self) -> String {
@@ -127,10 +141,22 @@ impl Writer {
         let range = if self.rng.u8(..3) == 0 { self.range() } else { self.usual_range.clone() };
         let counter = self.name("j");
         let (outer, is_ordered) = (std::mem::replace(&mut self.counter, counter.clone()), self.rng.bool());
+        let first = (self.rng.u8(..8) == 0).then(|| self.reload());
         let statements = (0..self.rng.u8(1..4)).map(|_| if is_ordered { self.ordered(1) } else { self.unordered(1) });
-        let body = statements.collect::<Vec<_>>().join("\n");
+        let body = first.into_iter().chain(statements).collect::<Vec<_>>().join("\n");
         self.counter = outer;
         format!("for '{counter} {counter} in {range} {{ {body} }}")
+    }
+
+    /// A row that one loop stores and a later one overwrites, with something between them that may or may not see it.
+    fn overwritten_row(&mut self) -> String {
+        let (range, [j, k, term]) = (self.usual_range.clone(), ["j", "k", "t"].map(|prefix| self.name(prefix)));
+        let between = self.pick(["", "", "q = a[row + 2]", "if (i & 3) == 1 { return }"]);
+        format!(
+            "for {j} in {range} {{ let {term} = words[row + {j}] + 1\n a[row + {j}] = {term}\n p = (p * 3) + {term} }}
+            {between}
+            for {k} in {range} {{ a[row + {k}] = a[row + {k}] ^ p }}"
+        )
     }
 
     fn block(&mut self, depth: u8, exit: &str) -> String {
@@ -140,7 +166,8 @@ impl Writer {
     fn statement(&mut self, depth: u8, exit: &str) -> String {
         let (label, counter) = (self.name("'l"), self.name("k"));
         match self.rng.u8(..if depth == 0 { 12 } else { 16 }) {
-            0..=8 => self.long_loop(),
+            0..=7 => self.long_loop(),
+            8 => self.overwritten_row(),
             9 => self.pick(["steady = steady + p", "a[row + 3] = q", "p = p + b[row + 1]", "steady = a[row + 2]"]),
             10 => format!("if {} {{ {exit} }}", self.pick(["(i & 3) == 1", "(p & 3) == 0"])),
             11 => self.pick(["check (p & 63) != 7 assertion(p)", "a[row] = a[row + 1]"]),
@@ -172,12 +199,13 @@ impl Writer {
             input length: {index} field 8 0  input stride: {index} field 9 0  input count: {index} field 10 0
             input width: u64 grid_size 0  input limit: u64 len 2
             var p: u32  var q: u32  var steady: u32  var best: u32  var at: u32  var sum: f32  var top: f32
+            var lead: {index}  var passing: {index}  lead = 3  passing = 2
             let n = length  let step = stride  let items = count
             let i = (({y}) * (width as {index})) + (global_id(0) as {index})
             let row = i * {ROOM}  let first = words[i]
             p = 1  q = 2  steady = first  best = 4  at = 99  sum = 0.5  top = 1e9  scratch[0] = 4  scratch[1] = 5
             {body}
-            results[i * 4] = p + (q * 5) + steady  results[(i * 4) + 1] = (best * 256) + at
+            results[i * 4] = p + (q * 5) + steady  results[(i * 4) + 1] = (best * 256) + at + ((lead as u32) * 4096)
             results[(i * 4) + 2] = sum as u32  results[(i * 4) + 3] = top as u32"
         ));
         simplify(&mut kernel);
@@ -202,7 +230,8 @@ fn schedule(rng: &mut Rng) -> Schedule {
         parts,
         alone: [0, 0, 0, 9][rng.usize(..4)],
     };
-    Schedule { group: [threads as usize, 1], ..Schedule::AS_WRITTEN }.with(step).with_if(step.alone > 0, Unroll(4))
+    let schedule = Schedule { group: [threads as usize, 1], ..Schedule::AS_WRITTEN }.with(step);
+    if step.alone > 0 { schedule.with(Unroll(4)).with(Share).with(Widen) } else { schedule }
 }
 
 fn launch(rng: &mut Rng, rank: u8, index: Scalar) -> Launch {
@@ -292,6 +321,7 @@ fn shared_loops_keep_their_results_and_their_panics() {
         "staged both ways",
         "keeps a row",
         "no row is kept",
+        "would load again",
         "panics",
     ];
     run_cases(120, &kinds, |rng| {
@@ -306,4 +336,25 @@ fn shared_loops_keep_their_results_and_their_panics() {
         let local_bytes = if rng.u8(..8) == 0 { 1024 } else { usize::MAX };
         check_together(&kernel, schedule(rng), [&made_for, &launch], &DeviceSpec { local_bytes, ..DeviceSpec::GENERIC })
     });
+}
+
+#[test]
+fn a_check_that_fails_early_ends_a_very_long_loop() {
+    for update in ["sum + term", "(sum * 3) + term"] {
+        let kernel = parse(&format!(
+            "kernel long rank 1
+            memory words: u32 read 0  memory results: u32 write 1  input limit: u64 len 0  var sum: u32
+            sum = 0
+            for j in 0u64..2000000000u64 {{
+                let at = j * 3  check at < limit bounds(at)  let term = words[at]  sum = {update}
+            }}
+            results[global_id(0)] = sum"
+        ));
+        let launch = Launch::new([3, 1, 1], [50, 3].map(|len| Argument::ints(Scalar::U32, 0..len)).into());
+        let (items, deal) = (2, Deal::Rows(2));
+        let step = Cooperate { items, deal, depth: 1, regroup: true, keep: false, prefetch: false, parts: 1, alone: 0 };
+        let schedule = Schedule { group: [4, 1], ..Schedule::AS_WRITTEN }.with(step);
+        let notes = check_together(&kernel, schedule, [&launch; 2], &DeviceSpec::GENERIC);
+        assert!(notes.contains(&"panics".to_owned()), "{notes:?}");
+    }
 }

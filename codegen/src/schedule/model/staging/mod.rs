@@ -29,25 +29,28 @@ const NARROW_ROWS: f32 = 0.2;
 const SLABS: [u16; 5] = [32, 16, 8, 4, 2];
 const MAX_COPIES: u32 = 64;
 
-pub(super) fn propose(case: &Case, launch: &dyn Numbers, candidates: &mut Candidates) {
+/// Gives the seconds of the first candidate, if that is now one of these.
+pub(super) fn propose(case: &Case, launch: &dyn Numbers, candidates: &mut Candidates) -> Option<f32> {
     if case.profile.turns == 0.0 {
-        return;
+        return None;
     }
     let reason = match estimates(case, launch, candidates.schedules[0]) {
         Ok((plans, rival)) => {
-            let wins = plans[0].0 * MARGIN < rival;
+            let (seconds, wins) = (plans[0].0, plans[0].0 * MARGIN < rival);
             let near = plans.into_iter().filter(|&(seconds, _)| seconds < rival * MARGIN).take(SHAPES_TRIED);
             let place = if wins { 0 } else { candidates.schedules.len() };
             candidates.schedules.splice(place..place, near.map(|(_, schedule)| schedule));
             if wins {
                 // A shape has a group of its own, and tiles.
-                return (candidates.groups, candidates.refusals) = (Vec::new(), Vec::new());
+                (candidates.groups, candidates.refusals) = (Vec::new(), Vec::new());
+                return Some(seconds);
             }
             "it is estimated to gain too little".to_owned()
         }
         Err(reason) => reason,
     };
     candidates.refusals.push(Refusal { participle: STAGED, reason });
+    None
 }
 
 /// The staged schedules and their seconds, the fastest first and never none, and the seconds of the kernel as `rival`.

@@ -20,8 +20,8 @@ struct Recurrence {
     ty: Type,
 }
 
-pub(super) fn carry_in_variables(kernel: &mut Kernel) {
-    let (mut summary, mut found) = (Summary::of(kernel), FxHashMap::default());
+pub(super) fn carry_in_variables(kernel: &mut Kernel, summary: &mut Summary) {
+    let mut found = FxHashMap::default();
     walk(&kernel.body, &mut |statement| {
         if let Stmt::For(counted) = &statement.kind
             && matches!(counted.walk, Walk::Up | Walk::Down)
@@ -32,7 +32,7 @@ pub(super) fn carry_in_variables(kernel: &mut Kernel) {
             })
         {
             let recurrences: Vec<_> =
-                (0..counted.body.len()).filter_map(|place| recurrence(kernel, &mut summary, counted, place)).collect();
+                (0..counted.body.len()).filter_map(|place| recurrence(kernel, summary, counted, place)).collect();
             found.extend((!recurrences.is_empty()).then_some((counted.label, recurrences)));
         }
     });

@@ -118,7 +118,7 @@ impl Chooser<'_> {
         let mut is_work = |stmt: &Stmt| stmt.address().is_some() || matches!(stmt, Stmt::Let(_, Expr::Call(..)));
         match contains(&split.map, &mut is_work) || !split.post.is_empty() {
             true => Ok(dependence),
-            false => Err("all of an iteration depends on the one before"),
+            false => Err("no part of an iteration is known to be independent of the others"),
         }
     }
 }

@@ -21,6 +21,8 @@ pub(crate) struct Dependence {
     pub carried: BTreeSet<Var>,
     /// The memories that only the owner may touch.
     pub serial: BTreeSet<Memory>,
+    /// The memories in which an iteration reads what a later one overwrites. Their stores wait for the slab's loads.
+    pub deferred: BTreeSet<Memory>,
     /// What must hold for iterations to touch different elements of each other memory that is written.
     pub spacings: Vec<Spacing>,
 }
@@ -36,6 +38,8 @@ pub(crate) struct Spacing {
     span: u64,
     /// Indices whose distance is not a small constant, of which one is written.
     pairs: Vec<[Operand; 2]>,
+    /// Whether a load reads an element that a later iteration stores to.
+    reads_ahead: bool,
 }
 
 impl Dependence {
@@ -61,7 +65,10 @@ impl Dependence {
             };
             match (!is_private && own.iter().all(is_plain)).then(|| Spacing::of(summary, &own, counted.label)).flatten()
             {
-                Some(spacing) => dependence.spacings.push(spacing),
+                Some(spacing) => {
+                    dependence.deferred.extend(spacing.reads_ahead.then_some(memory));
+                    dependence.spacings.push(spacing);
+                }
                 None => _ = dependence.serial.insert(memory),
             }
         }
@@ -98,12 +105,21 @@ impl Spacing {
             (is_alike && bits >= 32 && summary.stride(access.index, along) == Some(stride)).then_some(())?;
         }
         let width = accesses.iter().map(|(access, _)| access.ty.lanes).max()?;
-        let mut spacing = Self { index, width, span: width.into(), pairs: Vec::new() };
+        let mut spacing = Self { index, width, span: width.into(), pairs: Vec::new(), reads_ahead: false };
         let mut seen = Vec::new();
         for (place, &(one, one_index)) in accesses.iter().enumerate() {
             for &(other, other_index) in &accesses[..place] {
                 let distance = summary.indices.subtract(one.index, other.index)?;
-                if !(one.kind.writes() || other.kind.writes()) || seen.contains(&distance) {
+                if !(one.kind.writes() || other.kind.writes()) {
+                    continue;
+                }
+                let lead = iterations_apart(summary, distance, stride)?;
+                let reads_ahead =
+                    |lead: i64| if lead > 0 { !one.kind.writes() } else { lead < 0 && !other.kind.writes() };
+                if width == 1 && lead.is_some_and(reads_ahead) {
+                    spacing.reads_ahead = true;
+                    continue;
+                } else if seen.contains(&distance) {
                     continue;
                 }
                 seen.push(distance);
@@ -111,7 +127,7 @@ impl Spacing {
                 let room = stride.as_constant().map_or(NEAR_ITERATIONS.unsigned_abs(), i64::unsigned_abs);
                 match known.map(|known| known.saturating_add(one.ty.lanes.max(other.ty.lanes).into())) {
                     Some(span) if span <= room => spacing.span = spacing.span.max(span),
-                    _ if meet_soon(summary, distance, stride)? => return None,
+                    _ if lead.is_some() => return None,
                     _ => spacing.pairs.push([one_index, other_index]),
                 }
             }
@@ -133,6 +149,7 @@ impl Spacing {
         let at_most = |out: &mut Builder, a, b| out.value(Scalar::Bool, Expr::Compare(CompareOp::Le, a, b));
         let (stride, count) =
             (distance(out, first.operand(self.index), second.operand(self.index)), out.cast(count, scalar));
+        let count = out.with_number(Add, count, if self.reads_ahead { NEAR_ITERATIONS } else { 0 });
         let walk = out.binary(Mul, count, stride);
         let mut conditions = vec![
             at_most(out, constant(self.span.into()), stride),
@@ -154,24 +171,30 @@ impl Spacing {
     }
 }
 
-/// Whether accesses at this distance touch one element within a few iterations.
-fn meet_soon(summary: &mut Summary, distance: Index, stride: Index) -> Option<bool> {
+/// How many strides make a distance, if a few do. The outer `None` says that the indices grew too large to tell.
+fn iterations_apart(summary: &mut Summary, distance: Index, stride: Index) -> Option<Option<i64>> {
     let bits = summary.indices.bits(stride);
-    for iterations in -NEAR_ITERATIONS..=NEAR_ITERATIONS {
+    for iterations in (0..=NEAR_ITERATIONS).flat_map(|count| [count, -count]) {
         if summary.indices.multiply(stride, Index::constant(iterations, bits))? == distance {
-            return Some(true);
+            return Some(Some(iterations));
         }
     }
-    Some(false)
+    Some(None)
 }
 
 fn carried(kernel: &Kernel, body: &Block) -> BTreeSet<Var> {
-    let mut exposed = BTreeSet::new();
-    find_exposed(body, Some(BTreeSet::new()), &mut FxHashMap::default(), &mut exposed);
+    let exposed = exposed(body);
     let reads =
         |block: &Block, var: Var| count(block, |stmt| matches!(stmt, Stmt::Let(_, Expr::Get(read)) if *read == var));
     let outlives = |var: &Var| exposed.contains(var) || reads(&kernel.body, *var) > reads(body, *var);
     assigned_vars(body).into_iter().filter(outlives).collect()
+}
+
+/// The variables that a block may read before it has set them.
+pub(super) fn exposed(block: &Block) -> BTreeSet<Var> {
+    let mut exposed = BTreeSet::new();
+    find_exposed(block, Some(BTreeSet::new()), &mut FxHashMap::default(), &mut exposed);
+    exposed
 }
 
 /// The variables that have certainly been set, or `None` where control cannot be.
@@ -184,7 +207,6 @@ fn meet(one: Assigned, other: Assigned) -> Assigned {
     }
 }
 
-/// Finds the variables that may be read before the block has set them.
 fn find_exposed(
     block: &Block,
     mut assigned: Assigned,

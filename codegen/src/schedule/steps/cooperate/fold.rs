@@ -78,7 +78,7 @@ pub(super) fn map_then_fold(out: &mut Builder, helpers: &mut Helpers) {
         return fold_slab(out, None);
     }
     let prefetch = helpers.team.step.prefetch.then(|| Prefetch::start(out, helpers)).flatten();
-    helpers.each_slab(out, |out, first| {
+    helpers.each_slab(out, &split.map, |out, first| {
         let iterations = helpers.iterations(out, first);
         let (map, given) = prefetch.as_ref().map_or((&split.map, Vec::new()), |it| (&it.rest, it.arrivals(out)));
         helpers.run(out, &iterations, map, &Extras { given: &given, after: Some(&send), ..Extras::default() });
@@ -158,7 +158,7 @@ fn fold(out: &mut Builder, helpers: &Helpers, run: Run, inward: &[Pipe], outward
     let statements = count_statements(&helpers.split.fold) + inward.len() + outward.len();
     let is_aligned = helpers.team.step.deal != Deal::Packed && helpers.team.slab().is_multiple_of(WIDE.into());
     let longest = 1
-        << (UNROLLED_STATEMENTS / statements)
+        << (UNROLLED_STATEMENTS / statements.max(1))
             .clamp(WIDE.into(), if is_aligned { MAX_UNROLLED } else { MAX_UNROLLED / 2 })
             .ilog2();
     let chunk_len = 1 << (MAX_CHUNK / inward.len().max(1)).max(WIDE.into()).ilog2();

@@ -2,13 +2,16 @@
 
 use std::sync::atomic::Ordering;
 
-use BinaryOp::{Add, And, Sub, Xor};
+use BinaryOp::{Add, And, Or, Sub, Xor};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fragment::*;
 use super::split::Split;
 use super::team::{Deal, Team, number, pitch};
 use crate::ir::*;
+
+/// How often a group asks whether a check has failed, and the rest of its loop can be left out.
+const SLABS_PER_VOTE: u32 = 64;
 
 /// Where a helper finds the values of the work-item that it serves.
 pub(super) struct Imports<'a> {
@@ -43,6 +46,10 @@ impl Imports<'_> {
 pub(super) struct Iteration {
     /// Whether the work-item has it.
     pub exists: Operand,
+    /// The same in other terms. A driver that kept one flag from the load to its use would soon have none left for more loads.
+    exists_again: Operand,
+    /// Whether the threads of its warp that help the same work-item all have theirs.
+    exists_in_warp: Operand,
     pub slot: Operand,
     pub number: Operand,
     /// Its index in a buffer that holds one slab.
@@ -82,8 +89,8 @@ pub(super) struct Helpers<'a> {
     plainly: Var,
     /// For each slot, its number of iterations; or where they begin, if they are packed.
     table: Memory,
-    /// For each slot, whether a check has failed.
-    failures: Option<Memory>,
+    /// For each slot, whether a check of any work-item has failed; and whether this thread has seen that.
+    failures: Option<(Memory, Var)>,
     /// The number of iterations, if it is known to be that of all owners.
     common: Option<Operand>,
 }
@@ -99,8 +106,11 @@ impl<'a> Helpers<'a> {
     ) -> Self {
         let (items, may_fail) = (team.step.items, has_checks(&split.map) || !split.checks.is_empty());
         let table = team.buffer(out.kernel, "iterations_of", Scalar::U32, items);
-        let failures = may_fail.then(|| team.buffer(out.kernel, "has_failed", Scalar::U32, items));
-        if let Some(failures) = failures {
+        let failures = may_fail.then(|| {
+            (team.buffer(out.kernel, "has_failed", Scalar::U32, items), out.kernel.variable(Scalar::Bool, "failed"))
+        });
+        if let Some((failures, failed)) = failures {
+            out.push(Stmt::Set(failed, Const::bool(false).into()));
             only_if(out, team.has_slot, |out| store(out, failures, team.thread, number(0)));
         }
         Self {
@@ -133,9 +143,9 @@ impl<'a> Helpers<'a> {
         out.push(Stmt::Barrier);
     }
 
-    /// After a barrier, makes an owner whose check has failed give up sharing.
+    /// After a barrier, makes the owners give up sharing if a check has failed.
     pub fn heed_failure(&self, out: &mut Builder) {
-        let (Some(failures), own) = (self.failures, out.get(self.own)) else { return };
+        let (Some((failures, _)), own) = (self.failures, out.get(self.own)) else { return };
         let shares = out.less(number(0), own);
         only_if(out, shares, |out| {
             let flag = load(out, failures, self.team.thread);
@@ -144,11 +154,29 @@ impl<'a> Helpers<'a> {
         });
     }
 
-    /// Appends a loop over the slabs. `write` is given where each begins.
-    pub fn each_slab(&self, out: &mut Builder, write: impl FnOnce(&mut Builder, Operand)) {
+    /// Appends a loop over the slabs, in which `write` runs `code`. It is given where each begins.
+    pub fn each_slab(&self, out: &mut Builder, code: &Block, write: impl FnOnce(&mut Builder, Operand)) {
         let (part, parts) = if self.is_parted { (self.team.part, self.team.step.parts) } else { (number(0), 1) };
         let start = out.with_number(BinaryOp::Mul, part, self.team.slab());
-        stride(out, [start, self.end], parts * self.team.slab(), write);
+        let Some((_, failed)) = self.failures.filter(|_| has_checks(code)) else {
+            return stride(out, [start, self.end], parts * self.team.slab(), write);
+        };
+        // Rust would stop at a check that fails, however many iterations are left.
+        let end = out.label();
+        let body = out.nested(|out| {
+            stride(out, [start, self.end], parts * self.team.slab(), |out, first| {
+                write(out, first);
+                let slabs = out.with_number(BinaryOp::Div, first, self.team.slab());
+                let phase = out.with_number(BinaryOp::Rem, slabs, SLABS_PER_VOTE);
+                let is_due = out.less(number(SLABS_PER_VOTE - 2), phase);
+                only_if(out, is_due, |out| {
+                    let failed = out.get(failed);
+                    let any = out.value(Scalar::Bool, Expr::Group(GroupOp::Reduce(Combine::Or), vec![failed]));
+                    out.when(any, [Stmt::Break(end)]);
+                });
+            })
+        });
+        out.push(Stmt::Scope(end, body));
     }
 
     /// The length of a buffer that holds one slab.
@@ -159,7 +187,7 @@ impl<'a> Helpers<'a> {
 
     /// What this thread takes of the slab that begins at `first`.
     pub fn iterations(&self, out: &mut Builder, first: Operand) -> Vec<Iteration> {
-        let (depth, lanes) = (self.team.step.depth, self.team.lanes());
+        let (depth, lanes) = (self.team.depth, self.team.lanes());
         if self.team.step.deal == Deal::Packed {
             return (0..depth).map(|round| self.packed(out, first, round)).collect();
         }
@@ -167,11 +195,19 @@ impl<'a> Helpers<'a> {
         for (which, share) in self.team.shares(out).into_iter().enumerate() {
             let (count, start) = (load(out, self.table, share.slot), out.binary(Add, first, share.lane));
             let row = cell(out, share.slot, pitch(self.team.slab()), share.lane);
+            let neighbours = if self.team.step.deal == Deal::Columns { 1 } else { lanes.min(self.team.warp) };
+            let last_start = out.with_number(Or, start, (1 << neighbours.ilog2()) - 1);
+            // Comparing what is left with constants takes fewer registers than comparing each number with the count.
+            let [left, left_in_warp] = [start, last_start].map(|start| {
+                let done = out.min(start, count);
+                out.binary(Sub, count, done)
+            });
             all.extend((0..depth).map(|round| {
-                let (number, cell) =
-                    (out.with_number(Add, start, round * lanes), out.with_number(Add, row, round * lanes));
+                let [exists, exists_in_warp] = [left, left_in_warp].map(|left| out.less(number(round * lanes), left));
+                let [number, cell] = [start, row].map(|first| out.with_number(Add, first, round * lanes));
                 let place = which * depth as usize + round as usize;
-                Iteration { exists: out.less(number, count), slot: share.slot, number, cell, share: which, place }
+                let exists_again = out.less(number, count);
+                Iteration { exists, exists_again, exists_in_warp, slot: share.slot, number, cell, share: which, place }
             }));
         }
         all
@@ -188,19 +224,46 @@ impl<'a> Helpers<'a> {
             (slot, start) = (out.select(is_later, slot, probe), out.select(is_later, start, begins));
         }
         let (exists, number) = (out.less(place, self.end), out.binary(Sub, place, start));
-        Iteration { exists, slot, number, cell, share: 0, place: round as usize }
+        let last = out.with_number(Or, place, (1 << self.team.threads.min(self.team.warp).ilog2()) - 1);
+        Iteration {
+            exists,
+            exists_again: exists,
+            exists_in_warp: out.less(last, self.end),
+            slot,
+            number,
+            cell,
+            share: 0,
+            place: round as usize,
+        }
     }
 
     /// Runs `code` for each iteration that exists. They run in step, so that their loads and their arithmetic overlap.
     pub fn run(&self, out: &mut Builder, iterations: &[Iteration], code: &Block, extras: &Extras) {
-        // Most slabs are whole, and then no iteration needs a test of its own.
-        let lasts = iterations.chunk_by(|one, next| one.share == next.share).map(|share| share[share.len() - 1].exists);
-        let all_exist = out.combine(And, &lasts.collect::<Vec<_>>());
-        let certain: Vec<_> =
-            iterations.iter().map(|&it| Iteration { exists: Const::bool(true).into(), ..it }).collect();
-        let [whole, partial] =
-            [&certain, iterations].map(|all| out.nested(|out| self.run_in_step(out, all, code, extras)));
+        // Most slabs are whole, and then no iteration needs a test of its own. A warp that took both ways would wait twice.
+        let shares: Vec<_> = iterations.chunk_by(|one, next| one.share == next.share).collect();
+        let lasts: Vec<_> = shares.iter().map(|share| share[share.len() - 1].exists_in_warp).collect();
+        let (all_exist, mut iterations) = (out.combine(And, &lasts), iterations.to_vec());
+        let always = Const::bool(true).into();
+        let certain = |iteration: &Iteration| Iteration { exists: always, exists_again: always, ..*iteration };
+        let whole =
+            out.nested(|out| self.run_in_step(out, &iterations.iter().map(certain).collect::<Vec<_>>(), code, extras));
+        // Behind a test of the first, the others are addressed from it.
+        let any_exists = if shares.len() == 1 { iterations[0].exists } else { always };
+        if shares.len() == 1 {
+            iterations[0] = certain(&iterations[0]);
+        }
+        let partial =
+            out.nested(|out| only_if(out, any_exists, |out| self.run_in_step(out, &iterations, code, extras)));
         out.push(Stmt::If(all_exist, whole, partial));
+        if let Some((flags, failed)) = self.failures.filter(|_| has_checks(code)) {
+            let failed = out.get(failed);
+            only_if(out, failed, |out| {
+                stride(out, [number(0), number(self.team.step.items)], 1, |out, slot| {
+                    let flag = Address { memory: flags, index: slot, aligned: true };
+                    out.value(Scalar::U32, Expr::Atomic(AtomicOp::Store, flag, vec![number(1)], Ordering::Relaxed));
+                })
+            });
+        }
     }
 
     fn run_in_step(&self, out: &mut Builder, iterations: &[Iteration], code: &Block, extras: &Extras) {
@@ -221,9 +284,8 @@ impl<'a> Helpers<'a> {
         }
         for (&iteration, (mut renamer, running)) in iterations.iter().zip(copies) {
             let fail = |out: &mut Builder| {
-                let memory = self.failures.expect("a loop with checks has flags");
-                let flag = Address { memory, index: iteration.slot, aligned: true };
-                out.value(Scalar::U32, Expr::Atomic(AtomicOp::Store, flag, vec![number(1)], Ordering::Relaxed));
+                let (_, failed) = self.failures.expect("a loop with checks has flags");
+                out.push(Stmt::Set(failed, Const::bool(true).into()));
             };
             if running != iteration.exists {
                 let has_failed = out.binary(Xor, iteration.exists, running);
@@ -247,6 +309,7 @@ impl<'a> Helpers<'a> {
                 extras.after.inspect(|after| after(out, iteration));
             });
             let body = if has_checks_late { out.nested(|out| out.push(Stmt::Scope(end, body))) } else { body };
+            let running = if running == iteration.exists { iteration.exists_again } else { running };
             only_if(out, running, |out| out.block.extend(body));
         }
     }

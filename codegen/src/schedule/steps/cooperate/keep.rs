@@ -68,6 +68,7 @@ pub(super) fn keep_rows(
                 rewrite(kernel, block, rows, team, pitch(length));
             }
         }
+        drop_overwritten_stores(kernel, summary, block);
     };
     if team.step.deal != Deal::Packed {
         visit(&mut body);
@@ -263,4 +264,23 @@ fn rewrite(kernel: &mut Kernel, block: &mut Block, mut rows: Vec<Row>, team: &Te
             }
         }
     }
+}
+
+/// Removes a loop's store to an element that a later loop overwrites, once all reads between them come from a row.
+fn drop_overwritten_stores(kernel: &Kernel, summary: &mut Summary, block: &mut Block) {
+    let (mut stores, mut dead) = (FxHashMap::default(), FxHashSet::default());
+    for (place, statement) in block.iter().enumerate() {
+        let Stmt::For(counted @ ForLoop { walk: Walk::Up, .. }) = &statement.kind else { continue };
+        for store in &counted.body {
+            let Stmt::Store(Address { memory, .. }, _) = store.kind else { continue };
+            let Some(element) = element(kernel, summary, counted.label, store.id) else { continue };
+            let bounds = [counted.start, counted.end].map(|bound| summary.index(bound));
+            let Some((earlier, id)) = stores.insert((element, bounds), (place, store.id)) else { continue };
+            let between = &block[earlier..=place];
+            let accesses = count(between, |stmt| stmt.address().is_some_and(|at| at.memory == memory));
+            let is_seen = accesses > 2 || !always_finishes(between) || contains(between, &mut Stmt::synchronises);
+            dead.extend((!is_seen).then_some(id));
+        }
+    }
+    block.iter_mut().flat_map(|it| it.kind.blocks_mut()).for_each(|body| body.retain(|it| !dead.contains(&it.id)));
 }

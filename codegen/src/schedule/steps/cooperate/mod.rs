@@ -18,9 +18,10 @@
 //! | [`keep`] | keep a row | several loops read it |
 //! | [`prefetch`] | | the next slab can load while owners fold this one |
 //! | [`carry`] | | an iteration reads what the last one stored |
+//! | [`reload`] | | an iteration reads the element at a position that an earlier one noted |
 //!
-//! Helpers never report a panic. If one sees a check fail, or the iterations turn out to overlap in memory, the owner
-//! runs the loop as it was written, from the start, before anything has been stored.
+//! Helpers never report a panic. If one sees a check fail, or the iterations turn out to overlap in memory, owners
+//! run the loop as it was written, from the start, before anything has been stored.
 
 mod carry;
 pub(crate) mod choose;
@@ -35,6 +36,7 @@ pub(crate) mod outline;
 mod parts;
 mod prefetch;
 mod regroup;
+mod reload;
 mod share;
 mod split;
 mod spread;
@@ -63,6 +65,10 @@ pub const SHARED: &str = "shared among a group's threads";
 
 /// The most iterations that a thread has in flight.
 const MAX_IN_FLIGHT: u32 = 32;
+/// The most loads that a thread has in flight, since each takes a register.
+const MAX_LOADS: u32 = 24;
+/// The iterations in flight that hide the latency of local memory and of arithmetic.
+const MIN_IN_FLIGHT: u32 = 4;
 /// The most groups that share one loop.
 pub(crate) const MAX_PARTS: u32 = 4096;
 
@@ -73,7 +79,7 @@ pub struct Cooperate {
     pub items: u32,
     /// Which thread takes which iterations.
     pub deal: Deal,
-    /// How many iterations of one work-item a thread has in flight.
+    /// How many iterations of one work-item a thread has in flight, at most.
     pub depth: u32,
     /// Whether folds are regrouped where that is allowed.
     pub regroup: bool,
@@ -89,8 +95,17 @@ pub struct Cooperate {
 
 /// Puts an unbound kernel in the form that [`choose`] needs.
 pub(crate) fn normalise(kernel: &mut Kernel) {
+    // Loops that read the same variable then use the same value, so their terms can be compared.
+    fragment::hoist_invariants(kernel);
+    simplify(kernel);
     structure_exits(kernel);
-    carry::carry_in_variables(kernel);
+    let mut summary = Summary::of(kernel);
+    if reload::carry_reloads(kernel, &mut summary) {
+        // A position is then no more than the payload of a best.
+        fragment::prune(&mut kernel.body);
+        summary = Summary::of(kernel);
+    }
+    carry::carry_in_variables(kernel, &mut summary);
     fragment::hoist_invariants(kernel);
 }
 
@@ -126,18 +141,21 @@ impl Transform for Cooperate {
         let may_part = self.regroup && self.deal != Deal::Packed && !self.keep && self.alone == 0;
         let parted = (self.parts > 1).then(|| parts::parted_loop(&mut draft.kernel, &choice).filter(|_| may_part));
         let parted = parted.map(|label| label.ok_or("no loop of it can be regrouped across groups")).transpose()?;
-        let mut bind = |keep: bool| {
+        let mut bind = |step: Self| {
             let mut kernel = draft.kernel.clone();
-            let team = Team::bind(&mut kernel, *self, threads, draft.binding.split);
-            if keep {
+            let team = Team::bind(&mut kernel, step, [threads, draft.device.lanes as u32], draft.binding.split);
+            if step.keep {
                 keep::keep_rows(&mut kernel, &mut summary, &choice, &team, draft.assumptions)?;
             }
             share_loops(&mut kernel, team, &choice, parted);
-            (!keep || local_bytes(&kernel) + RESERVED_BYTES <= draft.device.local_bytes).then_some(kernel)
+            (local_bytes(&kernel) + RESERVED_BYTES <= draft.device.local_bytes).then_some(kernel)
         };
-        let kept = if self.keep { bind(true) } else { None };
+        // Where local memory is short, the rows go first, and then the depth of the slabs.
+        let kept = if self.keep { bind(*self) } else { None };
         let lacks_rows = self.keep && kept.is_none();
-        draft.kernel = kept.or_else(|| bind(false)).expect("only keeping rows can fail");
+        let mut depths = std::iter::successors(Some(self.depth), |&depth| (depth > 1).then_some(depth / 2));
+        let bound = kept.or_else(|| depths.find_map(|depth| bind(Self { depth, keep: false, ..*self })));
+        draft.kernel = bound.ok_or("local memory is too small")?;
         draft.kernel.notes.extend(choice.notes());
         draft.kernel.notes.extend(lacks_rows.then(|| "no row is kept: none fits in local memory".to_owned()));
         simplify(&mut draft.kernel);
@@ -155,6 +173,21 @@ impl Transform for Cooperate {
 pub(crate) const RESERVED_BYTES: usize = 512;
 
 impl Cooperate {
+    /// How many work-items each thread helps in turn.
+    pub(crate) fn shares(&self, threads: u32) -> u32 {
+        if self.deal == Deal::Packed { 1 } else { self.items * self.deal.lanes(threads, self.items) / threads }
+    }
+
+    /// The depth of a loop whose iterations each make this many `loads` from main memory, and may need a slab.
+    pub(crate) fn depth_for(&self, threads: u32, loads: u32, has_slab: bool) -> u32 {
+        let most = match loads {
+            0 if has_slab => MIN_IN_FLIGHT,
+            0 => 2 * MIN_IN_FLIGHT,
+            _ => (MAX_LOADS / loads).max(MIN_IN_FLIGHT),
+        };
+        self.depth.min(most / self.shares(threads)).max(1)
+    }
+
     /// The threads of the group, if they can be dealt out as the step says.
     fn check(&self, [threads, height, _]: [u32; 3]) -> Option<u32> {
         let lanes = self.deal.lanes(threads, self.items.max(1));

@@ -121,6 +121,45 @@ impl<'a> Sharing<'a> {
         (out.select(is_safe, count, number(0)), is_safe)
     }
 
+    /// Has the group run the iterations that owners have counted, and says how.
+    fn share(
+        &mut self,
+        out: &mut Builder,
+        label: Label,
+        split: &Split,
+        vars: [Var; 2],
+        common: Option<Operand>,
+    ) -> &'static str {
+        let published = self.publish(out, split);
+        let imports = Imports { recipes: &self.recipes, published };
+        let mut helpers = Helpers::new(out, &mut self.team, imports, split, vars, common);
+        if !split.checks.is_empty() {
+            helpers.announce(out);
+            spread::spread(out, &helpers, &split.checks);
+            helpers.heed_failure(out);
+        }
+        let how = match &split.regrouping {
+            Some(regrouping) => {
+                helpers.is_parted = self.parted == Some(label);
+                regroup::regroup(out, &mut helpers, regrouping);
+                if helpers.is_parted { "is regrouped across groups" } else { "is regrouped" }
+            }
+            None if split.fold.is_empty() && split.post.is_empty() => {
+                helpers.announce(out);
+                spread::spread(out, &helpers, &split.map);
+                "is spread"
+            }
+            None => {
+                fold::map_then_fold(out, &mut helpers);
+                if split.post.is_empty() { "is mapped, then folded in order" } else { "has its rows staged both ways" }
+            }
+        };
+        if has_checks(&split.map) {
+            helpers.heed_failure(out);
+        }
+        how
+    }
+
     /// Has owners write what helpers need of them and cannot work out.
     fn publish(&mut self, out: &mut Builder, split: &Split) -> FxHashMap<Value, Vec<Memory>> {
         let mut wanted: BTreeSet<Value> =
@@ -161,6 +200,9 @@ impl GroupWork for Sharing<'_> {
         let split = Split::of(out.kernel, counted, dependence, regroups, step.deal != Deal::Columns);
         let split = split.expect("the loop was chosen because it splits");
         self.team.release_buffers();
+        let loads = |stmt: &Stmt| matches!(stmt, Stmt::Let(_, Expr::Load(at)) if out.kernel.is_global(at.memory));
+        let loads = count(&split.map, loads) as u32;
+        self.team.depth = step.depth_for(self.team.threads, loads, !split.fold.is_empty());
 
         let (own, plainly) =
             (out.kernel.variable(Scalar::U32, "iterations"), out.kernel.variable(Scalar::Bool, "plainly"));
@@ -176,34 +218,16 @@ impl GroupWork for Sharing<'_> {
                 restore.extend(dependence.carried.iter().map(|&var| Stmt::Set(var, out.get(var))));
             }
         });
-        let published = self.publish(out, &split);
         let common = unconditional.then(|| self.common_iterations(out, counted)).flatten();
-        let imports = Imports { recipes: &self.recipes, published };
-        let mut helpers = Helpers::new(out, &mut self.team, imports, &split, [own, plainly], common);
-        if !split.checks.is_empty() {
-            helpers.announce(out);
-            spread::spread(out, &helpers, &split.checks);
-            helpers.heed_failure(out);
+        // Where short loops are left to their owners, a group often has nothing to share.
+        let mut has_work = Const::bool(true).into();
+        if step.alone > 0 {
+            let own = out.get(own);
+            let shares = out.less(number(0), own);
+            has_work = out.value(Scalar::Bool, Expr::Group(GroupOp::Reduce(Combine::Or), vec![shares]));
         }
-        let how = match &split.regrouping {
-            Some(regrouping) => {
-                helpers.is_parted = self.parted == Some(counted.label);
-                regroup::regroup(out, &mut helpers, regrouping);
-                if helpers.is_parted { "is regrouped across groups" } else { "is regrouped" }
-            }
-            None if split.fold.is_empty() => {
-                helpers.announce(out);
-                spread::spread(out, &helpers, &split.map);
-                "is spread"
-            }
-            None => {
-                fold::map_then_fold(out, &mut helpers);
-                if split.post.is_empty() { "is mapped, then folded in order" } else { "has its rows staged both ways" }
-            }
-        };
-        if has_checks(&split.map) {
-            helpers.heed_failure(out);
-        }
+        let mut how = "";
+        only_if(out, has_work, |out| how = self.share(out, counted.label, &split, [own, plainly], common));
         out.kernel.notes.push(format!("the loop at {} {how}", statement.at));
         let plainly = out.get(plainly);
         only_if(out, plainly, |out| {

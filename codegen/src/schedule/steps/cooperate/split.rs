@@ -111,6 +111,7 @@ pub(super) fn phases(body: &Block, dependence: &Dependence, posts: bool) -> FxHa
                 && (!leaf.vars.is_disjoint(&vars)
                     || !leaf.needs.is_disjoint(&values)
                     || leaf.touches.iter().any(|(memory, _)| dependence.serial.contains(memory))
+                    || leaf.touches.iter().any(|(memory, writes)| *writes && dependence.deferred.contains(memory))
                     || contains(std::slice::from_ref(leaf.statement), &mut is_ordered)
                     || (0..place).any(|earlier| {
                         folded[earlier] && (all[earlier].may_spin || leaf.conflicts_with(&all[earlier]))
@@ -165,7 +166,8 @@ impl Split {
         let phases = phases(&body, if regrouping.is_some() { &uncarried } else { dependence }, posts);
         let [mut map, mut fold, mut post] =
             [Phase::Map, Phase::Fold, Phase::Post].map(|phase| project(&body, &phases, phase));
-        if has_checks(&fold) {
+        // The owner reports such a check itself. Helpers have run ahead of it, so they must not rely on it or leave a trace.
+        if has_checks(&fold) && (contains(&body, &mut has_effect) || !only_checks_floats(kernel, &fold)) {
             return Err("a check in it depends on earlier iterations");
         }
         let mut checks = Block::new();
@@ -208,6 +210,24 @@ fn define_counter(out: &mut Builder, counted: &ForLoop, number: Value) {
 
 fn is_kept(kernel: &Kernel, address: Address) -> bool {
     matches!(kernel.memories[address.memory].space, Space::Local(_))
+}
+
+/// Whether each check is outside any branch, and follows from comparisons of floats alone, as that of
+/// `partial_cmp().unwrap()` does. Such a check proves nothing about an index.
+fn only_checks_floats(kernel: &Kernel, block: &Block) -> bool {
+    let mut known = BTreeSet::new();
+    block.iter().all(|statement| {
+        let follows = all_operands(&statement.kind, |operand| known.contains(&operand));
+        match statement.kind {
+            Stmt::Let(value, Expr::Compare(_, a, _)) if kernel.type_of(a).scalar.is_float() => _ = known.insert(value),
+            Stmt::Let(value, Expr::Compare(..) | Expr::Select(..) | Expr::Binary(..) | Expr::Not(_)) if follows => {
+                _ = known.insert(value)
+            }
+            Stmt::Check(holds, ..) => return holds.as_value().is_some_and(|holds| known.contains(&holds)),
+            _ => return !has_checks(std::slice::from_ref(statement)),
+        }
+        true
+    })
 }
 
 /// The checks of a map, and what they need.

@@ -17,7 +17,7 @@ pub(super) fn spread(out: &mut Builder, helpers: &Helpers, code: &Block) {
 
 /// The same without the wait.
 pub(super) fn spread_with(out: &mut Builder, helpers: &Helpers, code: &Block, extras: &Extras) {
-    helpers.each_slab(out, |out, first| {
+    helpers.each_slab(out, code, |out, first| {
         let iterations = helpers.iterations(out, first);
         helpers.run(out, &iterations, code, extras);
     });

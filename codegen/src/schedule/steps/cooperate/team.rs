@@ -40,6 +40,10 @@ pub(crate) fn pitch(len: u32) -> u32 {
 pub(super) struct Team {
     pub step: Cooperate,
     pub threads: u32,
+    /// How many of them run in lock step.
+    pub warp: u32,
+    /// The depth of the current loop.
+    pub depth: u32,
     /// The `U64` number of the group's set of work-items.
     pub set: Operand,
     /// Which of the groups that serve that set it is.
@@ -68,8 +72,9 @@ pub(super) struct Share {
 }
 
 impl Team {
-    /// Gives the first threads of each group a work-item each, in row order. The code is not masked yet.
-    pub fn bind(kernel: &mut Kernel, step: Cooperate, threads: u32, split: bool) -> Self {
+    /// Gives the first threads of each group a work-item each, in row order. The code is not masked yet. `threads` are
+    /// those of a group and of a warp.
+    pub fn bind(kernel: &mut Kernel, step: Cooperate, threads: [u32; 2], split: bool) -> Self {
         let mut team = None;
         let mut body = kernel.build(|out| team = Some(Self::prologue(out, step, threads, split)));
         let team = team.expect("the prologue was written");
@@ -91,7 +96,7 @@ impl Team {
         team
     }
 
-    fn prologue(out: &mut Builder, step: Cooperate, threads: u32, split: bool) -> Self {
+    fn prologue(out: &mut Builder, step: Cooperate, [threads, warp]: [u32; 2], split: bool) -> Self {
         let thread = out.value(Scalar::U32, Expr::Thread(GridQuery::LocalId, 0));
         let slot = out.kernel.temporary(Scalar::U32);
         out.push(Stmt::Let(slot, Expr::Copy(thread)));
@@ -126,6 +131,8 @@ impl Team {
         Self {
             step,
             threads,
+            warp,
+            depth: step.depth,
             set,
             part,
             thread,
@@ -144,7 +151,7 @@ impl Team {
 
     /// How many iterations the threads take at a time: of each work-item, or of all if they are packed.
     pub fn slab(&self) -> u32 {
-        self.lanes() * self.step.depth
+        self.lanes() * self.depth
     }
 
     /// The work-items that this thread helps, unless they are packed.
