@@ -37,7 +37,10 @@ fn compare(variant: usize, steps: &[&str], bind: Bind) {
         };
         if [items, n] == SIZES[0] {
             let told = force(variant, || bind(&input, &mut input.clone(), n).explain(&device, items)).unwrap();
-            assert!(steps.iter().all(|step| told.applied.iter().any(|note| note.contains(step))), "{told}");
+            let is_applied = steps.iter().all(|step| told.applied.iter().any(|note| note.contains(step)));
+            // Groups can only meet through an ordered atomic, which Oclgrind lacks. The refusal must then say so.
+            let lacks_order = told.not_applied.iter().any(|reason| reason.contains("lacks `Ordering::AcqRel`"));
+            assert!(is_applied || lacks_order, "{told}");
         }
         assert_eq!(force(variant, || outcome(&device)), outcome(&Device::host()), "{items} rows of {n}");
     }
