@@ -38,6 +38,30 @@ fn relay(when: u32, culprit: usize, turns: &[u32], out: &mut [u32]) {
 }
 
 #[test]
+fn work_items_go_their_own_ways_after_a_barrier_that_may_be_skipped() -> oxcl::Result<()> {
+    #[kernel(group_size = 2)]
+    fn after_a_check(lengths: &[usize], order: &[usize], x: &mut [u32]) {
+        let len = lengths[order[global_id(0)]];
+        barrier();
+        x[2 * global_id(0)..][..len].iter_mut().for_each(|x| *x += 1);
+    }
+    #[kernel(group_size = 2)]
+    fn under_a_branch(wanted: bool, len: &mut usize, x: &mut [u32; 2]) {
+        if wanted {
+            barrier();
+            x.iter_mut().take(*len).for_each(|x| *x += 1);
+        }
+    }
+    for device in devices() {
+        let (mut flat, mut rows) = ([0; 4], [[0; 2]; 2]);
+        after_a_check(&[0, 2], &[0, 1], &mut flat).run(&device, 2)?;
+        under_a_branch(true, &mut [0, 2], &mut rows).run(&device, 2)?;
+        assert_eq!((flat, rows), ([0, 0, 1, 1], [[0, 0], [1, 1]]), "on {}", device.name());
+    }
+    Ok(())
+}
+
+#[test]
 fn a_panic_anywhere_among_barriers_is_reported() -> Result<()> {
     let expected: Vec<u32> = (0..2 * GROUP).map(|i| ((i + 2 + i / GROUP) % GROUP) as u32 + 100).collect();
     for device in devices() {

@@ -1,26 +1,53 @@
-//! Ends a kernel with a barrier on PoCL, if the group may leave before its last one, or pass that by.
+//! Puts a barrier after the branches that follow a conditional barrier, on PoCL.
 //!
 //! ```text
-//! if c { return }  barrier  if d { f() }   →   if c { return }  barrier  if d { f() }  barrier
+//! if all { barrier  for .. { f() } }   →   if all { barrier  for .. { f() }  barrier }
 //! ```
 //!
-//! PoCL 3.1 copies the end of such a kernel for each way there, and then lets one work-item pick the copy for all. The
-//! others would take a branch that only it should.
+//! Where paths with and without a barrier meet, PoCL 3.1 copies what follows for each edge, and takes the whole group
+//! along the edge of its first work-item. If that one skips the loop, all do. A return or a check makes every later
+//! barrier conditional, and then the paths meet at the kernel's end.
 
+use std::slice;
+
+use crate::analysis::varying::check_uniformity;
 use crate::ir::*;
 
 pub fn end_together(kernel: &mut Kernel) {
-    let waits = |statement: &Statement| contains(std::slice::from_ref(statement), &mut Stmt::is_collective);
     let Some(last) = kernel.body.iter().rposition(waits) else { return };
-    let (head, tail) = kernel.body.split_at(last + 1);
-    let leaves = |stmt: &Stmt| matches!(stmt, Stmt::Return | Stmt::Check(..));
-    let has_several_ways = contains(head, &mut |stmt| leaves(stmt))
-        || head.iter().any(|part| waits(part) && matches!(part.kind, Stmt::If(..)));
-    if !has_several_ways || !contains(tail, &mut |stmt| leaves(stmt)) {
-        return;
+    let mut cured = kernel.clone();
+    cured.rewrite(&mut |out, mut statement| {
+        if matches!(statement.kind, Stmt::If(..) | Stmt::Scope(..)) {
+            statement.kind.blocks_mut().for_each(|block| close(out.kernel, block));
+        }
+        out.keep(statement);
+    });
+    let head = &kernel.body[..=last];
+    let stops = contains(head, &mut |stmt| matches!(stmt, Stmt::Return | Stmt::Check(..)));
+    if stops || head.iter().any(|statement| waits(statement) && !statement.kind.is_collective()) {
+        let mut body = std::mem::take(&mut cured.body);
+        let mut tail = body.split_off(last + 1);
+        enclose(&mut cured, &mut tail, &Stmt::Return, Some("rest"));
+        body.append(&mut tail);
+        close(&mut cured, &mut body);
+        cured.body = body;
     }
-    let (at, mut tail) = (head[last].at, kernel.body.split_off(last + 1));
-    enclose(kernel, &mut tail, &Stmt::Return, Some("end"));
-    tail.push(kernel.statement(Stmt::Barrier, at));
-    kernel.body.extend(tail);
+    // Some work-items may have jumped past a new barrier, from inside the statement that has the one before.
+    if check_uniformity(&cured).is_ok() {
+        *kernel = cured;
+    }
+}
+
+fn waits(statement: &Statement) -> bool {
+    contains(slice::from_ref(statement), &mut Stmt::is_collective)
+}
+
+/// Ends a block with a barrier, if it branches after its last.
+fn close(kernel: &mut Kernel, block: &mut Block) {
+    let Some(last) = block.iter().rposition(waits) else { return };
+    let (tail, at) = (&block[last + 1..], block[last].at);
+    let branches = contains(tail, &mut |stmt| matches!(stmt, Stmt::Check(..)) || stmt.blocks().next().is_some());
+    if branches && !may_leave(tail) && !ends_in_jump(block) {
+        block.push(kernel.statement(Stmt::Barrier, at));
+    }
 }
