@@ -60,7 +60,7 @@ pub(crate) fn possible_race(job: &Job<'_>) -> Option<Box<Race>> {
         job.input(source)
     });
     let numbers = read.into_inner().into_iter().map(|source| (source, job.input(source))).collect();
-    let race = outcome.err().map(Box::new);
+    let race = outcome.err();
     let mut verdicts = races.verdicts.write().unwrap_or_else(PoisonError::into_inner);
     verdicts.truncate(MAX_VERDICTS - 1);
     verdicts.push_front(Verdict { numbers, race: race.clone() });

@@ -77,14 +77,14 @@ impl Checker {
     }
 
     /// Proves a launch free of races, or names two accesses that may race.
-    pub fn prove(&self, inputs: Inputs) -> Result<(), Race> {
+    pub fn prove(&self, inputs: Inputs) -> Result<(), Box<Race>> {
         let Some(race) = self.find_unproved(inputs) else { return Ok(()) };
         match race.doubt.and_then(|_| unroll::unroll(&self.kernel, &self.summary, inputs)) {
             Some(unrolled) => match Self::of(unrolled).find_unproved(inputs) {
                 None => Ok(()),
-                Some(clearer) => Err(if clearer.doubt.is_none() { clearer } else { race }),
+                Some(clearer) => Err(Box::new(if clearer.doubt.is_none() { clearer } else { race })),
             },
-            None => Err(race),
+            None => Err(Box::new(race)),
         }
     }
 
