@@ -40,6 +40,7 @@
 //! | `num-complex` | `Complex` in kernels and buffers, and Fourier transforms |
 //! | `image` | conversions between [`Image`] and the `image` crate's types |
 //! | `mpi` | groups of devices across the ranks of an MPI job |
+//! | `ndarray` | the views of ndarray 0.17 as parameters |
 
 extern crate self as oxcl;
 

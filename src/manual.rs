@@ -29,6 +29,7 @@ pages! {
     graphics "docs/graphics.md"
     language "docs/language.md"
     memory "docs/memory.md"
+    parameters "docs/parameters.md"
     performance "docs/performance.md"
     races "docs/races.md"
     several_devices "docs/several-devices.md"

@@ -44,13 +44,13 @@ mod sealed {
 }
 
 #[track_caller]
-fn exchange<T: GroupValue>(meeting: Meeting) -> T {
+pub(super) fn exchange<T: GroupValue>(meeting: Meeting) -> T {
     let Outcome::Number(result) = meet(meeting) else { unreachable!("a whole group comes to the same meeting") };
     T::from_operand(result)
 }
 
 #[track_caller]
-fn combine<T: GroupValue>(op: GroupOp, x: T) -> T {
+pub(super) fn combine<T: GroupValue>(op: GroupOp, x: T) -> T {
     exchange(Meeting::Combine(op, x.into_operand()))
 }
 
@@ -58,8 +58,8 @@ fn combine<T: GroupValue>(op: GroupOp, x: T) -> T {
 /// atomics to that group.
 ///
 /// The kernel needs a declared group size that divides its grid. It is refused if only part of a group might get here,
-/// or if a reference into a `Local` or a `&mut [T]` lives across the call. The `group_` functions have the same needs,
-/// but publish no memory.
+/// or if a reference into a `Local` or a `&mut [T]` lives across the call. The `group_` functions need the whole
+/// group too, but publish no memory, so a reference may live across those.
 #[track_caller]
 pub fn barrier() {
     meet(Meeting::Barrier);

@@ -7,6 +7,7 @@ pub(crate) mod image;
 mod local;
 pub(crate) mod mma;
 mod sampler;
+mod subgroup;
 pub(crate) mod work_item;
 
 pub(crate) mod api {
@@ -17,7 +18,7 @@ pub(crate) mod api {
 }
 
 pub(crate) mod prelude {
-    pub use super::atomic::AtomicF32;
+    pub use super::atomic::{AtomicF32, AtomicF64};
     pub use super::grid::{global_id, global_size, group_count, group_id, group_size, local_id};
     pub use super::group::{
         barrier, group_all, group_any, group_broadcast, group_exclusive_sum, group_inclusive_sum, group_max, group_min,
@@ -26,4 +27,5 @@ pub(crate) mod prelude {
     pub use super::image::ImageView;
     pub use super::local::Local;
     pub use super::sampler::{Edge, Sampler};
+    pub use super::subgroup::*;
 }

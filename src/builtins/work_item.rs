@@ -22,8 +22,16 @@ pub(crate) struct Geometry {
 pub(crate) enum Meeting {
     Barrier,
     Combine(GroupOp, Const),
-    Broadcast { value: Const, from: usize },
+    Broadcast {
+        value: Const,
+        from: usize,
+    },
     Multiply(Factors, super::mma::Operands),
+    /// As a broadcast, but each work-item names its own source.
+    Shuffle {
+        value: Const,
+        from: usize,
+    },
     Allocate(fn() -> Rc<dyn Any>),
 }
 

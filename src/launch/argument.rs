@@ -10,6 +10,7 @@ use oxcl_runtime::launch::Region;
 use oxcl_types::DeviceType;
 
 use super::pixel::PixelFormat;
+use super::view::View;
 
 /// What the caller passed for one parameter.
 pub struct Argument<'a> {
@@ -21,6 +22,7 @@ pub struct Argument<'a> {
     pub(crate) mutable: bool,
     /// Whether it is a buffer that stands for a `&T`.
     pub(crate) resident: bool,
+    pub(crate) view: Option<View>,
 }
 
 /// Where an argument's bytes are.
@@ -39,7 +41,7 @@ pub(crate) enum Data<'a> {
 
 impl<'a> Argument<'a> {
     pub(crate) fn new<T>(data: Data<'a>, len: usize, mutable: bool) -> Self {
-        Self { data, len, element_bytes: size_of::<T>(), mutable, resident: false }
+        Self { data, len, element_bytes: size_of::<T>(), mutable, resident: false, view: None }
     }
 
     pub(crate) fn copy_of<T: DeviceType>(value: &T) -> Self {

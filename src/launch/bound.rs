@@ -4,6 +4,7 @@ use oxcl_runtime::api::{Event, Result};
 use smallvec::SmallVec;
 
 use super::argument::Arguments;
+use super::bundle::Packed;
 use super::definition::Definition;
 use super::grid::Grid;
 use super::job::Job;
@@ -29,6 +30,8 @@ use super::{opencl, race, verify};
 pub struct Launch<'a> {
     pub(crate) definition: Definition,
     pub(crate) arguments: Arguments<'a>,
+    /// What some of the arguments point into.
+    pub(crate) packed: Vec<Box<dyn Packed>>,
     pub(crate) group_size: Option<Grid>,
     pub(crate) after: SmallVec<[Event; 2]>,
     /// Why it must not run, if binding the arguments showed that.
@@ -38,7 +41,7 @@ pub struct Launch<'a> {
 impl<'a> Launch<'a> {
     #[inline]
     pub(crate) fn new(definition: Definition, arguments: Arguments<'a>) -> Self {
-        Self { definition, arguments, group_size: None, after: SmallVec::new(), refusal: None }
+        Self { definition, arguments, packed: Vec::new(), group_size: None, after: SmallVec::new(), refusal: None }
     }
 
     /// Declares the size of a work-group, as a `usize` or an array, for a kernel that does not declare another.
@@ -68,7 +71,10 @@ impl<'a> Launch<'a> {
     pub fn run(self, target: &impl Target, grid: impl Into<Grid>) -> Result<()> {
         let job = Job::new(&self, grid.into())?;
         race::check(&job)?;
-        target.run(&job)
+        let outcome = target.run(&job);
+        // SAFETY: the launch still borrows its arguments, and has ended.
+        self.packed.iter().for_each(|copy| unsafe { copy.write_back() });
+        outcome
     }
 
     /// Starts the work-items of `grid` on a device or one of its queues, and returns at once.

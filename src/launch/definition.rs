@@ -3,17 +3,19 @@
 
 use std::any::TypeId;
 
-use oxcl_codegen::lower::{Entry, Parameter};
+use oxcl_codegen::lower::Entry;
 use oxcl_runtime::api::{Error, Result};
 
 use super::argument::{Argument, Arguments};
 use super::bound::Launch;
+use super::bundle::{Described, Loan};
 use super::grid::{Extent, Grid};
 use super::host::Frame;
 use super::lowered::Lowered;
 use super::memo::Memo;
 use super::plan::{self, SourceOptions};
 use super::single::Residents;
+use super::view::Layouts;
 use oxcl_codegen::lower::facts::Describe;
 
 /// The most work-items in a group. No device is known to allow more.
@@ -61,6 +63,7 @@ pub(crate) struct Shape {
     pub group_size: Option<[u32; 3]>,
     pub overflow_checks: bool,
     pub residents: Residents,
+    pub layouts: Layouts,
 }
 
 #[derive(Clone, Copy)]
@@ -69,7 +72,7 @@ pub struct Definition {
     /// Tells apart the choices of generic arguments.
     instance: TypeId,
     describe: Describe,
-    parameters: fn() -> Vec<Parameter>,
+    parameters: fn() -> Vec<Described>,
     pub(crate) work_item: fn(&Frame<'_>),
 }
 
@@ -77,7 +80,7 @@ impl Definition {
     #[inline]
     pub fn new<P, W>(declaration: Declaration, describe: Describe, _parameters: P, _work_item: W) -> Self
     where
-        P: Fn() -> Vec<Parameter> + Copy,
+        P: Fn() -> Vec<Described> + Copy,
         W: Fn(&Frame<'_>) + Copy,
     {
         Self {
@@ -99,6 +102,24 @@ impl Definition {
         Launch::new(self, Arguments::new(arguments))
     }
 
+    /// The same for a kernel with a parameter of several arguments.
+    ///
+    /// # Safety
+    ///
+    /// As for `bind`.
+    pub unsafe fn bind_loan(self, loan: Loan<'_>) -> Launch<'_> {
+        Launch { packed: loan.packed, ..Launch::new(self, Arguments::Many(loan.arguments)) }
+    }
+
+    /// What messages call each argument.
+    pub(crate) fn argument_names(&self) -> Vec<String> {
+        let mut names = Vec::new();
+        for (parameter, name) in (self.parameters)().iter().zip(self.declaration.parameter_names) {
+            parameter.assembly.name_arguments(name, &mut names);
+        }
+        names
+    }
+
     pub fn source(&self, options: &SourceOptions) -> Result<String> {
         let group_size = self.group_size(options.group_size)?;
         if let Some(rank @ (0 | 4..)) = options.rank {
@@ -106,18 +127,19 @@ impl Definition {
         }
         let rank = options.rank.map(|rank| rank as u8).or(self.declaration.rank);
         let group_size = group_size.map(narrow);
-        let (overflow_checks, residents) = (options.overflow_checks, Residents::default());
-        plan::preview(self.lowered(Shape { rank, group_size, overflow_checks, residents })?, options)
+        let (overflow_checks, residents, layouts) = (options.overflow_checks, Residents::default(), Layouts::default());
+        plan::preview(self.lowered(Shape { rank, group_size, overflow_checks, residents, layouts })?, options)
     }
 
     /// The kernel's IR, which is made once for each shape.
     pub(crate) fn lowered(&self, shape: Shape) -> Result<&'static Lowered> {
         let Declaration { name, label, fast_math, cache, .. } = self.declaration;
         let lower = || {
-            let Shape { rank, group_size, overflow_checks, residents } = shape;
-            let parameters = residents.mark((self.parameters)());
-            let entry = Entry { name, parameters, rank, group_size, fast_math, overflow_checks };
-            Lowered::new(self.describe, entry, label)
+            let Shape { rank, group_size, overflow_checks, residents, layouts } = shape;
+            let (assemblies, parameters) = Described::join((self.parameters)());
+            let parameters = layouts.mark(residents.mark(parameters));
+            let entry = Entry { name, parameters, assemblies, rank, group_size, fast_math, overflow_checks };
+            Lowered::new(self.describe, entry, label, self.argument_names())
         };
         cache.0.get_or_make(&Key { instance: self.instance, shape }, lower).as_ref().map_err(Error::clone)
     }

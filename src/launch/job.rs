@@ -12,6 +12,7 @@ use super::definition::{Definition, Shape, narrow};
 use super::grid::{Extent, Grid};
 use super::lowered::Lowered;
 use super::single::Residents;
+use super::view::{self, Layouts};
 
 /// The most work-items in a grid. A larger one is a mistake, and would occupy a device for hours.
 const MAX_GRID: u64 = 1 << 40;
@@ -49,6 +50,7 @@ impl<'a> Job<'a> {
             group_size: group.map(narrow),
             overflow_checks,
             residents,
+            layouts: Layouts::of(arguments),
         })?;
         let job = Self { definition, lowered, arguments, grid, part: None, after };
         job.check_full_groups(group)?;
@@ -153,7 +155,7 @@ impl<'a> Job<'a> {
     }
 
     pub(crate) fn parameter_name(&self, index: usize) -> &'static str {
-        self.definition.declaration.parameter_names[index]
+        &self.lowered.names[index]
     }
 
     #[cold]
@@ -166,7 +168,18 @@ impl<'a> Job<'a> {
 }
 
 fn grid_of_first_output(launch: &Launch<'_>) -> Result<Extent> {
-    match launch.arguments.iter().find(|argument| argument.mutable) {
+    let first = launch.arguments.iter().position(|argument| argument.mutable);
+    match first.and_then(|index| view::shape(&launch.arguments, index)).as_deref() {
+        Some(&[len]) => return Ok(Extent::new([len])),
+        Some(&[rows, columns]) => return Ok(Extent::new([columns, rows])),
+        Some(&[planes, rows, columns]) => return Ok(Extent::new([columns, rows, planes])),
+        Some(_) => {
+            let reason = "`..` takes its size from a view of four axes, but a grid has at most three; give a size";
+            return Err(launch.definition.bad_grid(reason.to_owned()));
+        }
+        None => {}
+    }
+    match first.map(|index| &launch.arguments[index]) {
         Some(Argument { data: Data::Image { size, .. }, .. }) => Ok(Extent::new(*size)),
         Some(argument) => Ok(Extent::new([argument.len])),
         None => {

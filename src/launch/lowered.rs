@@ -18,6 +18,8 @@ pub(crate) struct Lowered {
     pub parameters: Vec<Parameter>,
     /// Its row in a profile.
     pub label: &'static str,
+    /// What messages call each argument.
+    pub names: Vec<String>,
     /// Whether work-items wait for each other, so that every group must be full.
     pub cooperative: bool,
     pub verdict: Verdict,
@@ -26,7 +28,7 @@ pub(crate) struct Lowered {
 }
 
 impl Lowered {
-    pub fn new(describe: Describe, entry: Entry, label: &'static str) -> Result<Self> {
+    pub fn new(describe: Describe, entry: Entry, label: &'static str, names: Vec<String>) -> Result<Self> {
         let refused = |error| refusal(entry.name, error);
         let kernel = crate::probe::lower(describe, &entry).and_then(compile::accept).map_err(refused)?;
         let cooperative = kernel.cooperative;
@@ -34,6 +36,7 @@ impl Lowered {
             kernel: Arc::new(kernel),
             parameters: entry.parameters,
             label,
+            names,
             cooperative,
             verdict: Verdict::new(),
             races: Races::default(),

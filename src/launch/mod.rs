@@ -7,6 +7,7 @@
 
 pub(crate) mod argument;
 mod bound;
+pub(crate) mod bundle;
 pub(crate) mod capture;
 pub(crate) mod data;
 mod definition;
@@ -24,14 +25,18 @@ mod single;
 pub(crate) mod target;
 mod variant;
 pub(crate) mod verify;
+mod view;
 mod wrapper;
 
 pub(crate) mod api {
     pub use super::bound::Launch;
+    pub use super::bundle::Lent;
     pub use super::data::{Input, Output};
     pub use super::grid::Grid;
     pub use super::plan::api::*;
     pub use super::target::{OneDevice, Target};
+    #[cfg(feature = "ndarray")]
+    pub use super::view::ndarray::{lend_view, lend_view_mut};
 }
 
 pub(crate) mod private {
@@ -50,6 +55,8 @@ pub(crate) mod private {
 
     /// For `#[kernel]`.
     pub mod parameter {
+        pub use crate::launch::bundle::{Bundle, Described, Fields, Lends, Loan, Part, any, kind};
+        pub use crate::launch::host::Frame;
         pub use crate::launch::parameter::*;
         pub use crate::launch::single::{Single, SingleBy};
     }

@@ -17,10 +17,11 @@ use oxcl_types::DeviceType;
 use oxcl_types::layout::{Form, Primitive};
 
 use super::argument::{Argument, Data};
+use super::bundle::Described;
 use super::data::{Input, Output};
 use super::host::Frame;
 use super::pixel::PixelFormat;
-use crate::{AtomicF32, Channel, ImageView};
+use crate::{AtomicF32, AtomicF64, Channel, ImageView};
 
 /// Leads from a device type to its markers. For any other type, rustc gives one error and stays silent on all that
 /// follows from it.
@@ -65,8 +66,8 @@ macro_rules! markers {
         impl<$element: $bound> $name<$element> {
             pub const NEW: Self = Self(PhantomData);
 
-            pub fn describe(self) -> Parameter {
-                $description
+            pub fn describe(self) -> Described {
+                $description.into()
             }
 
             pub fn never<'a>(self) -> $seen {
@@ -210,7 +211,7 @@ pub trait Atomic: sealed::Atomic {
 /// A number that has an atomic.
 #[diagnostic::on_unimplemented(
     message = "a device has no atomic `{Self}`",
-    note = "use 32- or 64-bit integers, or `f32`"
+    note = "use 32- or 64-bit integers or floats"
 )]
 pub trait HasAtomic: DeviceType {
     type Atomic: Atomic<Number = Self>;
@@ -235,3 +236,4 @@ macro_rules! atomics {
 }
 
 atomics!(AtomicU32 u32 AtomicI32 i32 AtomicU64 u64 AtomicI64 i64 AtomicUsize usize AtomicIsize isize AtomicF32 f32);
+atomics!(AtomicF64 f64);

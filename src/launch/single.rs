@@ -100,14 +100,14 @@ impl Residents {
     pub fn of(definition: &Definition, arguments: &[Argument<'_>]) -> Result<Self> {
         let mut residents = arguments.iter().enumerate().filter(|(_, argument)| argument.resident);
         residents.try_fold(Self(0), |Self(bits), (index, argument)| {
-            let (kernel, name) = (definition.declaration.name, definition.declaration.parameter_names[index]);
+            let (kernel, name) = (definition.declaration.name, || definition.argument_names().swap_remove(index));
             if argument.len != 1 {
-                let what = format!("argument `{name}` of kernel `{kernel}`");
+                let what = format!("argument `{}` of kernel `{kernel}`", name());
                 return Err(Error::Length { what, expected: 1, found: argument.len });
             }
             let bit = 1_u128.checked_shl(index as u32).ok_or_else(|| Error::Argument {
                 kernel: kernel.to_owned(),
-                reason: format!("`{name}` is a buffer, which a `&T` takes only among the first 128 parameters"),
+                reason: format!("`{}` is a buffer, which a `&T` takes only among the first 128 parameters", name()),
             })?;
             Ok(Self(bits | bit))
         })

@@ -1,4 +1,4 @@
-//! The methods of std's atomics and of `AtomicF32`.
+//! The methods of std's atomics and of the atomic floats.
 
 use std::sync::atomic::Ordering;
 
@@ -11,6 +11,14 @@ impl oxcl_types::Shareable for crate::AtomicF32 {
 
     fn shared_layout() -> Option<Layout> {
         Some(Layout::of::<Self>(Form::Primitive(Primitive::F32)))
+    }
+}
+
+impl oxcl_types::Shareable for crate::AtomicF64 {
+    const IS_ATOMIC: bool = true;
+
+    fn shared_layout() -> Option<Layout> {
+        Some(Layout::of::<Self>(Form::Primitive(Primitive::F64)))
     }
 }
 

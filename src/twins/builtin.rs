@@ -22,6 +22,23 @@ oxcl_macro::library! {
         pub fn group_any(x: bool) -> bool;
         pub fn group_all(x: bool) -> bool;
 
+        pub fn subgroup_lane() -> usize;
+        pub fn subgroup_id() -> usize;
+        pub fn subgroup_sum<T: GroupValue>(x: T) -> T;
+        pub fn subgroup_min<T: GroupValue>(x: T) -> T;
+        pub fn subgroup_max<T: GroupValue>(x: T) -> T;
+        pub fn subgroup_inclusive_sum<T: GroupValue>(x: T) -> T;
+        pub fn subgroup_exclusive_sum<T: GroupValue>(x: T) -> T;
+        pub fn subgroup_shuffle<T: GroupValue>(x: T, from: usize) -> T;
+        pub fn subgroup_ballot(x: bool) -> u32;
+        pub fn subgroup_any(x: bool) -> bool { subgroup_ballot(x) != 0 }
+        pub fn subgroup_all(x: bool) -> bool { !subgroup_ballot(x) == 0 }
+
+        pub fn subgroup_broadcast<T: GroupValue>(x: T, from: usize) -> T {
+            assert!(from < 32, "a subgroup has 32 work-items but the broadcast is from {from}");
+            subgroup_shuffle(x, from)
+        }
+
         pub fn mma_f64(left: [f64; 2], right: [f64; 1], sums: [f64; 4]) -> [f64; 4];
         pub fn mma_f16(left: [u32; 4], right: [u32; 2], sums: [f32; 4]) -> [f32; 4];
         pub fn mma_bf16(left: [u32; 4], right: [u32; 2], sums: [f32; 4]) -> [f32; 4];

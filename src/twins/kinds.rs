@@ -83,3 +83,7 @@ atomics!(AtomicI32 i32, AtomicU32 u32, AtomicI64 i64, AtomicU64 u64, AtomicIsize
 impl Atomic for crate::AtomicF32 {
     type Value = f32;
 }
+
+impl Atomic for crate::AtomicF64 {
+    type Value = f64;
+}

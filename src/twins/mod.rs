@@ -78,6 +78,8 @@ mod libm;
 mod nalgebra;
 #[cfg(feature = "nalgebra")]
 mod nalgebra_square;
+#[cfg(feature = "ndarray")]
+mod ndarray;
 mod non_zero;
 #[cfg(feature = "num-traits")]
 pub mod num_traits;
@@ -112,6 +114,7 @@ modules! {
     #[cfg(feature = "nalgebra")] nalgebra
     #[cfg(feature = "nalgebra")] nalgebra_square
     #[cfg(feature = "num-complex")] complex
+    #[cfg(feature = "ndarray")] ndarray
 }
 
 /// The twins for a path that names its trait, as in `Default::default()` or `Add::add`.

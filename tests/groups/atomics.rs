@@ -119,3 +119,29 @@ fn an_ordering_is_honoured_or_refused() {
         }
     }
 }
+
+#[test]
+fn doubles_keep_all_their_bits() -> Result<()> {
+    #[kernel(group_size = 64)]
+    fn contend(cells: &[AtomicF64]) {
+        // Each partial sum is exact in an `f64`, and none in an `f32`.
+        let x = 1.0 + global_id(0) as f64 / (1u64 << 40) as f64;
+        let shared = Local::<AtomicF64, 1>::new();
+        shared[0].fetch_add(x, Relaxed);
+        cells[0].fetch_add(x, Relaxed);
+        cells[1].fetch_sub(x, Relaxed);
+        cells[2].fetch_max(x, Relaxed);
+        barrier();
+        if local_id(0) == 0 {
+            cells[3].fetch_add(shared[0].load(Relaxed), Relaxed);
+        }
+    }
+    let terms = || (0..ITEMS).map(|item| 1.0 + item as f64 / (1u64 << 40) as f64);
+    let (sum, greatest) = (terms().sum::<f64>(), terms().fold(0.0, f64::max));
+    for device in devices() {
+        let mut cells = [0.0; 4];
+        contend(&mut cells).run(&device, ITEMS)?;
+        assert_eq!(cells, [sum, -sum, greatest, sum]);
+    }
+    Ok(())
+}

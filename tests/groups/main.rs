@@ -11,4 +11,6 @@ mod collectives;
 mod local;
 mod oclgrind;
 mod panics;
+mod references;
 mod refusals;
+mod subgroups;

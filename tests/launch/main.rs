@@ -5,6 +5,7 @@
 mod common;
 
 mod bad_input;
+mod bundles;
 mod closures;
 mod grids;
 mod groups;
@@ -18,6 +19,7 @@ mod snapshots;
 mod source;
 mod stress;
 mod verification;
+mod views;
 mod wrappers;
 
 use common::harness::{assert_error, is_rerun, output_of, rerun};

@@ -200,6 +200,37 @@ pub enum GroupOp {
     Broadcast,
     /// A small matrix product among each 32 work-items, which gives a vector; see [`mma`](super::mma).
     Mma(Factors),
+    /// An operation among each [`SUBGROUP_SIZE`] work-items. The group's size is a multiple of that.
+    Subgroup(SubgroupOp),
+}
+
+/// How many work-items with adjacent linear local ids make a subgroup.
+pub const SUBGROUP_SIZE: usize = 32;
+
+/// A collective over a subgroup, on 32- and 64-bit numbers. The first three are as over a group.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub enum SubgroupOp {
+    Reduce(Combine),
+    InclusiveScan(Combine),
+    ExclusiveScan(Combine),
+    /// The `Or` of all operands, each a `U32` with no bit set but perhaps that of its lane.
+    Ballot,
+    /// The first operand of the lane that the second names: a `U32` below the subgroup's size.
+    Shuffle,
+}
+
+impl SubgroupOp {
+    /// The same operation for a group of one subgroup, unless it is a shuffle.
+    pub fn combining(self) -> Option<(GroupOp, Combine)> {
+        Some(match self {
+            Self::Reduce(how) => (GroupOp::Reduce(how), how),
+            Self::InclusiveScan(how) => (GroupOp::InclusiveScan(how), how),
+            Self::ExclusiveScan(how) => (GroupOp::ExclusiveScan(how), how),
+            Self::Ballot => (GroupOp::Reduce(Combine::Or), Combine::Or),
+            Self::Shuffle => return None,
+        })
+    }
 }
 
 /// How a collective combines two operands. `Add` wraps. `And` and `Or` also take `Bool`.

@@ -305,8 +305,13 @@ pub fn identity(combine: Combine, scalar: Scalar) -> Const {
 }
 
 /// Replaces each work-item's operand with its result, combining them in the order that every device follows:
-/// adjacent pairs, then adjacent pairs of pairs, and so on. `Broadcast` and `Mma` change nothing.
+/// adjacent pairs, then adjacent pairs of pairs, and so on. `Broadcast`, `Shuffle` and `Mma` change nothing.
 pub fn group(op: GroupOp, operands: &mut [Const]) {
+    if let GroupOp::Subgroup(op) = op
+        && let Some((op, _)) = op.combining()
+    {
+        return operands.chunks_mut(super::SUBGROUP_SIZE).for_each(|subgroup| group(op, subgroup));
+    }
     let (GroupOp::Reduce(how) | GroupOp::InclusiveScan(how) | GroupOp::ExclusiveScan(how)) = op else { return };
     let Some(last) = operands.len().checked_sub(1) else { return };
     for distance in (0..usize::BITS).map(|step| 1 << step).take_while(|&distance| distance <= last) {

@@ -20,7 +20,8 @@ pub type Site = Handle<SiteInfo>;
 /// The identity of a [`Statement`].
 pub type StmtId = Handle<()>;
 
-/// What one work-item does. Arguments are numbered as the parameters of the Rust function are.
+/// What one work-item does. Arguments are numbered as the parameters of the Rust function are, once its structs of
+/// slices have been taken apart.
 #[derive(Clone, Debug, Default)]
 pub struct Kernel {
     /// The Rust function's name.
@@ -31,6 +32,8 @@ pub struct Kernel {
     pub group_size: Option<[u32; 3]>,
     /// Whether its work-items wait for each other as it was written, so that the grid is made of whole groups.
     pub cooperative: bool,
+    /// Whether the Rust function keeps a reference to memory that work-items share across a group operation.
+    pub holds_references: bool,
     /// Whether float arithmetic may be fused and approximated.
     pub fast_math: bool,
     /// Whether it has an unstable sort, which may leave equal elements in another order than std's.

@@ -196,6 +196,9 @@ impl Verifier<'_> {
             }
             Expr::Group(op, ref operands) => match (op, &operands[..]) {
                 (GroupOp::Broadcast, &[a, source]) => ty.lanes == 1 && self.is(a, ty) && self.is(source, U64),
+                (GroupOp::Subgroup(SubgroupOp::Shuffle), operands) => {
+                    matches!(*operands, [a, lane] if ty.lanes == 1 && self.is(a, ty) && self.is(lane, Scalar::U32))
+                }
                 (GroupOp::Mma(factors), _) => {
                     operands.split_at_checked(factors.words()).is_some_and(|(words, sums)| {
                         let result = Type { scalar: factors.sum(), lanes: mma::SUMS as u8 };

@@ -8,6 +8,7 @@ use oxcl_types::layout::{Layout, Primitive};
 use super::facts::{Given, LibraryCall};
 use super::memory::memory_for;
 use super::model::{Array, Kind, Number, Offset, Opaque, Place, Region, Sequence, Spot, Value};
+use super::subgroup::subgroup_op;
 use super::value::{index, known, truth};
 use super::{Flow, Lowering};
 use crate::ir::{
@@ -61,6 +62,10 @@ impl Lowering<'_> {
                 self.new_local(layout, *len, *atomic)
             }
             (_, [_, _, _]) if let Some(factors) = super::mma::factors(name) => self.mma(name, factors, arguments),
+            ("subgroup_lane", []) => self.subgroup_position(name, BinaryOp::Rem).map(Value::usize),
+            ("subgroup_id", []) => self.subgroup_position(name, BinaryOp::Div).map(Value::usize),
+            (_, [value, from @ ..]) if let Some(op) = subgroup_op(name) => self.in_subgroup(name, op, value, from),
+            (_, [view, rest @ ..]) if name.starts_with("view_") => self.on_view(name, view, rest),
             (_, [value, from @ ..]) if let Some(op) = group_op(name) => self.collective(name, op, value, from),
             (_, [atomic, operands @ .., ordering]) if let Some(op) = atomic_op(name) => {
                 self.atomic(op, atomic, operands, ordering)
@@ -86,7 +91,7 @@ impl Lowering<'_> {
         self.emit(Expr::Input(input), ty)
     }
 
-    fn declared_group(&self, name: &str) -> Flow<[u32; 3]> {
+    pub(super) fn declared_group(&self, name: &str) -> Flow<[u32; 3]> {
         let advice = "declare one with `#[kernel(group_size = 256)]`, or `.group_size(256)` on the launch";
         self.entry.group_size.map_or_else(|| self.refuse(format!("`{name}` needs a group size; {advice}")), Ok)
     }
@@ -129,13 +134,22 @@ impl Lowering<'_> {
         Ok(self.emit(Expr::Grid(query, axis), Scalar::U64))
     }
 
-    /// Notes a point where other work-items run, which no reference to what they write may live across.
-    pub(super) fn synchronise(&mut self, name: &str) -> Flow<()> {
+    /// Notes a group operation. It publishes no memory, so a reference may live across it.
+    pub(super) fn exchange(&mut self, name: &str) -> Flow<()> {
+        self.declared_group(name)?;
+        self.kernel.holds_references |= self.calls.iter().any(|active| active.borrows_from_group);
+        self.last_exchange = self.next_tick();
+        Ok(())
+    }
+
+    /// Notes a barrier, which no reference to what other work-items write may live across.
+    fn synchronise(&mut self, name: &str) -> Flow<()> {
         self.declared_group(name)?;
         if self.calls.iter().any(|active| active.borrows_from_group) {
             return self.refuse(format!(
                 "`{name}` is reached inside a call or loop that holds a reference into `Local` or a `&mut [T]`; pass the \
-                 `Local` itself, and leave the kernel's `&mut [T]` parameters to the kernel"
+                 `Local` itself, as in `fn step(tile: &mut Local<f32, 256>)`, and for a `&mut [T]` cut the helper in two: \
+                 `before(y); barrier(); after(y);`"
             ));
         }
         self.last_barrier = Some((self.next_tick(), self.at));
@@ -174,7 +188,7 @@ impl Lowering<'_> {
             self.check(exists, SiteKind::Assertion, message, vec![from])?;
             operands.push(from);
         }
-        self.synchronise(name)?;
+        self.exchange(name)?;
         Ok(number.with(self.emit(Expr::Group(op, operands), number.ty())).into())
     }
 

@@ -56,7 +56,7 @@ impl Frame {
 impl Lowering<'_> {
     pub(super) fn local(&mut self, local: LocalId) -> Flow<Place> {
         let Some(place) = self.frame.locals.borrow().get(&local).cloned() else { return self.unreachable() };
-        // The host renews the kernel's own `&mut [T]` parameters after a barrier, so each use is a new borrow.
+        // The host renews the kernel's own `&mut [T]` parameters and fields after a barrier, so each use is a new borrow.
         if self.frame.exit.label.is_none()
             && self
                 .frame
@@ -65,9 +65,9 @@ impl Lowering<'_> {
                 .iter()
                 .any(|parameter| matches!(*parameter, Pat::Bind(bound, ..) if bound == local))
             && let Place::Value(value) = &place
-            && let Value::Ref(Place::Sequence(elements)) = &**value
+            && place.is_borrowed_from_group()
         {
-            return Ok(Place::of(Value::Ref(Place::Sequence(self.borrow_now(elements)))));
+            return Ok(Place::of(self.renewed(value)));
         }
         Ok(place)
     }

@@ -11,6 +11,10 @@ use crate::syntax::FactId;
 impl Lowering<'_> {
     /// `*place`
     pub(super) fn deref(&mut self, place: &Place, mutable: bool) -> Flow<Place> {
+        // A view stands for the `ArrayRef` behind it too.
+        if matches!(self.kind(place), Kind::Adt(ty) if ty.is_view()) {
+            return Ok(place.clone());
+        }
         let Some(ty) = self.user_type(place) else { return self.follow(place) };
         let (name, method) = if mutable { ("DerefMut", "deref_mut") } else { ("Deref", "deref") };
         let arguments = vec![self.borrow(place)?];

@@ -9,7 +9,7 @@ use super::facts::{Facts, Registry};
 use super::memory::{adt_type, memory_for};
 use super::model::{Array, CellData, Exit, Frame, Number, Offset, Opaque, Place, Region, Sequence, Spot, Value};
 use super::value::{index, scalar_of};
-use super::{Flow, Library, Lowering, Stop};
+use super::{Assembly, Flow, Library, Lowering, Stop, Strides};
 use crate::CompileError;
 use crate::ir::{Access, BinaryOp, ImageInfo, InputSource, Kernel, Location, Scalar, Space};
 use crate::syntax::Pat;
@@ -22,8 +22,10 @@ const MAX_INPUTS_PER_ARGUMENT: usize = 16;
 pub struct Entry {
     /// Its name.
     pub name: &'static str,
-    /// Its parameters.
+    /// What each of its arguments is.
     pub parameters: Vec<Parameter>,
+    /// How those make up each parameter of the Rust function.
+    pub assemblies: Vec<Assembly>,
     /// How many axes the grid has. `None` means as many as the body asks about.
     pub rank: Option<u8>,
     /// The group size, where the user declared one.
@@ -51,6 +53,17 @@ pub enum Parameter {
     Own(Layout),
     /// A slice of atomics of this type.
     Atomics(Primitive),
+    /// The memory that has the elements of a view.
+    View {
+        /// Their type.
+        element: Layout,
+        /// How many axes it has.
+        axes: usize,
+        /// Whether it is mutable.
+        written: bool,
+        /// What is known of its strides.
+        strides: Strides,
+    },
     /// An image.
     Image {
         /// What a channel is read or written as.
@@ -64,8 +77,13 @@ pub enum Parameter {
 pub fn learn_parameters(entry: &Entry, registry: &mut Registry) {
     for parameter in &entry.parameters {
         use Parameter::*;
-        if let Value(layout) | Ref(layout) | Resident(layout) | Slice(layout) | MutSlice(layout) | Own(layout) =
-            parameter
+        if let Value(layout)
+        | Ref(layout)
+        | Resident(layout)
+        | Slice(layout)
+        | MutSlice(layout)
+        | Own(layout)
+        | View { element: layout, .. } = parameter
         {
             registry.learn(layout);
         }
@@ -121,6 +139,7 @@ fn lower_at_rank(
         checked: true,
         tick: 0,
         last_barrier: None,
+        last_exchange: 0,
         expressions: 0,
         axes_used: 0,
     };
@@ -169,23 +188,22 @@ fn bound_name(frame: &Frame, pattern: &Pat) -> Option<&'static str> {
 
 impl Lowering<'_> {
     fn kernel_body(&mut self) -> Flow<Value> {
-        let function = self.frame.function;
-        for (argument, (parameter, pattern)) in self.entry.parameters.iter().zip(function.parameters).enumerate() {
+        let (function, mut next) = (self.frame.function, 0);
+        for (argument, (assembly, pattern)) in self.entry.assemblies.iter().zip(function.parameters).enumerate() {
             let name = bound_name(&self.frame, pattern).map_or_else(|| format!("argument{argument}"), str::to_owned);
-            let value = self.argument(argument, parameter, &name)?;
+            let value = self.assemble(assembly, &name, &mut next)?;
             self.bind(pattern, &Place::of(value), false)?;
         }
         self.eval(&function.body)
     }
 
-    fn argument(&mut self, argument: usize, parameter: &Parameter, name: &str) -> Flow<Value> {
-        let slice = |this: &mut Self, element: &Layout, access| {
+    pub(super) fn argument(&mut self, argument: usize, parameter: &Parameter, name: &str) -> Flow<Value> {
+        let elements = |this: &mut Self, element: &Layout, access| {
             let len = this.input(InputSource::Len(argument), Scalar::U64.into(), &format!("{name}_len"));
-            Value::Ref(Place::Sequence(Sequence {
-                first: this.global(argument, name, element, access, Offset::zero()),
-                len,
-            }))
+            Sequence { first: this.global(argument, name, element, access, Offset::zero()), len }
         };
+        let slice =
+            |this: &mut Self, element: &Layout, access| Value::Ref(Place::Sequence(elements(this, element, access)));
         match parameter {
             Parameter::Value(layout) => self.by_value(argument, name, layout).and_then(|place| self.read(&place, true)),
             Parameter::Ref(layout) => self.by_value(argument, name, layout).and_then(|place| self.borrow(&place)),
@@ -194,13 +212,19 @@ impl Lowering<'_> {
                 self.borrow(&Place::Spot(spot))
             }
             Parameter::Slice(element) => Ok(slice(self, element, Access::Read)),
-            Parameter::MutSlice(element) => match torn_by_races(element) {
-                Some(ty) => self.refuse(format!(
+            Parameter::MutSlice(element) | Parameter::View { element, written: true, .. }
+                if let Some(ty) = torn_by_races(element) =>
+            {
+                self.refuse(format!(
                     "`{name}` holds `{ty}`, which a race between work-items could make invalid; take `&mut T`, which gives \
                      each work-item its own element, and not `&mut [T]`"
-                )),
-                None => Ok(slice(self, element, Access::Write)),
-            },
+                ))
+            }
+            Parameter::MutSlice(element) => Ok(slice(self, element, Access::Write)),
+            Parameter::View { element, axes, written, strides } => {
+                let elements = elements(self, element, if *written { Access::Write } else { Access::Read });
+                Ok(self.view(elements, argument + 1, name, *axes, *strides))
+            }
             Parameter::Atomics(primitive) => Ok(slice(self, &primitive.layout(), Access::Atomic)),
             Parameter::Own(element) => {
                 let own = self.linear_id()?;

@@ -28,17 +28,23 @@ impl<'a> Lowering<'a> {
     /// Lowers a loop's body, again and again until it has seen every shape that its variables can have.
     fn turns(&mut self, lower: &mut dyn FnMut(&mut Self) -> Flow<()>) -> Flow<Block> {
         for _ in 0..MAX_ATTEMPTS {
-            let (start, last_barrier) = (self.next_tick(), self.last_barrier);
+            let (start, last_barrier, last_exchange) = (self.next_tick(), self.last_barrier, self.last_exchange);
             self.loops.push(ActiveLoop { start, stale: false, old_borrow: None });
             let mut body = Block::new();
             self.within(&mut body, |this| lower(this))?;
             match (self.loops.pop(), self.last_barrier) {
-                (Some(ActiveLoop { stale: true, .. }), _) => self.last_barrier = last_barrier,
+                (Some(ActiveLoop { stale: true, .. }), _) => {
+                    (self.last_barrier, self.last_exchange) = (last_barrier, last_exchange)
+                }
                 (Some(ActiveLoop { old_borrow: Some(at), .. }), Some((tick, barrier))) if tick > start => {
                     self.at = at;
                     return self.refuse_borrow_across(barrier);
                 }
-                _ => return Ok(body),
+                (active, _) => {
+                    let is_held = active.is_some_and(|active| active.old_borrow.is_some());
+                    self.kernel.holds_references |= is_held && self.last_exchange > start;
+                    return Ok(body);
+                }
             }
         }
         self.refuse(
@@ -67,6 +73,7 @@ impl<'a> Lowering<'a> {
         for active in self.loops.iter_mut().filter(|active| since < active.start) {
             active.old_borrow.get_or_insert(self.at);
         }
+        self.kernel.holds_references |= since < self.last_exchange;
         match self.last_barrier {
             Some((tick, barrier)) if since < tick => self.refuse_borrow_across(barrier),
             _ => Ok(()),
@@ -76,7 +83,8 @@ impl<'a> Lowering<'a> {
     pub(super) fn refuse_borrow_across<T>(&self, barrier: Location) -> Flow<T> {
         self.refuse(format!(
             "a reference into `Local` or a `&mut [T]` lives across the barrier at {barrier}, where other work-items may \
-             write; index the `Local` or the kernel's parameter itself after the barrier"
+             write; index the `Local` or the kernel's parameter itself after the barrier, as in `barrier(); let row = \
+             &mut y[start..end];`, or take each work-item's row as a `&mut [T; N]` parameter"
         ))
     }
 

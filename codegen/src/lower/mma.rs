@@ -26,7 +26,7 @@ impl Lowering<'_> {
                 numbers.push(self.read_number_at(&element)?);
             }
         }
-        self.synchronise(name)?;
+        self.exchange(name)?;
         let items = self.kernel.group_items();
         if !items.is_multiple_of(WARP) {
             return self

@@ -8,6 +8,7 @@
 
 mod array;
 mod builtin;
+mod bundle;
 mod call;
 mod cell;
 mod choice;
@@ -34,18 +35,22 @@ mod number;
 mod pattern;
 mod place;
 mod report;
+mod subgroup;
 mod text;
 mod value;
+mod view;
 mod wide;
 
 use std::any::TypeId;
 use std::rc::Rc;
 
+pub use bundle::Assembly;
 pub use dispatch::Library;
 pub use entry::{Entry, Parameter, learn_parameters, lower};
 use facts::{Callee, Registry};
 use model::{Frame, Tick};
 use rustc_hash::FxHashMap;
+pub use view::{Geometry, MAX_AXES, Strides};
 
 use crate::CompileError;
 use crate::ir::{Block, Kernel, Location};
@@ -90,6 +95,8 @@ struct Lowering<'a> {
     checked: bool,
     tick: Tick,
     last_barrier: Option<(Tick, Location)>,
+    /// When the last group operation was.
+    last_exchange: Tick,
     expressions: usize,
     /// How many axes the body has asked about.
     axes_used: u8,

@@ -65,6 +65,7 @@ impl Writer<'_> {
         let (ty, bits) = (type_name(scalar), type_name(scalar.unsigned()));
         let pointer = format!("(volatile {space}{bits} *)p");
         let nvidia = self.options.device.family == Family::Nvidia;
+        let has_double_add = nvidia && self.options.device.compute_capability >= 6;
         let body = match op {
             // There, volatile accesses are the relaxed ones.
             Load if nvidia => "    return *p;".to_owned(),
@@ -77,6 +78,13 @@ impl Writer<'_> {
             CompareExchange => {
                 format!("    return as_{ty}({}({pointer}, as_{bits}(x), as_{bits}(y)));", builtin("cmpxchg"))
             }
+            // Unlike that of `f32`, this addition keeps subnormals.
+            Add | Sub if has_double_add && scalar == Scalar::F64 && space == "__global " => format!(
+                "    double old;
+    asm volatile(\"atom.global.add.f64 %0, [%1], %2;\" : \"=d\"(old) : \"l\"(p), \"d\"({}x) : \"memory\");
+    return old;",
+                if op == Sub { "-" } else { "" }
+            ),
             _ => {
                 let (old, x) = (Code::atom(format!("as_{ty}(old)"), scalar), Code::atom("x", scalar));
                 let new = match op {

@@ -100,6 +100,7 @@ impl<'a> Writer<'a> {
             }
             Expr::Atomic(op, address, ref operands, order) => self.atomic(op, address, operands, order, ty.scalar),
             Expr::Group(GroupOp::Mma(factors), ref operands) => self.mma(factors, operands, ty),
+            Expr::Group(GroupOp::Subgroup(op), ref operands) => self.subgroup(op, operands, ty.scalar),
             Expr::Group(op, ref operands) => self.group(op, operands, ty.scalar),
             Expr::ReadImage(image, at) => {
                 let function = self.image_reader(ty);

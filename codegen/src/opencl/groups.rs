@@ -22,11 +22,11 @@ enum Method {
 
 /// A reduction or scan.
 #[derive(Clone, Copy)]
-struct Collective {
-    op: GroupOp,
-    how: Combine,
-    scalar: Scalar,
-    items: usize,
+pub(super) struct Collective {
+    pub op: GroupOp,
+    pub how: Combine,
+    pub scalar: Scalar,
+    pub items: usize,
 }
 
 impl Writer<'_> {
@@ -151,7 +151,7 @@ impl Writer<'_> {
     }
 
     /// A function that gives what another lane of the warp passes to it.
-    fn shuffle(&mut self, scalar: Scalar) -> String {
+    pub(super) fn shuffle(&mut self, scalar: Scalar) -> String {
         let ty = type_name(scalar);
         self.helper(format!("rust_{ty}_shuffle"), |writer, name| {
             let word = if scalar == Scalar::U32 { String::new() } else { writer.shuffle(Scalar::U32) };
@@ -167,7 +167,7 @@ impl Writer<'_> {
         })
     }
 
-    fn with_shuffles(&mut self, collective: Collective, identity: &str, again: bool) -> String {
+    pub(super) fn with_shuffles(&mut self, collective: Collective, identity: &str, again: bool) -> String {
         let Collective { op, scalar, items, .. } = collective;
         let (ty, shuffle, warps) = (type_name(scalar), self.shuffle(scalar), items / WARP);
         let distances = |limit| (0..5).map(|step| 1usize << step).take_while(move |&distance| distance < limit);
@@ -240,7 +240,7 @@ impl Writer<'_> {
         )
     }
 
-    fn serially(&mut self, collective: Collective, identity: &str) -> String {
+    pub(super) fn serially(&mut self, collective: Collective, identity: &str) -> String {
         let (items, last) = (collective.items, collective.items - 1);
         let (work, result) = if matches!(collective.op, GroupOp::Reduce(_)) {
             let pair = self.combined(collective, "shared[i]", "shared[i + d]");
@@ -270,7 +270,7 @@ impl Writer<'_> {
         )
     }
 
-    fn in_steps(&mut self, collective: Collective, identity: &str) -> String {
+    pub(super) fn in_steps(&mut self, collective: Collective, identity: &str) -> String {
         let (items, pair) = (collective.items, self.combined(collective, "shared[(id & -d) - 1]", "shared[id]"));
         let result = match collective.op {
             GroupOp::Reduce(_) => format!("shared[{}]", items - 1),

@@ -19,6 +19,7 @@ mod mma;
 mod names;
 mod records;
 mod statements;
+mod subgroups;
 #[cfg(test)]
 mod tests;
 mod writer;

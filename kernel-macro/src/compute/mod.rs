@@ -112,6 +112,7 @@ fn generate(head: TokenStream, body: Progress) -> syn::Result<TokenStream> {
         pattern,
         ty: None,
         kind: quote!(#kind),
+        is_bundle: false,
         shared_mutably: capture.access == Access::Write,
     });
     let definition = Definition {

@@ -54,7 +54,8 @@ fn visibility(field: &syn::Field) -> TokenStream {
 }
 
 pub(super) fn of_struct(item: &ItemStruct) -> syn::Result<TokenStream> {
-    declaration(item).expand()
+    let (declared, bundle) = (declaration(item).expand()?, super::bundle::of_struct(item));
+    Ok(quote!(#declared #bundle))
 }
 
 /// The `&Definition` of a struct.

@@ -1,6 +1,7 @@
 //! `#[device]`: the item as it was written, and beside it what lets a kernel use it.
 
 mod adt;
+pub(crate) mod bundle;
 pub(crate) mod function;
 pub(crate) mod hidden;
 pub(crate) mod marker;

@@ -29,6 +29,8 @@ pub(crate) struct Binding<'a> {
     pub ty: Option<&'a Type>,
     /// An expression for one of the markers in `oxcl::__private::parameter`.
     pub kind: TokenStream,
+    /// Whether it has any number of arguments, and not one.
+    pub is_bundle: bool,
     /// Whether other work-items write through it too, so that it must be made anew after a barrier.
     pub shared_mutably: bool,
 }
@@ -47,7 +49,12 @@ impl ToTokens for Definition<'_> {
         };
         let names = self.bindings.iter().enumerate().map(|(index, binding)| binding.name(index));
         let kinds = self.bindings.iter().map(|binding| &binding.kind);
-        let lets = self.bindings.iter().enumerate().map(|(index, binding)| binding.bind(&frame, index));
+        let lets = self.bindings.iter().enumerate().map(|(index, binding)| {
+            let (bundles, singles): (Vec<_>, Vec<_>) =
+                self.bindings[..index].iter().partition(|earlier| earlier.is_bundle);
+            let (bundles, singles) = (bundles.iter().map(|bundle| &bundle.kind), singles.len());
+            binding.bind(&frame, quote!(#singles #(+ #bundles.arguments())*))
+        });
         let rank = optional(self.rank);
         let group_size = optional(self.group_size.map(|size| quote!(const { #size }.into())));
         tokens.extend(quote! {
@@ -85,7 +92,7 @@ impl Binding<'_> {
 
     /// The parameters are variables, not arguments, since a `&mut` argument promises that it is unique until the
     /// function returns, which a barrier breaks.
-    fn bind(&self, frame: &Ident, index: usize) -> TokenStream {
+    fn bind(&self, frame: &Ident, index: TokenStream) -> TokenStream {
         let Self { pattern, kind, .. } = self;
         let ty = self.ty.map(|ty| quote!(: #ty));
         let marker = Ident::new("marker", Span::mixed_site());

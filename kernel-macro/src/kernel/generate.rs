@@ -21,7 +21,12 @@ pub(super) fn kernel(
         pattern: parameter.pattern,
         ty: Some(parameter.ty),
         kind: marker(parameter),
-        shared_mutably: matches!(parameter.kind, Kind::MutSlice | Kind::WriteImage),
+        is_bundle: matches!(parameter.kind, Kind::Bundle(_)),
+        shared_mutably: match parameter.kind {
+            // The work-item may have changed the fields of a `mut` variable.
+            Kind::Bundle(_) => matches!(parameter.pattern, syn::Pat::Ident(name) if name.mutability.is_none()),
+            _ => matches!(parameter.kind, Kind::MutSlice | Kind::WriteImage),
+        },
     });
     let definition = Definition {
         name: function.sig.ident.unraw().to_string(),
@@ -94,6 +99,17 @@ fn launcher(function: &ItemFn, signature: &Signature) -> TokenStream {
         .collect();
     let markers = signature.parameters.iter().map(marker);
     let arguments = Ident::new("arguments", Span::mixed_site());
+    let is_bundle = |parameter: &Parameter| matches!(parameter.kind, Kind::Bundle(_));
+    let (gather, bind) = if signature.parameters.iter().any(is_bundle) {
+        let each = signature.parameters.iter().zip(markers).zip(binders.iter().zip(&names));
+        let each = each.map(|((parameter, marker), (binder, name))| match is_bundle(parameter) {
+            true => quote!(#marker.lend(#name, &mut #arguments);),
+            false => quote!(#arguments.push(#marker.#binder(#name));),
+        });
+        (quote!(let mut #arguments = #oxcl::__private::parameter::Loan::default(); #(#each)*), quote!(bind_loan))
+    } else {
+        (quote!(let #arguments = [#(#markers.#binders(#names)),*];), quote!(bind))
+    };
     // The user's span, so that an unused kernel is reported like an unused function.
     let header = quote_spanned! {name.span()=>
         #vis fn #name #declared(#(#names: #types),*) -> #oxcl::Launch<#lifetime> #where_clause
@@ -103,8 +119,8 @@ fn launcher(function: &ItemFn, signature: &Signature) -> TokenStream {
         #[allow(clippy::needless_lifetimes, clippy::extra_unused_lifetimes, clippy::multiple_bound_locations)]
         #[allow(clippy::too_many_arguments)]
         #header {
-            let #arguments = [#(#markers.#binders(#names)),*];
-            unsafe { #name::__definition #turbofish().bind(#arguments) }
+            #gather
+            unsafe { #name::__definition #turbofish().#bind(#arguments) }
         }
     }
 }
@@ -158,6 +174,7 @@ fn marker(parameter: &Parameter) -> TokenStream {
     };
     let kind = match parameter.kind {
         Kind::Value => return of_device_type("value"),
+        Kind::Bundle(ref ty) => return quote_spanned!(element.span()=> #oxcl::__private::parameter::Bundle::<#ty>::NEW),
         Kind::Ref => return of_device_type("reference"),
         Kind::Slice => return of_device_type("slice"),
         Kind::MutSlice => return of_device_type("mutable_slice"),
@@ -176,6 +193,9 @@ fn accepted_type(parameter: &Parameter, lifetime: &Lifetime, route: Option<Ident
     let any_size = quote!(?::core::marker::Sized);
     match &parameter.kind {
         Kind::Value => quote!(#element),
+        Kind::Bundle(ty) => {
+            quote!(impl #oxcl::__private::parameter::Lends<#lifetime, #ty, #oxcl::__private::parameter::kind::Borrowed>)
+        }
         Kind::Ref if route.is_some() => {
             quote!(&#lifetime (impl #oxcl::__private::parameter::SingleBy<#element, #route> + #any_size))
         }

@@ -13,7 +13,7 @@ use syn::ItemFn;
 
 pub(crate) use options::Options;
 use signature::Signature;
-pub(crate) use signature::combined;
+pub(crate) use signature::{combined, is_slice_of_atomics};
 
 use crate::outline::{Standing, standing};
 

@@ -1,8 +1,13 @@
 //! What a kernel's signature says about its arguments.
 
 use proc_macro2::{Span, TokenStream, TokenTree};
-use quote::ToTokens;
-use syn::{Error, FnArg, GenericArgument, Generics, Ident, Pat, PathArguments, ReturnType, Safety, Type, parse_quote};
+use quote::{ToTokens, quote};
+use syn::{
+    Error, FnArg, GenericArgument, Generics, Ident, Pat, PathArguments, ReturnType, Safety, Type, WherePredicate,
+    parse_quote,
+};
+
+use crate::device::bundle::{has_lifetime, with_lifetime};
 
 pub(super) struct Signature<'a> {
     /// The user's generics, with the `DeviceType` bounds that the parameters imply.
@@ -20,6 +25,8 @@ pub(super) struct Parameter<'a> {
 
 pub(super) enum Kind {
     Value,
+    /// A value with a lifetime, such as a struct of slices. This is its type with `'static` for each.
+    Bundle(TokenStream),
     Ref,
     Slice,
     MutSlice,
@@ -44,8 +51,20 @@ impl<'a> Signature<'a> {
 
         let oxcl = crate::root::oxcl();
         let mut generics = signature.generics.clone();
-        for Parameter { element, .. } in &parameters {
-            if signature.generics.type_params().any(|generic| mentions(element.to_token_stream(), &generic.ident)) {
+        for Parameter { element, kind, .. } in &parameters {
+            if let Kind::Bundle(ty) = kind {
+                let named = signature.generics.type_params().map(|generic| &generic.ident);
+                let named: Vec<_> = named.filter(|name| mentions(ty.clone(), name)).collect();
+                let (private, bounds) = (quote!(#oxcl::__private::parameter), generics.make_where_clause());
+                if !named.is_empty() {
+                    bounds.predicates.push(parse_quote!(#ty: #private::Part<#private::kind::Borrowed>));
+                }
+                bounds.predicates.extend(named.iter().map(|name| -> WherePredicate { parse_quote!(#name: 'static) }));
+            } else if signature
+                .generics
+                .type_params()
+                .any(|generic| mentions(element.to_token_stream(), &generic.ident))
+            {
                 generics.make_where_clause().predicates.push(parse_quote!(#element: #oxcl::DeviceType));
             }
         }
@@ -95,13 +114,37 @@ impl<'a> Parameter<'a> {
         };
         let (kind, element) = match bare(&typed.ty) {
             Type::Reference(reference) => referent(bare(&reference.elem), reference.mutability.is_some())?,
-            value => (Kind::Value, value),
+            value => (bundle(value).map_or(Kind::Value, Kind::Bundle), value),
         };
         if let Some(advice) = advice_against(element, &kind) {
             return Err(Error::new_spanned(&typed.ty, advice));
         }
         Ok(Self { pattern: &typed.pat, ty: &typed.ty, kind, element })
     }
+}
+
+/// The type with `'static` for each of its lifetimes, if it has another. That of ndarray's views may be left out.
+fn bundle(ty: &Type) -> Option<TokenStream> {
+    if has_lifetime(ty.to_token_stream(), &|name| name != "static") {
+        return Some(with_lifetime(ty, "static"));
+    }
+    let Type::Path(mut path) = ty.clone() else { return None };
+    let last = path.path.segments.last_mut()?;
+    let name = last.ident.to_string();
+    let is_view = matches!(
+        name.trim_end_matches(char::is_numeric),
+        "ArrayView" | "ArrayViewMut" | "ArrayViewD" | "ArrayViewMutD"
+    );
+    let PathArguments::AngleBracketed(arguments) = &mut last.arguments else { return None };
+    if is_view && !matches!(arguments.args.first(), Some(GenericArgument::Lifetime(_))) {
+        arguments.args.insert(0, parse_quote!('static));
+    }
+    is_view.then(|| path.into_token_stream())
+}
+
+pub(crate) fn is_slice_of_atomics(ty: &Type) -> bool {
+    let Type::Reference(reference) = bare(ty) else { return false };
+    matches!(referent(bare(&reference.elem), false), Ok((Kind::Atomics(_), _)))
 }
 
 fn referent(ty: &Type, mutable: bool) -> syn::Result<(Kind, &Type)> {
@@ -123,7 +166,7 @@ fn referent(ty: &Type, mutable: bool) -> syn::Result<(Kind, &Type)> {
 
 fn number_in_atomic(name: &str) -> Option<&'static str> {
     let number = name.strip_prefix("Atomic")?.to_lowercase();
-    ["u32", "i32", "u64", "i64", "usize", "isize", "f32"].into_iter().find(|known| *known == number)
+    ["u32", "i32", "u64", "i64", "usize", "isize", "f32", "f64"].into_iter().find(|known| *known == number)
 }
 
 fn image_channel(ty: &Type) -> Option<&Type> {
@@ -162,6 +205,9 @@ fn advice_against(element: &Type, kind: &Kind) -> Option<&'static str> {
         Type::TraitObject(_) => Some("a device has no `dyn`; use a generic parameter or an enum"),
         Type::Ptr(_) => Some("a host pointer means nothing on a device; pass a slice"),
         Type::Reference(_) => Some(FLATTEN),
+        Type::Path(_) if matches!(kind, Kind::Ref | Kind::Own) && bundle(element).is_some() => {
+            Some("a kernel takes a struct of slices or a view by value; remove the `&`")
+        }
         _ => named(),
     }
 }

@@ -72,13 +72,19 @@ impl Run {
 /// Gives each work-item of a group the outcome of the meeting that they have all come to.
 fn settle(meetings: &[Meeting], outcomes: &mut Vec<Outcome>) {
     let operand = |meeting: &Meeting| match *meeting {
-        Meeting::Combine(_, value) | Meeting::Broadcast { value, .. } => value,
+        Meeting::Combine(_, value) | Meeting::Broadcast { value, .. } | Meeting::Shuffle { value, .. } => value,
         _ => unreachable!("a whole group comes to the same meeting"),
     };
     let for_all = match meetings[0] {
         Meeting::Barrier => Outcome::Nothing,
         Meeting::Allocate(allocate) => Outcome::Memory(allocate()),
         Meeting::Broadcast { from, .. } => Outcome::Number(operand(&meetings[from])),
+        Meeting::Shuffle { .. } => {
+            return outcomes.extend(meetings.iter().map(|meeting| match *meeting {
+                Meeting::Shuffle { from, .. } => Outcome::Number(operand(&meetings[from])),
+                _ => unreachable!("a whole group comes to the same meeting"),
+            }));
+        }
         Meeting::Multiply(factors, _) => {
             let operand = |item: usize, at: usize| match &meetings[item] {
                 Meeting::Multiply(_, operands) => operands[at],

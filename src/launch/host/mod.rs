@@ -5,6 +5,7 @@
 
 mod frame;
 mod group;
+mod interpreted;
 mod panic;
 
 use std::ops::Range;
@@ -57,8 +58,15 @@ fn execute(job: &Job<'_>) -> Result<()> {
     if job.extent().contains(&0) {
         return Ok(());
     }
-    let shares_mutably =
-        |parameter| matches!(parameter, &Parameter::MutSlice(_) | &Parameter::Image { written: true, .. });
+    if job.lowered.kernel.holds_references {
+        return interpreted::execute(job);
+    }
+    let shares_mutably = |parameter| {
+        matches!(
+            parameter,
+            &Parameter::MutSlice(_) | &Parameter::View { written: true, .. } | &Parameter::Image { written: true, .. }
+        )
+    };
     let threads = if job.lowered.parameters.iter().any(shares_mutably) { 1 } else { rayon::current_num_threads() };
     // SAFETY: the job borrows its own arguments, and several threads share no `&mut`.
     unsafe { Run::new(job, job.arguments.iter().map(Unpacked::new).collect()).on_threads(threads) }

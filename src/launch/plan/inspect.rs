@@ -11,13 +11,19 @@ use crate::launch::definition::Shape;
 use crate::launch::grid::Grid;
 use crate::launch::job::Job;
 use crate::launch::single::Residents;
+use crate::launch::view::Layouts;
 
 /// What any OpenCL device would start from for this launch.
 pub fn proved(launch: &Launch<'_>, grid: impl Into<Grid>, overflow_checks: bool) -> Result<Variant> {
     let job = Job::new(launch, grid.into())?;
     let residents = Residents::of(job.definition, job.arguments)?;
-    let shape =
-        Shape { rank: Some(job.grid.rank), group_size: job.lowered.kernel.group_size, overflow_checks, residents };
+    let shape = Shape {
+        rank: Some(job.grid.rank),
+        group_size: job.lowered.kernel.group_size,
+        overflow_checks,
+        residents,
+        layouts: Layouts::of(job.arguments),
+    };
     let prover = compile::prover(&job.definition.lowered(shape)?.kernel, Options { narrow: true });
     Ok(prover.select(&job).clone())
 }

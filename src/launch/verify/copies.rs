@@ -61,7 +61,8 @@ pub(super) fn read_argument(job: &Job<'_>, index: usize, bytes: Range<usize>, re
     }
 }
 
-fn on_host(argument: &Argument<'_>) -> Option<*mut u8> {
+/// Where an argument's bytes are, unless they are on another device.
+pub(crate) fn on_host(argument: &Argument<'_>) -> Option<*mut u8> {
     match argument.data {
         Data::Buffer { region, .. } | Data::Image { region, .. } => region.host_pointer(),
         _ => argument.host_pointer(),
@@ -115,14 +116,18 @@ impl Mirror {
             | Parameter::Ref(layout)
             | Parameter::Resident(layout)
             | Parameter::Own(layout) => (layout.clone(), false),
-            Parameter::Slice(layout) | Parameter::MutSlice(layout) => (layout.clone(), true),
+            Parameter::Slice(layout) | Parameter::MutSlice(layout) | Parameter::View { element: layout, .. } => {
+                (layout.clone(), true)
+            }
             Parameter::Atomics(primitive) => (primitive.layout(), true),
             Parameter::Image { .. } => ((image?.0.layout)(), true),
         };
         let (own, unit) = (matches!(parameter, Parameter::Own(_)), layout.size.max(1));
         let zero_will_do = if is_slice { made_up::zero_is_valid(&layout) } else { own };
+        // A view is indexed by its geometry, and not within a length.
+        let may_be_cut = is_slice && argument.view.is_none();
         let len =
-            if is_slice && !zero_will_do && !whole { argument.len.min(TRUNCATED_BYTES / unit) } else { argument.len };
+            if may_be_cut && !zero_will_do && !whole { argument.len.min(TRUNCATED_BYTES / unit) } else { argument.len };
         let unit = image.map_or(unit, |(_, [width, _])| unit * width);
         let block_bytes =
             if on_host(argument).is_some() { PAGE_BYTES } else { DEVICE_BLOCK_BYTES }.next_multiple_of(unit);

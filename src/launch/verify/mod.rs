@@ -30,8 +30,9 @@ use super::argument::Data;
 use super::job::Job;
 use super::target::{enqueue_unverified, run_unverified};
 use super::{host, opencl};
-pub(crate) use copies::frozen;
+pub(crate) use copies::{frozen, on_host};
 pub(crate) use first::Verdict;
+pub(crate) use report::panic_of;
 use whole::Snapshot;
 pub use whole::interpret;
 
@@ -51,6 +52,8 @@ fn wanted(job: &Job<'_>) -> Result<Verification> {
     let usual = if job.definition.declaration.overflow_checks { Verification::First } else { Verification::Off };
     Ok(match wanted_verification()?.unwrap_or(usual) {
         _ if job.lowered.kernel.has_open_order => Verification::Off,
+        // rustc's function cannot be run: see `host::interpreted`.
+        _ if job.lowered.kernel.holds_references => Verification::Off,
         Verification::First if job.lowered.verdict.has_passed() => Verification::Off,
         wanted => wanted,
     })

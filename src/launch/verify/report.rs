@@ -22,7 +22,7 @@ pub(super) enum Culprit {
 }
 
 /// The panic that a device would report for the interpreter's.
-pub(super) fn panic_of(job: &Job<'_>, ending: &Result<(), Failure>) -> Option<KernelPanic> {
+pub(crate) fn panic_of(job: &Job<'_>, ending: &Result<(), Failure>) -> Option<KernelPanic> {
     let Err(Failure::Panic { site, work_item, words }) = ending else { return None };
     let site = &job.lowered.kernel.sites[*site];
     let (at, work_item) = (site.at, work_item.map(|id| id as usize));

@@ -7,7 +7,7 @@ use super::fast::{self, Progress};
 use super::memory::{Byte, ZERO};
 use super::{Accuracy, Environment, Failure, Leeway, Trace, undefined};
 use crate::ir::mma::Factors;
-use crate::ir::{Const, Expr, GroupOp, Kernel, Operand, Statement, Stmt, Value, fold};
+use crate::ir::{Const, Expr, GroupOp, Kernel, Operand, SUBGROUP_SIZE, Statement, Stmt, Value, fold};
 
 /// What leaving the fast loop costs, in steps.
 const MEMORY_STEPS: u64 = 11;
@@ -114,7 +114,9 @@ impl<'k> Machine<'k> {
             let mut results: Vec<Const> = each.collect::<Result<_, _>>()?;
             fold::group(*op, &mut results);
             for (place, thread) in threads.iter_mut().enumerate() {
-                let source = operands.get(1).map_or(Ok(place), |&id| self.known(thread, id).map(|id| id.bits as _))?;
+                let first = if matches!(op, GroupOp::Subgroup(_)) { place - place % SUBGROUP_SIZE } else { 0 };
+                let named = operands.get(1).map(|&id| self.known(thread, id)).transpose()?;
+                let source = named.map_or(place, |id| first + id.bits as usize);
                 let Some(&result) = results.get(source) else { return undefined("a broadcast from outside") };
                 let result = self.leeway.as_mut().map_or(result, |leeway| leeway.vary_nan(result));
                 thread.registers[self.code.value(*value)] = Some(result.bits);

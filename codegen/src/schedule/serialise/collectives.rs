@@ -24,18 +24,28 @@ pub(super) fn expand(kernel: &mut Kernel) {
             out.push(Stmt::Store(at(id), operands[0]));
             out.push(Stmt::Barrier);
         }
+        // The work-items that combine: how many they are, the first of them, and how they do it.
+        let (span, first, op) = match op {
+            GroupOp::Subgroup(own) => {
+                let first = out.with_number(BinaryOp::And, id, !(SUBGROUP_SIZE as u32 - 1));
+                (SUBGROUP_SIZE as u32, first, own.combining().map_or(op, |(op, _)| op))
+            }
+            _ => (items, number(0), op),
+        };
         if let GroupOp::Reduce(how) | GroupOp::InclusiveScan(how) | GroupOp::ExclusiveScan(how) = op {
-            let scan = out.nested(|out| scan_in_place(out, memory, how, items));
+            let scan = out.nested(|out| scan_in_place(out, memory, how, items, span));
             out.push(Stmt::If(is_first, scan, Block::new()));
             out.push(Stmt::Barrier);
         }
         let answer = match op {
             GroupOp::Broadcast => Expr::Load(at(operands[1])),
             GroupOp::Mma(factors) => products::multiply(out, factors, operands, id, memory),
-            GroupOp::Reduce(_) => Expr::Load(at(number(items - 1))),
+            GroupOp::Subgroup(_) => Expr::Load(at(out.binary(BinaryOp::Add, first, operands[1]))),
+            GroupOp::Reduce(_) => Expr::Load(at(out.with_number(BinaryOp::Add, first, span - 1))),
             GroupOp::InclusiveScan(_) => Expr::Load(at(id)),
             GroupOp::ExclusiveScan(how) => {
                 let before = out.value(Scalar::U32, Expr::Call(Intrinsic::SaturatingSub, vec![id, number(1)]));
+                let is_first = out.value(Scalar::Bool, Expr::Compare(CompareOp::Eq, id, first));
                 Expr::Select(is_first, fold::identity(how, ty.scalar).into(), out.value(ty, Expr::Load(at(before))))
             }
         };
@@ -53,9 +63,10 @@ fn linear_id(out: &mut Builder) -> Operand {
     })
 }
 
-fn scan_in_place(out: &mut Builder, memory: Memory, how: Combine, items: u32) {
+/// Scans each `span` of the items on its own. That is all of them, or a power of two.
+fn scan_in_place(out: &mut Builder, memory: Memory, how: Combine, items: u32, span: u32) {
     let (ty, at) = (out.kernel.memories[memory].ty, |index| Address { memory, index, aligned: true });
-    repeat(out, items.next_power_of_two().ilog2(), "level", |out, _, level| {
+    repeat(out, span.next_power_of_two().ilog2(), "level", |out, _, level| {
         let distance = out.binary(BinaryOp::Shl, number(1), level.into());
         repeat(out, items, "place", |out, _, place| {
             let bit = out.binary(BinaryOp::And, place.into(), distance);

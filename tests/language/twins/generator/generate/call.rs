@@ -20,7 +20,7 @@ pub struct Comparison {
 /// The comparisons of an entry. Of those without a twin, only operators have any: the rest serve other entries.
 pub fn comparisons(entry: &Entry, is_wide: bool) -> Vec<Comparison> {
     let (function, mut comparisons) = (entry.signature.ident.to_string(), Vec::new());
-    if entry.module == "builtin" {
+    if matches!(&*entry.module, "builtin" | "ndarray") {
         return comparisons;
     }
     let (tolerance, own) = (tolerance(entry, &function), format!("{}::{function}", entry.section));

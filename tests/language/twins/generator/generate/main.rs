@@ -53,11 +53,16 @@ fn variable(name: &str) -> Option<String> {
     env::var(name).ok()
 }
 
-/// An entry that cannot be called on its own must be in the kernel that is written out in `builtins.rs`.
+/// An entry that cannot be called on its own must be in a kernel that is written out in a test.
 fn require_in_kernel(entry: &Entry) -> Result<()> {
     let function = entry.signature.ident.to_string();
     let call = format!("{}(", subjects::find(subjects::REACHED_BY, &function).unwrap_or(&function));
-    if entry.module == "builtin" && include_str!("../../builtins.rs").contains(&call) {
+    let kernels = match &*entry.module {
+        "builtin" => concat!(include_str!("../../builtins.rs"), include_str!("../../../../groups/subgroups.rs")),
+        "ndarray" => include_str!("../../../../launch/views.rs"),
+        _ => "",
+    };
+    if kernels.contains(&call) {
         return Ok(());
     }
     Err(format!("nothing in tests/language/twins compares the twin of {}", entry.name()).into())
