@@ -12,6 +12,7 @@ mod peer;
 mod runtime;
 mod torch;
 mod verify;
+mod views;
 
 use std::process::ExitCode;
 
@@ -38,6 +39,8 @@ enum Suite {
     },
     /// Kernels as a newcomer writes them, beside libraries, the best OpenCL C, or the device's limit
     Expert(expert::Options),
+    /// Kernels on ndarray's views beside the same kernels on slices
+    Views,
     /// Launches and transfers beside raw OpenCL calls
     Runtime,
     /// The algorithm library beside other libraries
@@ -52,6 +55,7 @@ fn run(arguments: Arguments) -> Result<()> {
     match arguments.suite {
         Suite::Kernels { sweep } => kernels::run(bench, sweep),
         Suite::Expert(options) => expert::run(bench, options),
+        Suite::Views => views::run(bench),
         Suite::Runtime => runtime::run(bench),
         Suite::Algorithms => algorithms::run(bench),
         Suite::FirstLaunch { kernel } => runtime::first_launch(bench, kernel),
