@@ -50,8 +50,8 @@ fn floats(len: usize) -> Vec<f32> {
 #[kernel]
 fn accumulate(a: &[f32], b: &[f32], c: &mut [f32], inner: usize) {
     let (x, y, width) = (global_id(0), global_id(1), global_size(0));
-    for (k, left) in a[y * inner..][..inner].iter().enumerate() {
-        c[y * width + x] += left * b[k * width + x];
+    for (left, right) in a[y * inner..][..inner].iter().zip(b[x..].iter().step_by(width)) {
+        c[y * width + x] += left * right;
     }
 }
 
@@ -136,13 +136,13 @@ fn a_triangular_nest_keeps_its_results_and_its_panic() {
 #[kernel]
 fn look_up(starts: &[u32], table: &[u32], sum: &mut u32, count: usize) {
     let start = starts[global_id(0)] as usize;
-    *sum = (0..count).map(|k| table[start ^ k] ^ table[k]).fold(0, u32::wrapping_add);
+    *sum = (0..count).map(|k| table[start + k] ^ table[k]).fold(0, u32::wrapping_add);
 }
 
 #[test]
 fn a_check_in_a_staged_loop_names_its_own_work_item() {
     let (shape, table) = (Shape { lanes: [4, 1, 1], tile: [2, 1, 1], ..SQUARE }, Vec::from_iter(0..20));
-    for start in [11, 20] {
+    for start in [11, 15] {
         let starts = [1, 2, 3, 4, 5, 6, 7, start, 0, 1, 2];
         let message =
             compare(staged(shape, Stage(shape)), 11, vec![0; 11], |sums, run| run(look_up(&starts, &table, sums, 9)));

@@ -12,7 +12,8 @@ use crate::schedule::steps::stage::loads::{SharedLoop, shared_loops};
 use crate::schedule::steps::stage::nest::Nest;
 use crate::schedule::steps::stage::quotients::make_uniform;
 use crate::schedule::steps::stage::slice::{Slicer, constant_arguments};
-use crate::schedule::steps::stage::{NOTHING_TO_STAGE, RUN, STAGED, ghosts};
+use crate::schedule::steps::stage::walks::count_up;
+use crate::schedule::steps::stage::{NOTHING_TO_STAGE, RUN, STAGED, ghosts, guards};
 use crate::schedule::steps::{Shape, Specialise, Stage, StageNest, Step, Tile, Widen};
 use crate::schedule::structure::structure_exits;
 use crate::schedule::{Refusal, Schedule};
@@ -62,6 +63,7 @@ fn estimates(case: &Case, launch: &dyn Numbers, rival: Schedule) -> Result<(Vec<
     let mut kernel = case.kernel.clone();
     let specialised = profile.short_loops && specialise(&mut kernel, &Assumptions::new(Some(launch)));
     structure_exits(&mut kernel);
+    count_up(&mut kernel);
     let mut longest = extent.map(|size| size.min(u32::MAX as usize) as u32);
     make_uniform(&mut kernel, [RUN; 3], &mut |axis, divisor| {
         let divisor = divisor.map_or_else(|number| number, |source| launch.input(source));
@@ -72,9 +74,8 @@ fn estimates(case: &Case, launch: &dyn Numbers, rival: Schedule) -> Result<(Vec<
     });
     let is_filled = |argument| launch.input(InputSource::Len(argument)) > 0;
     let may_speculate = !launch.is_part() && constant_arguments(&kernel).into_iter().all(is_filled);
-    let (slicer, base) = (Slicer::of(&kernel), Schedule::plain([1; 2]).with(Widen).with_if(specialised, Specialise));
-    let mut search =
-        Search { case, launch, kernel: &kernel, slicer: &slicer, longest, may_speculate, base, plans: Vec::new() };
+    let base = Schedule::plain([1; 2]).with(Widen).with_if(specialised, Specialise);
+    let mut search = Search { case, launch, kernel: &kernel, longest, may_speculate, base, plans: Vec::new() };
 
     let Tile { adjacent, strided, rows } = rival.steps.tile().unwrap_or(Tile::ONE);
     let (single, nested) = (search.loops([(adjacent * strided) as u8, rows as u8, 1])?, search.nest());
@@ -92,9 +93,8 @@ fn estimates(case: &Case, launch: &dyn Numbers, rival: Schedule) -> Result<(Vec<
 struct Search<'a> {
     case: &'a Case<'a>,
     launch: &'a dyn Numbers,
-    /// The kernel as the steps will see it.
+    /// The kernel as the steps will see it, before they lift its loops.
     kernel: &'a Kernel,
-    slicer: &'a Slicer,
     /// The longest side that a block may have along each axis.
     longest: [u32; 3],
     may_speculate: bool,
@@ -105,9 +105,9 @@ struct Search<'a> {
 
 impl Search<'_> {
     /// What a work-item in the middle row of the grid knows.
-    fn known_at(&self, x: usize) -> Constants {
+    fn known_at(&self, kernel: &Kernel, x: usize) -> Constants {
         let [_, y, z] = self.launch.extent().map(|size| size as u64 / 2);
-        Constants::at(self.kernel, self.launch, &[x as u64, y, z])
+        Constants::at(kernel, self.launch, &[x as u64, y, z])
     }
 
     fn add(&mut self, step: Step, shape: Shape, plan: Plan, other_seconds: f32) {
@@ -124,13 +124,15 @@ impl Search<'_> {
 
     /// Adds the shapes of [`Stage`], judged by the longest loop. Gives the seconds in tiles of `rival`, if there is one.
     fn loops(&mut self, rival: [u8; 3]) -> Result<Option<f32>, String> {
-        let Self { case, kernel, slicer, .. } = *self;
-        let extent = self.launch.extent();
-        let (known, all) =
-            (self.known_at(extent[0] / 2), (0..3).filter(|&axis| extent[axis] > 1).map(|axis| 1 << axis).sum());
+        let (case, extent) = (self.case, self.launch.extent());
+        let all = (0..3).filter(|&axis| extent[axis] > 1).map(|axis| 1 << axis).sum();
         // A loop may be common to a row of the grid, and not to all of it.
         for spread in [all, X] {
-            let loops = shared_loops(kernel, slicer, spread, 1);
+            let mut kernel = self.kernel.clone();
+            let edges = guards::lift_shared_loops(&mut kernel, spread, 1, &|_| self.may_speculate);
+            let (kernel, slicer, known) = (&kernel, &Slicer::of(&kernel), self.known_at(&kernel, extent[0] / 2));
+            let mut loops = shared_loops(kernel, slicer, spread, 1);
+            loops.retain(|found| !edges.contains(&found.id));
             if !self.may_speculate && loops.iter().any(SharedLoop::speculates) {
                 return Err(
                     "it would load ahead of a branch or a check, from slices that may be empty or in parts".to_owned()
@@ -166,11 +168,14 @@ impl Search<'_> {
 
     /// Adds the shapes of [`StageNest`]. Gives the seconds with a thread for each work-item, if the step applies.
     fn nest(&mut self) -> Option<f32> {
-        let Self { case, kernel, slicer, .. } = *self;
+        let mut kernel = self.kernel.clone();
+        guards::lift_nests(&mut kernel, &|_| self.may_speculate);
+        let (case, kernel, slicer) = (self.case, &kernel, &Slicer::of(&kernel));
         let extent @ [width, height, depth] = self.launch.extent();
         let nest = Nest::find(kernel, slicer).filter(|_| self.may_speculate)?;
         ghosts::check(kernel, &kernel.body[..nest.found.top]).ok()?;
-        let [first, middle, next, last] = [0, width / 2, width / 2 + 1, width.max(1) - 1].map(|x| self.known_at(x));
+        let [first, middle, next, last] =
+            [0, width / 2, width / 2 + 1, width.max(1) - 1].map(|x| self.known_at(kernel, x));
         let mean = middle.trip_count(&nest.outer)? as f32;
         let most = mean.max(first.trip_count(&nest.outer)?.max(last.trip_count(&nest.outer)?) as f32);
         // How far the outer loop's start moves from one work-item to the next.

@@ -83,6 +83,7 @@ impl Shape {
             format!("a tile has 1 to {MAX_COPIES} work-items, and a slab 1 to {MAX_SLAB} iterations")
         } else {
             draft.structure_exits();
+            super::walks::count_up(&mut draft.kernel);
             return Ok(());
         })
     }

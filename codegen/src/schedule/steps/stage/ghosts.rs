@@ -45,26 +45,31 @@ fn first_risk(kernel: &Kernel, varying: &Varying, block: &[Statement], astray: b
 pub(super) fn mask(out: &mut Builder, block: Block, own: Operand) -> Block {
     let mut mask = |out: &mut Builder, statement: Statement| match statement.kind {
         _ if own.as_const().is_some() || !is_masked(out.kernel, &statement.kind) => out.keep(statement),
-        Stmt::Let(value, expr) => {
-            let ty = out.kernel.values[value].ty;
-            let (read, mut zero) = (out.kernel.variable(ty, "read"), Const { scalar: ty.scalar, bits: 0 }.into());
-            if ty.lanes > 1 {
-                zero = out.value(ty, Expr::Vector(vec![zero; ty.lanes.into()]));
-            }
-            out.push(Stmt::Set(read, zero));
-            let access = out.nested(|out| {
-                let result = out.value(ty, expr);
-                out.push(Stmt::Set(read, result));
-            });
-            only_if(out, own, access);
-            out.push(Stmt::Let(value, Expr::Get(read)));
-        }
+        Stmt::Let(value, expr) => guarded_value(out, own, value, expr),
         _ => only_if(out, own, vec![statement]),
     };
     out.rewritten(&mut mask, block)
 }
 
-/// Appends code that ghosts skip.
+pub(super) fn zero(out: &mut Builder, ty: Type) -> Operand {
+    let zero = Const { scalar: ty.scalar, bits: 0 }.into();
+    if ty.lanes > 1 { out.value(ty, Expr::Vector(vec![zero; ty.lanes.into()])) } else { zero }
+}
+
+/// Defines `value` as `expr` where `guard` holds. Elsewhere it is zero, and `expr` does not run.
+pub(super) fn guarded_value(out: &mut Builder, guard: Operand, value: Value, expr: Expr) {
+    let ty = out.kernel.values[value].ty;
+    let (read, zero) = (out.kernel.variable(ty, "read"), zero(out, ty));
+    out.push(Stmt::Set(read, zero));
+    let access = out.nested(|out| {
+        let result = out.value(ty, expr);
+        out.push(Stmt::Set(read, result));
+    });
+    only_if(out, guard, access);
+    out.push(Stmt::Let(value, Expr::Get(read)));
+}
+
+/// Appends code that runs only where `own` holds.
 pub(super) fn only_if(out: &mut Builder, own: Operand, block: Block) {
     if own == Const::bool(true).into() { out.block.extend(block) } else { out.push(Stmt::If(own, block, Block::new())) }
 }

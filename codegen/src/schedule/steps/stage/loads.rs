@@ -140,10 +140,7 @@ pub(crate) fn shared_loops(kernel: &Kernel, slicer: &Slicer, spread: Axes, slab:
         let mut waiting = vec![outermost];
         while let Some(statement @ Statement { id, kind, .. }) = waiting.pop() {
             if let Stmt::For(counted) = kind
-                && is_plain(kernel, statement)
-                && varying.operand(counted.start) == 0
-                && counted.constant_turns().is_none_or(|turns| turns >= slab.into())
-                && !contains(&counted.body, &mut |stmt| stmt.is_loop() && inner_turns(stmt).is_none())
+                && is_sliceable(kernel, &varying, statement, slab)
             {
                 let speculative = !always_finishes(&kernel.body[..=top]);
                 let families = families(kernel, &mut summary, slicer, counted, None, speculative);
@@ -155,6 +152,14 @@ pub(crate) fn shared_loops(kernel: &Kernel, slicer: &Slicer, spread: Axes, slab:
         }
     }
     loops
+}
+
+/// Whether a statement is a loop that could be cut into slabs, if the whole block reached it.
+pub(super) fn is_sliceable(kernel: &Kernel, varying: &Varying, statement: &Statement, slab: u32) -> bool {
+    matches!(&statement.kind, Stmt::For(counted) if is_plain(kernel, statement)
+        && varying.operand(counted.start) == 0
+        && counted.constant_turns().is_none_or(|turns| turns >= slab.into())
+        && !contains(&counted.body, &mut |stmt| stmt.is_loop() && inner_turns(stmt).is_none()))
 }
 
 pub(super) fn has_branches(counted: &ForLoop) -> bool {

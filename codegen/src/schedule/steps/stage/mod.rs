@@ -19,11 +19,13 @@
 mod block;
 mod flatten;
 pub(crate) mod ghosts;
+pub(crate) mod guards;
 pub(crate) mod loads;
 pub(crate) mod nest;
 pub(crate) mod quotients;
 mod slabs;
 pub(crate) mod slice;
+pub(crate) mod walks;
 
 use std::fmt;
 
@@ -81,12 +83,14 @@ impl Transform for Stage {
             aligned
         });
 
+        let may_speculate = |kernel: &Kernel| allow_speculation(kernel, assumptions, split).is_ok();
+        let edges = guards::lift_shared_loops(&mut draft.kernel, shape.spread(), shape.slab.into(), &may_speculate);
         let slicer = Slicer::of(&draft.kernel);
         let mut loops = shared_loops(&draft.kernel, &slicer, shape.spread(), shape.slab.into());
-        loops.retain(|found| found.families.iter().any(|family| family.is_staged(shape)));
+        loops.retain(|found| !edges.contains(&found.id) && found.families.iter().any(|family| family.is_staged(shape)));
         let last = loops.last().ok_or(NOTHING_TO_STAGE)?.top;
         if loops.iter().any(SharedLoop::speculates) {
-            allow_speculation(draft)?;
+            allow_speculation(&draft.kernel, assumptions, split)?;
         }
         ghosts::check(&draft.kernel, &draft.kernel.body[..=last])?;
 

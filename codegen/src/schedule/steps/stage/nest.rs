@@ -20,7 +20,7 @@ use super::block::{Crew, number};
 use super::loads::{SharedLoop, families, has_branches, inner_turns, is_plain, sides};
 use super::slabs::{Outer, Slabs, distance};
 use super::slice::{Slicer, allow_speculation, can_harden};
-use super::{NOTHING_TO_STAGE, STAGED, Shape, ghosts};
+use super::{NOTHING_TO_STAGE, STAGED, Shape, ghosts, guards};
 use crate::analysis::access::Summary;
 use crate::ir::*;
 use crate::schedule::draft::{Aliases, Draft};
@@ -123,6 +123,8 @@ impl Transform for StageNest {
         if depth > 1 || width as usize > shape.threads() {
             return Err("a block must have two sides, and a thread for each work-item".to_owned());
         }
+        let (assumptions, split) = (draft.assumptions, draft.binding.split);
+        guards::lift_nests(&mut draft.kernel, &|kernel| allow_speculation(kernel, assumptions, split).is_ok());
         let slicer = Slicer::of(&draft.kernel);
         let nest = Nest::find(&draft.kernel, &slicer).ok_or(
             "it has no inner loop that only computes, and needs nothing from the loop around it but the counter",
@@ -130,10 +132,10 @@ impl Transform for StageNest {
         if !nest.found.families.iter().any(|family| family.is_staged(shape)) {
             return Err(NOTHING_TO_STAGE.to_owned());
         }
-        allow_speculation(draft)?;
+        allow_speculation(&draft.kernel, assumptions, split)?;
         ghosts::check(&draft.kernel, &draft.kernel.body[..nest.found.top])?;
 
-        let Draft { kernel, aliases, assumptions, .. } = draft;
+        let Draft { kernel, aliases, .. } = draft;
         kernel.body = kernel.build(|out| {
             let body = std::mem::take(&mut out.kernel.body);
             let crew = Crew::new(out, shape, [width, 1, 1], [false; 3], assumptions, false);

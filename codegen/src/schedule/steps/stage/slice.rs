@@ -2,10 +2,9 @@
 
 use BinaryOp::{And, Div, Mul, Or, Rem, Sub};
 
-use crate::analysis::launch::Assumption;
+use crate::analysis::launch::{Assumption, Assumptions};
 use crate::analysis::varying::Axes;
 use crate::ir::*;
-use crate::schedule::draft::Draft;
 
 /// The longest chain of values that is written again.
 const MAX_DEPTH: u8 = 48;
@@ -160,11 +159,11 @@ pub(crate) fn constant_arguments(kernel: &Kernel) -> Vec<usize> {
 }
 
 /// Makes sure that a clamped index has an element to land on.
-pub(super) fn allow_speculation(draft: &Draft) -> Result<(), String> {
-    let has_elements = |&argument: &usize| draft.assumptions.ask(Assumption::AtLeast(InputSource::Len(argument), 1));
-    if draft.binding.split {
+pub(super) fn allow_speculation(kernel: &Kernel, assumptions: &Assumptions, split: bool) -> Result<(), String> {
+    let has_elements = |&argument: &usize| assumptions.ask(Assumption::AtLeast(InputSource::Len(argument), 1));
+    if split {
         Err("it would load ahead of a branch or a check, and this device holds only part of each slice".to_owned())
-    } else if !constant_arguments(&draft.kernel).iter().all(has_elements) {
+    } else if !constant_arguments(kernel).iter().all(has_elements) {
         Err("it would load ahead of a branch or a check, and a slice may be empty".to_owned())
     } else {
         Ok(())
