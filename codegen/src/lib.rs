@@ -18,6 +18,7 @@ mod reroll;
 pub mod schedule;
 mod simplify;
 mod sort;
+pub mod stored;
 pub mod syntax;
 
 pub use error::CompileError;

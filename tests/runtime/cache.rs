@@ -45,16 +45,19 @@ fn a_later_process_loads_the_binary_or_builds_again() -> Result<()> {
     let loads = |cache: &Path| {
         let log = output_of(rerun().env("OXCL_CACHE", cache)).1;
         assert_ne!(log.contains("loaded `divide` from the cache"), log.contains("building `divide`"), "{log}");
+        assert_eq!(log.contains("found the C of `divide`"), log.contains("loaded"), "{log}");
         log.contains("loaded")
     };
     assert_eq!([loads(folder.path()), loads(folder.path())], [false, true]);
 
-    let file = fs::read_dir(&folder).unwrap().next().unwrap().unwrap().path();
-    let bytes = fs::read(&file).unwrap();
-    fs::write(&file, &bytes[..bytes.len() / 2]).unwrap();
+    let files: Vec<_> = fs::read_dir(&folder).unwrap().map(|file| file.unwrap().path()).collect();
+    for file in &files {
+        let bytes = fs::read(file).unwrap();
+        fs::write(file, &bytes[..bytes.len() / 2]).unwrap();
+    }
     assert_eq!([loads(folder.path()), loads(folder.path())], [false, true]);
     // Not even the superuser can make a folder below a file.
-    assert!(!loads(&file.join("below")) && !loads(Path::new("off")));
+    assert!(!loads(&files[0].join("below")) && !loads(Path::new("off")));
     Ok(())
 }
 

@@ -17,10 +17,10 @@ pub struct Geometry {
     /// The steps that changed the kernel.
     pub steps: Steps,
     /// The only group that it may run in, if there is one.
-    pub(super) built_for: Option<[u32; 3]>,
+    pub(crate) built_for: Option<[u32; 3]>,
     /// The threads along x that run that group, if there are fewer than it has work-items or it has another shape.
-    pub(super) serial_threads: Option<usize>,
-    pub(super) fallback_group: Option<[usize; 2]>,
+    pub(crate) serial_threads: Option<usize>,
+    pub(crate) fallback_group: Option<[usize; 2]>,
 }
 
 /// The hardware's grid for one launch.

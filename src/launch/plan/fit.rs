@@ -7,7 +7,7 @@ use oxcl_runtime::api::{Error, Result};
 use oxcl_runtime::launch::wants_line_marks;
 
 use super::versions::Versions;
-use super::{Planner, Proved};
+use super::{Planner, Proved, force, kept};
 use crate::launch::job::Job;
 use crate::launch::variant::Variant;
 
@@ -21,7 +21,10 @@ impl Planner {
     ) -> Result<&'static Variant> {
         let (kernel, spec) = (&proved.prepared.kernel, &self.spec);
         let variant = proved.versions.get_or_make(&recipe, Versions::default).get(job, |launch| {
-            let (compiled, answers) = compile::compile(kernel, recipe, launch, spec, wants_line_marks());
+            let (compiled, answers) = match (launch, force::current()) {
+                (Some(launch), None) => kept::compile(kernel, recipe, launch, spec, &self.device),
+                _ => compile::compile(kernel, recipe, launch, spec, wants_line_marks()),
+            };
             (Variant::new(kernel, job.lowered.label, compiled, &self.device), answers)
         })?;
         let limits = variant.built()?.kernel.info();

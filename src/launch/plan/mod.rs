@@ -11,6 +11,7 @@ mod explain;
 mod fit;
 mod force;
 mod inspect;
+mod kept;
 mod preview;
 mod size_class;
 mod tuner;

@@ -5,6 +5,7 @@ use fastrand::Rng;
 use super::*;
 use crate::ir::interpret::Argument;
 use crate::schedule::steps::{Shape, Stage, StageNest};
+use crate::stored;
 
 /// Longer than any unchecked index can be.
 const AMPLE: usize = 2048;
@@ -105,7 +106,22 @@ impl Writer {
         self.counters.extend([counter.clone(), counter.clone()]);
         let body = body(self);
         self.counters.truncate(outer);
-        format!("for {counter} in ({start} + 0{index})..({end} + 0{index}) {{ {body} }}\n")
+        let (dots, walk) = [("..=", ""), ("..", "rev"), ("..", "step 2"), ("..", "")][self.rng.usize(..12).min(3)];
+        format!("for {counter} in ({start} + 0{index}){dots}({end} + 0{index}) {walk} {{ {body} }}\n")
+    }
+
+    /// Puts code under a condition that few, most or all work-items meet.
+    fn guarded(&mut self, inside: impl FnOnce(&mut Self) -> String) -> String {
+        let guard = self.pick(["x <= y", "x < 19", "x < 99", "(x + y) > 2", "(p & 7) != 0", "x > 99"]);
+        let (outer, held, index) = (self.counters.len(), self.name("held"), self.index);
+        let value = self.pick(["(table[x] & 7)", "(p & 7)", "(scratch[0] & 3)", "(table[y] % ((y as u32) + 1))"]);
+        let before = format!("let {held} = ({value} & 7) as {index}\n{}", self.block(1));
+        self.counters.extend(self.rng.bool().then_some(held));
+        let (inside, after) = (inside(self), self.block(1));
+        self.counters.truncate(outer);
+        let mut arms = [format!("{before}{inside}{after}"), self.block(1)];
+        self.rng.shuffle(&mut arms);
+        format!("if {guard} {{ {} }} else {{ {} }}\n", arms[0], arms[1])
     }
 
     fn shared_loop(&mut self) -> String {
@@ -128,8 +144,11 @@ impl Writer {
         let index = self.index;
         let id = |axis| if axis < rank { format!("global_id({axis}) as {index}") } else { format!("0{index}") };
         let (x, y, z, before) = (id(0), id(1), id(2), self.block(1));
-        let body = match self.rng.u8(..8) {
+        let body = match self.rng.u8(..11) {
+            8.. if nested => self.guarded(Self::nest),
             _ if nested => self.nest(),
+            8 | 9 => self.guarded(Self::shared_loop),
+            10 => self.guarded(|writer| writer.guarded(Self::shared_loop)),
             0 => format!("if n > 1 {{ {} {} }}", self.shared_loop(), self.block(1)),
             1 => self.counted(["0", "(m & 3)"], |writer| writer.shared_loop() + &writer.block(1)),
             2 => self.shared_loop() + &self.block(1) + &self.shared_loop(),
@@ -273,7 +292,7 @@ fn a_product_reads_global_memory_in_wide_shares_of_a_slab() {
 fn what_cannot_be_staged_is_refused_with_the_reason() {
     for (body, read_len, reason) in [
         ("for k in 0u32..n { sum = sum + a[((y * 16) + x) + k] }", 1024, "has a load that its threads have in common"),
-        ("if x > 3 { for k in 0u32..n { sum = sum + a[k] } }", 1024, "that the whole group runs"),
+        ("for j in 0u32..x { for k in 0u32..n { sum = sum + a[k] } }", 1024, "that the whole group runs"),
         ("for k in 0u32..n { sum = sum + a[k + (c[(y * 32) + x] & 1)] + b[k] }", 1024, "what it reads from an output"),
         ("for k in 0u32..n { if x > 40 { sum = sum + b[k] } }", 0, "a slice may be empty"),
     ] {
@@ -281,6 +300,39 @@ fn what_cannot_be_staged_is_refused_with_the_reason() {
         let refusal = check_group(&kernel, schedule(SQUARE, false), &launch, true).map(drop).unwrap_err();
         assert!(refusal.contains(reason), "{body}: {refusal}");
     }
+}
+
+#[test]
+fn guarded_loops_and_other_walks_are_staged() {
+    for body in [
+        "if x <= y { let row = y * n  for k in 0u32..n { sum = sum + (a[row + k] * b[(k * n) + x]) } }",
+        "if x > 20 { return }  if y > 9 { return }  for k in 0u32..n { sum = sum + b[(k * n) + x] }",
+        "for k in 0u32..=n { sum = (sum * 3) + a[(y * n) + k] }",
+        "for k in 1u32..n rev { sum = (sum * 3) + a[(y * n) + k] }",
+        "for k in 1u32..(n * 2) step 3 { sum = (sum * 3) + a[(y * n) + k] }",
+    ] {
+        let (kernel, launch) = on_matrices(body, 1024);
+        check_group(&kernel, schedule(SQUARE, false), &launch, true).unwrap_or_else(|why| panic!("{body}: {why}"));
+    }
+}
+
+#[test]
+fn what_was_compiled_is_read_back_whole_or_not_at_all() {
+    let (kernel, launch) = on_matrices("for k in 0u32..n { sum = sum + (a[(y * n) + k] * b[(k * n) + x]) }", 1024);
+    let mut keys = Vec::new();
+    for local_bytes in [100, 10_000] {
+        let device = DeviceSpec { local_bytes, ..DeviceSpec::VEGA_8 };
+        let recipe = Recipe::new(&kernel, &schedule(SQUARE, false), &launch, &device);
+        let (compiled, answers) = compile::compile(&kernel, recipe, Some(&launch), &device, false);
+        let original = (compiled.unwrap(), answers);
+        let text = stored::write(&recipe, &original.0, &original.1);
+        assert_eq!(format!("{:?}", stored::read(&recipe, &text)), format!("{:?}", Some(original)));
+        assert!((0..text.len()).step_by(7).all(|len| stored::read(&recipe, &text[..len]).is_none()));
+        let fast = Kernel { fast_math: true, ..kernel.clone() };
+        let calls = [(&kernel, false), (&kernel, true), (&fast, false)];
+        keys.extend(calls.map(|(kernel, line_marks)| stored::key(kernel, &recipe, &device, line_marks)));
+    }
+    assert_eq!(std::collections::BTreeSet::from_iter(keys).len(), 6);
 }
 
 #[test]
