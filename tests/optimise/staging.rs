@@ -4,11 +4,11 @@ use std::fmt::Debug;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicI32, AtomicU32};
 
-use oxcl::__private::tuning::{Force, Gather, Schedule, Shape, Stage, StageNest, Step, Tile, Widen, force};
+use oxcl::__private::tuning::{Force, Gather, Schedule, Shape, Stage, StageFlat, StageNest, Step, Tile, Widen, force};
 use oxcl::prelude::*;
 use oxcl::{AtomicF32, Grid, Launch};
 
-const SQUARE: Shape = Shape { lanes: [4, 2, 1], tile: [4, 4, 1], slab: 4, unroll: 2 };
+const SQUARE: Shape = Shape { lanes: [4, 2, 1], tile: [4, 2, 1], slab: 4, unroll: 2 };
 
 fn staged(shape: Shape, step: impl Into<Step>) -> Schedule {
     Schedule::plain([shape.threads(), 1]).with(step).with(Widen)
@@ -64,6 +64,25 @@ fn a_product_is_right_either_side_of_a_block_and_of_a_slab() {
                 run(accumulate(&a, &b, c, inner))
             });
         }
+    }
+}
+
+#[kernel]
+fn flat_product(a: &[f32], b: &[f32], c: &mut f32, inner: usize, columns: usize) {
+    let (row, column) = (global_id(0) / columns, global_id(0) % columns);
+    if column <= 2 * row {
+        *c = (0..inner).rev().map(|k| a[row * inner + k] * b[k * columns + column]).sum();
+    }
+}
+
+#[test]
+fn a_flat_grid_is_staged_under_a_guard_and_names_its_own_work_item() {
+    let (shape, a, b) = (Shape { tile: [1, 2, 1], ..SQUARE }, floats(11 * 5), floats(5 * 7));
+    for (work_items, panics) in [(7 * 10 + 3, false), (7 * 11 + 1, true)] {
+        let message = compare(staged(shape, StageFlat(shape)), work_items, floats(work_items), |c, run| {
+            run(flat_product(&a, &b, c, 5, 7))
+        });
+        assert!(message.is_none_or(|message| panics && message.contains("[77, 0, 0]: index out of bounds")));
     }
 }
 

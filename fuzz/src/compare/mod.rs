@@ -16,7 +16,9 @@ use serde::{Deserialize, Serialize};
 const PATIENCE: Duration = Duration::from_secs(600);
 
 /// The steps in which threads cooperate, each with the words in which `explain()` tells of it.
-pub const STEPS: [(&str, &str); 7] = [
+pub const STEPS: [(&str, &str); 9] = [
+    ("stage shared loads", "shares slabs of"),
+    ("gather atomics", "gathers its updates"),
     ("spread a loop", "is spread"),
     ("map, then fold", "folded in order"),
     ("stage own rows", "staged both ways"),

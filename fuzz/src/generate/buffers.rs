@@ -64,6 +64,8 @@ const STEPS: &[&str] = &[
     "let j = $(index);\nassert!(j $[< <=] a.len(), \"{j} is past the end\");\n$(take a[j])",
     "for j in $[0..n 0..n 0..n 0..=n 1..n 0..3usize 0..8usize x..x+n 0..x%5 (0..n).rev() (0..n*2).step_by(2) (x..w).step_by(16)] {\n$(steps)\n}",
     "for j in 0..n {\n$(take a[$[y x] * n + j])\n$(take b[j * $[w stride] + x])\n}",
+    "if $[x<=y x+1<w y>0 links[x]%4>0] {\nfor j in $[0..n 0..=n (0..n).rev() (0..n).step_by(2)] {\n$(take a[y * n + j])\n$(take b[j + x])\n}\n}",
+    "let (row, column) = (x / $[4 5 (n+4)], x % $[4 5]);\nfor j in 0..n {\n$(take a[row * n + j])\n$(take b[j * 4 + column])\n}",
     "for j in $[0 0 1]..n {\nif x + j $[>= >] 1 && x + j $[< <=] w {\n$(take a[y * w + x + j - 1])\n$(take b[j])\n}\n}",
     "for j in $[0..n x..w x%3..n] {\nlet dot = (0..n).fold(0, |dot: u32, k| dot.wrapping_mul(3) ^ links[$[x y] * n + k] * links[j * n + k]);\n$(take a[dot as usize % 8])\n}",
     "for j in 0..$[n 5usize] {\nif $(index) $[> ==] $[3 n] { $[break continue]; }\n$(steps)\n}",

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use oxcl_codegen::schedule::Schedule;
 use oxcl_codegen::schedule::steps::{
-    Blocks, Cooperate, Deal, Gather, Shape, Specialise, Stage, StageNest, StageStructs, Tile, Widen,
+    Blocks, Cooperate, Deal, Gather, Shape, Specialise, Stage, StageFlat, StageNest, StageStructs, Tile, Widen,
 };
 
 /// What to run in place of the tuner's choice. A step that does not apply to a kernel or a grid is left out.
@@ -72,7 +72,13 @@ pub fn every_variant(axes: usize) -> Vec<Force> {
     let row = Schedule::plain([8, 1]).with(Widen);
     let gather = Gather { groups: 3, bins: 64, copies: 2 };
     let groups = [row.with(Stage(staged)), row.with(StageNest(nest)), tiles(4, 1, 1).with(gather)];
-    line.into_iter().chain(plane.into_iter().filter(|_| axes > 1)).chain(groups).map(Force::Exactly).collect()
+    let flat = (axes == 1).then(|| row.with(StageFlat(Shape { tile: [1, 2, 1], ..shape })));
+    line.into_iter()
+        .chain(plane.into_iter().filter(|_| axes > 1))
+        .chain(groups)
+        .chain(flat)
+        .map(Force::Exactly)
+        .collect()
 }
 
 /// One small variant of each kind in which a group's threads serve its work-items' own loops and structs.

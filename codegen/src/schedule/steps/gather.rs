@@ -315,6 +315,10 @@ impl Group {
     fn open(&self, out: &mut Builder, tally: &Tally) -> Home {
         let (name, identity) =
             (format!("{}_gathered", out.kernel.memories[tally.memory].name), tally.identity().into());
+        let note = format!("the group gathers its updates of `{}`", out.kernel.memories[tally.memory].name);
+        if !out.kernel.notes.contains(&note) {
+            out.kernel.notes.push(note);
+        }
         if tally.element.is_some() {
             let var = out.kernel.variable(tally.scalar, &name);
             out.push(Stmt::Set(var, identity));

@@ -89,6 +89,7 @@ steps! {
     tile::Tiles,
     tile::Blocks,
     stage::Stage,
+    stage::StageFlat,
     stage::StageNest,
     cooperate::Cooperate,
     structs::StageStructs,

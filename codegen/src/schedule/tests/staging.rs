@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::*;
 use crate::ir::interpret::Argument;
-use crate::schedule::steps::{Shape, Stage, StageNest};
+use crate::schedule::steps::{Shape, Stage, StageFlat, StageNest};
 use crate::stored;
 
 /// Longer than any unchecked index can be.
@@ -140,10 +140,15 @@ impl Writer {
         })
     }
 
-    fn kernel(&mut self, rank: u8, nested: bool) -> Kernel {
+    /// A `flat` kernel has one axis, which it splits into rows of that length.
+    fn kernel(&mut self, rank: u8, nested: bool, flat: Option<&str>) -> Kernel {
         let index = self.index;
         let id = |axis| if axis < rank { format!("global_id({axis}) as {index}") } else { format!("0{index}") };
         let (x, y, z, before) = (id(0), id(1), id(2), self.block(1));
+        let [x, y, w] = match flat {
+            Some(length) => [format!("({x}) % {length}"), format!("({x}) / {length}"), format!("{length} + 0{index}")],
+            None => [x, y, format!("width as {index}")],
+        };
         let body = match self.rng.u8(..11) {
             8.. if nested => self.guarded(Self::nest),
             _ if nested => self.nest(),
@@ -163,7 +168,7 @@ impl Writer {
             input n: {index} field 7 0  input m: {index} field 8 0  input d: {index} field 9 0
             input width: u64 grid_size 0  input limit: u64 len 4  {height}
             var p: u32  var q: u32  var steady: u32
-            let w = width as {index}  let x = {x}  let y = {y}  let z = {z}
+            let w = {w}  let x = {x}  let y = {y}  let z = {z}
             let i = (((z * (h as {index})) + y) * w) + x
             p = 1  q = 2  steady = 3  scratch[0] = 4  scratch[1] = 5
             {before}\n{body}\n{exit}\n{after}
@@ -231,7 +236,8 @@ fn random_kernels(nested: bool) {
         let rank = if nested { [1, 1, 2][rng.usize(..3)] } else { [1, 2, 2, 2, 3][rng.usize(..5)] };
         let (index, scalar) =
             [("u32", Scalar::U32), ("u32", Scalar::U32), ("u64", Scalar::U64), ("i32", Scalar::I32)][rng.usize(..4)];
-        let kernel = Writer { rng: rng.fork(), index, counters: vec![], pure: false, names: 0 }.kernel(rank, nested);
+        let kernel =
+            Writer { rng: rng.fork(), index, counters: vec![], pure: false, names: 0 }.kernel(rank, nested, None);
         let shape = shape(&mut rng, rank, nested);
         let launch = launch(&mut rng, rank, shape, nested, scalar);
         if let Ok((_, panics)) = check_group(&kernel, schedule(shape, nested), &launch, rng.u8(..10) > 0) {
@@ -251,6 +257,35 @@ fn staged_loops_keep_their_results_and_their_panics() {
 #[test]
 fn staged_nests_keep_their_results_and_their_panics() {
     random_kernels(true);
+}
+
+#[test]
+fn flat_grids_keep_their_results_and_their_panics() {
+    let cases = std::env::var("OXCL_STAGING_CASES").map_or(40, |count| count.parse().unwrap());
+    let (mut staged, mut panicked) = (0, 0);
+    for seed in 0..cases {
+        let mut rng = Rng::with_seed(seed);
+        let (index, scalar) = [("u32", Scalar::U32), ("u64", Scalar::U64), ("i32", Scalar::I32)][rng.usize(..3)];
+        let (lanes, tile) = ([rng.u16(2..4), 2, 1], [[1, 2, 4][rng.usize(..3)], rng.u8(1..3), 1]);
+        let shape = Shape { lanes, tile, slab: rng.u16(1..5), unroll: 2 };
+        let [width, height, _] = shape.block().map(u64::from);
+        let (columns, constant) = (width * rng.u64(1..3) + rng.u64(..2), rng.bool());
+        let length = if constant { format!("{columns}{index}") } else { "d".to_owned() };
+        let mut writer = Writer { rng: rng.fork(), index, counters: vec![], pure: false, names: 0 };
+        let (kernel, mut launch) = (writer.kernel(1, false, Some(&length)), launch(&mut rng, 1, shape, false, scalar));
+        let work_items = columns * (2 * height + rng.u64(..2)) + rng.u64(..2) * rng.u64(..columns);
+        (launch.grid, launch.part) = ([work_items, 1, 1], None);
+        launch.arguments[4] = Argument::ints(Scalar::U32, 0..[AMPLE as i128, 9][rng.usize(..2)]);
+        launch.arguments[5] = Argument::ints(Scalar::U32, 0..i128::from(4 * work_items));
+        launch.arguments[9] = Argument::ints(scalar, [columns.into()]);
+        let schedule = Schedule::plain([shape.threads(), 1]).with(StageFlat(shape)).with(Widen);
+        if let Ok((_, panics)) = check_group(&kernel, schedule, &launch, true) {
+            staged += 1;
+            panicked += u64::from(panics);
+        }
+    }
+    println!("of {cases}, {staged} were staged and {panicked} of those panicked");
+    assert!(staged > cases / 2 && panicked > 0);
 }
 
 const SQUARE: Shape = Shape { lanes: [4, 4, 1], tile: [4, 4, 1], slab: 8, unroll: 8 };

@@ -5,16 +5,17 @@ mod time;
 use self::time::{Iteration, Plan, instructions, local_bytes};
 use super::{Candidates, Case};
 use crate::analysis::launch::{Assumptions, Constants, Numbers};
-use crate::analysis::varying::X;
+use crate::analysis::varying::{X, Y};
 use crate::ir::*;
 use crate::schedule::steps::specialise::specialise;
+use crate::schedule::steps::stage::flat::{certain_rows, row_length, unflatten};
 use crate::schedule::steps::stage::loads::{SharedLoop, shared_loops};
 use crate::schedule::steps::stage::nest::Nest;
-use crate::schedule::steps::stage::quotients::make_uniform;
+use crate::schedule::steps::stage::quotients::{Divisor, make_uniform};
 use crate::schedule::steps::stage::slice::{Slicer, constant_arguments};
 use crate::schedule::steps::stage::walks::count_up;
 use crate::schedule::steps::stage::{NOTHING_TO_STAGE, RUN, STAGED, ghosts, guards};
-use crate::schedule::steps::{Shape, Specialise, Stage, StageNest, Step, Tile, Widen};
+use crate::schedule::steps::{Shape, Specialise, Stage, StageFlat, StageNest, Step, Tile, Widen};
 use crate::schedule::structure::structure_exits;
 use crate::schedule::{Refusal, Schedule};
 use crate::sort::sort_by_key;
@@ -57,13 +58,15 @@ pub(super) fn propose(case: &Case, launch: &dyn Numbers, candidates: &mut Candid
 /// The staged schedules and their seconds, the fastest first and never none, and the seconds of the kernel as `rival`.
 fn estimates(case: &Case, launch: &dyn Numbers, rival: Schedule) -> Result<(Vec<(f32, Schedule)>, f32), String> {
     let Case { profile, extent, .. } = *case;
-    if profile.shared_loads == [0.0; 2] && extent[2] == 1 && profile.divergent_work == 0.0 {
+    let shares = profile.shared_loads != [0.0; 2] || extent[2] > 1 || profile.divergent_work > 0.0;
+    if !shares && row_length(case.kernel).is_none() {
         return Err(NOTHING_TO_STAGE.to_owned());
     }
     let mut kernel = case.kernel.clone();
     let specialised = profile.short_loops && specialise(&mut kernel, &Assumptions::new(Some(launch)));
     structure_exits(&mut kernel);
     count_up(&mut kernel);
+    let flat = row_length(&kernel).map(|divisor| (kernel.clone(), divisor));
     let mut longest = extent.map(|size| size.min(u32::MAX as usize) as u32);
     make_uniform(&mut kernel, [RUN; 3], &mut |axis, divisor| {
         let divisor = divisor.map_or_else(|number| number, |source| launch.input(source));
@@ -78,8 +81,10 @@ fn estimates(case: &Case, launch: &dyn Numbers, rival: Schedule) -> Result<(Vec<
     let mut search = Search { case, launch, kernel: &kernel, longest, may_speculate, base, plans: Vec::new() };
 
     let Tile { adjacent, strided, rows } = rival.steps.tile().unwrap_or(Tile::ONE);
-    let (single, nested) = (search.loops([(adjacent * strided) as u8, rows as u8, 1])?, search.nest());
-    match single.or(nested).filter(|_| !search.plans.is_empty()) {
+    let rival = [(adjacent * strided) as u8, rows as u8, 1];
+    let single = search.loops(&kernel, launch.extent(), longest, rival, |shape| Some(Stage(shape).into()))?;
+    let (flat, nested) = (flat.and_then(|(kernel, divisor)| search.flat(kernel, divisor, rival)), search.nest());
+    match flat.or(single).or(nested).filter(|_| !search.plans.is_empty()) {
         None => Err(NOTHING_TO_STAGE.to_owned()),
         Some(..BRIEF_SECONDS) => Err("the launch is too small to gain from it".to_owned()),
         Some(unstaged) => {
@@ -89,7 +94,7 @@ fn estimates(case: &Case, launch: &dyn Numbers, rival: Schedule) -> Result<(Vec<
     }
 }
 
-/// Times the shapes of both steps.
+/// Times the shapes of each step.
 struct Search<'a> {
     case: &'a Case<'a>,
     launch: &'a dyn Numbers,
@@ -104,9 +109,9 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// What a work-item in the middle row of the grid knows.
-    fn known_at(&self, kernel: &Kernel, x: usize) -> Constants {
-        let [_, y, z] = self.launch.extent().map(|size| size as u64 / 2);
+    /// What a work-item in the middle row of a grid knows.
+    fn known_at(&self, kernel: &Kernel, extent: [usize; 3], x: usize) -> Constants {
+        let [_, y, z] = extent.map(|size| size as u64 / 2);
         Constants::at(kernel, self.launch, &[x as u64, y, z])
     }
 
@@ -122,15 +127,36 @@ impl Search<'_> {
         operations / (device.compute_units as f32 * device.operations_per_cycle * device.clock_hz)
     }
 
-    /// Adds the shapes of [`Stage`], judged by the longest loop. Gives the seconds in tiles of `rival`, if there is one.
-    fn loops(&mut self, rival: [u8; 3]) -> Result<Option<f32>, String> {
-        let (case, extent) = (self.case, self.launch.extent());
+    /// Adds the shapes of [`StageFlat`], as [`loops`](Self::loops) does.
+    fn flat(&mut self, mut kernel: Kernel, divisor: Divisor, rival: [u8; 3]) -> Option<f32> {
+        let columns = divisor.map_or_else(|number| number, |source| self.launch.input(source));
+        let work_items = self.launch.extent()[0];
+        let rows = certain_rows(work_items as u64, columns).min(u32::MAX.into());
+        (self.may_speculate && rows > 1).then_some(())?;
+        unflatten(&mut kernel, divisor);
+        let extent = [columns as usize, work_items.div_ceil(columns as usize), 1];
+        let step = |shape: Shape| (shape.spread() == X | Y).then_some(StageFlat(shape).into());
+        self.loops(&kernel, extent, [columns as u32, rows as u32, 1], rival, step).ok()?
+    }
+
+    /// Adds the `step` for each shape with at most the `longest` sides, judged by the longest loop. Gives the seconds in
+    /// tiles of `rival`, if there is such a loop.
+    fn loops(
+        &mut self,
+        kernel: &Kernel,
+        extent: [usize; 3],
+        longest: [u32; 3],
+        rival: [u8; 3],
+        step: fn(Shape) -> Option<Step>,
+    ) -> Result<Option<f32>, String> {
+        let case = self.case;
         let all = (0..3).filter(|&axis| extent[axis] > 1).map(|axis| 1 << axis).sum();
         // A loop may be common to a row of the grid, and not to all of it.
         for spread in [all, X] {
-            let mut kernel = self.kernel.clone();
+            let mut kernel = kernel.clone();
             let edges = guards::lift_shared_loops(&mut kernel, spread, 1, &|_| self.may_speculate);
-            let (kernel, slicer, known) = (&kernel, &Slicer::of(&kernel), self.known_at(&kernel, extent[0] / 2));
+            let (kernel, slicer, known) =
+                (&kernel, &Slicer::of(&kernel), self.known_at(&kernel, extent, extent[0] / 2));
             let mut loops = shared_loops(kernel, slicer, spread, 1);
             loops.retain(|found| !edges.contains(&found.id));
             if !self.may_speculate && loops.iter().any(SharedLoop::speculates) {
@@ -150,15 +176,17 @@ impl Search<'_> {
             // What lies outside the loop costs the same either way.
             let work_items = extent.iter().product::<usize>() as f32;
             let rest = self.seconds((case.profile.work - times * trips * iteration.work).max(0.0) * work_items);
-            let sides = [0, 1, 2].map(|axis| if spread & 1 << axis == 0 { 1 } else { self.longest[axis] });
+            let sides = [0, 1, 2].map(|axis| if spread & 1 << axis == 0 { 1 } else { longest[axis] });
             let local = |shape| loops.iter().map(|found| local_bytes(&found.families, shape)).sum();
             for shape in shapes(sides, false, case) {
                 let groups = (0..3).map(|axis| extent[axis].div_ceil(shape.block()[axis] as usize)).product();
-                if let Some((plan, shape)) = iteration.best_slab(shape, groups, [times; 2], &local) {
+                if let Some((plan, shape)) = iteration.best_slab(shape, groups, [times; 2], &local)
+                    && let Some(step) = step(shape)
+                {
                     // Other accesses usually run along x, and coalesce better in long rows of threads.
                     let uncoalesced =
                         plan.seconds * NARROW_ROWS / f32::from(shape.lanes[0].min(case.device.lanes as u16 / 2));
-                    self.add(Stage(shape).into(), shape, plan, rest + uncoalesced);
+                    self.add(step, shape, plan, rest + uncoalesced);
                 }
             }
             return Ok(Some(iteration.unstaged(rival, extent, times) + rest));
@@ -175,7 +203,7 @@ impl Search<'_> {
         let nest = Nest::find(kernel, slicer).filter(|_| self.may_speculate)?;
         ghosts::check(kernel, &kernel.body[..nest.found.top]).ok()?;
         let [first, middle, next, last] =
-            [0, width / 2, width / 2 + 1, width.max(1) - 1].map(|x| self.known_at(kernel, x));
+            [0, width / 2, width / 2 + 1, width.max(1) - 1].map(|x| self.known_at(kernel, extent, x));
         let mean = middle.trip_count(&nest.outer)? as f32;
         let most = mean.max(first.trip_count(&nest.outer)?.max(last.trip_count(&nest.outer)?) as f32);
         // How far the outer loop's start moves from one work-item to the next.

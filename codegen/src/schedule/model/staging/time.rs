@@ -73,6 +73,8 @@ struct Demand {
     instructions: f32,
     passes: f32,
     global_loads: f32,
+    /// The loads from local memory at which threads differ.
+    indexed_loads: f32,
 }
 
 impl<'a> Iteration<'a> {
@@ -169,6 +171,10 @@ impl<'a> Iteration<'a> {
         let (device, threads, slab, block) = (self.device, shape.threads(), f32::from(shape.slab), shape.block());
         let (mut registers, mut operands, mut bytes) = (self.state * shape.copies(ALL) + SPARE_REGISTERS, 0, 0.0);
         staged.instructions += SLAB_COST / slab;
+        if u16::from(shape.unroll) < shape.slab {
+            // Their addresses are no longer a constant apart.
+            staged.instructions += staged.indexed_loads * LOAD_COST;
+        }
         for family in self.families {
             let (words, own) =
                 (family.scalar.bytes().div_ceil(4) as u32, family.row_len() * shape.copies(family.sides));
@@ -224,6 +230,7 @@ impl<'a> Iteration<'a> {
             instructions: arithmetic + others * LOAD_COST,
             passes: others * lanes / 4.0,
             global_loads: others,
+            indexed_loads: 0.0,
         };
         let is_free = |family: &Family| family.is_kept(shape) && (staged || family.row_len() <= HOISTED_LOADS);
         for family in self.families.iter().filter(|family| !is_free(family)) {
@@ -233,6 +240,8 @@ impl<'a> Iteration<'a> {
                 let side = (0..3).find(|&side| family.sides & 1 << side != 0 && shape.block()[side] > 1);
                 let width = widest.min(side.map_or(family.row_len(), |side| shape.tile[side].into()) as f32);
                 demand.instructions += loads / width;
+                let differs = (0..3).any(|side| family.sides & 1 << side != 0 && shape.lanes[side] > 1);
+                demand.indexed_loads += if differs { loads / width } else { 0.0 };
                 demand.passes += loads / width * width.min(2.0);
                 continue;
             }

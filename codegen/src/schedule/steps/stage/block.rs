@@ -147,9 +147,15 @@ impl Span {
         if split || !assumptions.ask(Assumption::AtLeast(end, side.into())) {
             return Self { origin, edge: Edge::Clamped(out.with_number(Sub, size, 1)) };
         }
-        // Counted in runs, so that later steps see that it is aligned.
         let aligned = side.is_multiple_of(RUN) && assumptions.ask(Assumption::Multiple(end, RUN.into()));
-        let (unit, room) = (if aligned { RUN } else { 1 }, out.with_number(Sub, size, side));
+        Self::shifted(out, group, side, size, aligned)
+    }
+
+    /// For an axis whose `size` is at least `side`, and a whole number of runs if it is `aligned`.
+    fn shifted(out: &mut Builder, group: Operand, side: u32, size: Operand, aligned: bool) -> Self {
+        // Counted in runs, so that later steps see that it is aligned.
+        let unit = if aligned && side.is_multiple_of(RUN) { RUN } else { 1 };
+        let (origin, room) = (out.with_number(Mul, group, side), out.with_number(Sub, size, side));
         let (wanted, most) = (out.with_number(Mul, group, side / unit), out.with_number(Div, room, unit));
         let units = out.min(wanted, most);
         let shifted = out.with_number(Mul, units, unit);
@@ -177,12 +183,23 @@ impl Crew {
         assumptions: &Assumptions,
         split: bool,
     ) -> Self {
-        Self {
-            shape,
-            thread: out.value(Scalar::U32, Expr::Thread(GridQuery::LocalId, 0)),
-            slots: from_fn(|_| out.kernel.temporary(Scalar::U32)),
-            spans: from_fn(|axis| Span::new(out, axis as u8, block[axis], whole[axis], assumptions, split)),
-        }
+        let spans = from_fn(|axis| Span::new(out, axis as u8, block[axis], whole[axis], assumptions, split));
+        Self::with_spans(out, shape, spans)
+    }
+
+    /// For the block at this `place` in a plane of this `size`, which it fits. The width may be `aligned` to runs.
+    pub fn in_plane(out: &mut Builder, shape: Shape, place: [Operand; 2], size: [Operand; 2], aligned: bool) -> Self {
+        let [x, y] =
+            from_fn(|axis| Span::shifted(out, place[axis], shape.block()[axis], size[axis], aligned && axis == 0));
+        Self::with_spans(out, shape, [x, y, Span { origin: number(0), edge: Edge::Flush }])
+    }
+
+    fn with_spans(out: &mut Builder, shape: Shape, spans: [Span; 3]) -> Self {
+        // The mask changes nothing, but tells the driver that indices of local memory do not wrap. Only then does it fold
+        // their constant parts into its loads.
+        let thread = out.value(Scalar::U32, Expr::Thread(GridQuery::LocalId, 0));
+        let thread = out.with_number(And, thread, shape.threads().next_power_of_two() as u32 - 1);
+        Self { shape, thread, slots: from_fn(|_| out.kernel.temporary(Scalar::U32)), spans }
     }
 
     /// Starts code that is to be jammed.

@@ -10,7 +10,7 @@ use crate::ir::*;
 const GHOSTLY: Axes = 1 << 3;
 
 /// Whether only the real work-item may run a statement.
-fn is_masked(kernel: &Kernel, stmt: &Stmt) -> bool {
+pub(super) fn is_masked(kernel: &Kernel, stmt: &Stmt) -> bool {
     let is_written = |Address { memory, .. }| kernel.is_global(memory) && !kernel.memories[memory].is_read_only();
     matches!(stmt, Stmt::WriteImage(..)) || stmt.address().is_some_and(is_written)
 }

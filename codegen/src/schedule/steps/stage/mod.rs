@@ -17,6 +17,7 @@
 //! speculative, so its index is clamped to the memory. What is copied from a clamped index is never used.
 
 mod block;
+pub(crate) mod flat;
 mod flatten;
 pub(crate) mod ghosts;
 pub(crate) mod guards;
@@ -32,6 +33,7 @@ use std::fmt;
 use self::block::Crew;
 pub(crate) use self::block::RUN;
 pub use self::block::Shape;
+pub use self::flat::StageFlat;
 use self::loads::{SharedLoop, shared_loops};
 pub use self::nest::StageNest;
 use self::slabs::Slabs;
@@ -41,7 +43,7 @@ use crate::analysis::launch::Assumption;
 use crate::ir::*;
 use crate::schedule::draft::Draft;
 
-/// The [participle](super::Step::participle) of [`Stage`] and [`StageNest`].
+/// The [participle](super::Step::participle) of [`Stage`], [`StageFlat`] and [`StageNest`].
 pub const STAGED: &str = "staged";
 
 pub(crate) const NOTHING_TO_STAGE: &str =
@@ -83,44 +85,56 @@ impl Transform for Stage {
             aligned
         });
 
-        let may_speculate = |kernel: &Kernel| allow_speculation(kernel, assumptions, split).is_ok();
-        let edges = guards::lift_shared_loops(&mut draft.kernel, shape.spread(), shape.slab.into(), &may_speculate);
-        let slicer = Slicer::of(&draft.kernel);
-        let mut loops = shared_loops(&draft.kernel, &slicer, shape.spread(), shape.slab.into());
-        loops.retain(|found| !edges.contains(&found.id) && found.families.iter().any(|family| family.is_staged(shape)));
-        let last = loops.last().ok_or(NOTHING_TO_STAGE)?.top;
-        if loops.iter().any(SharedLoop::speculates) {
-            allow_speculation(&draft.kernel, assumptions, split)?;
-        }
-        ghosts::check(&draft.kernel, &draft.kernel.body[..=last])?;
-
-        let Draft { kernel, aliases, .. } = draft;
-        kernel.body = kernel.build(|out| {
-            let mut head = std::mem::take(&mut out.kernel.body);
-            let tail = head.split_off(last + 1);
-            let crew = Crew::new(out, shape, block, whole, assumptions, split);
-            let body = out.nested(|out| {
-                crew.define_slots(out);
-                let own = crew.is_own(out, crew.slots.map(Operand::from));
-                let head = ghosts::mask(out, head, own);
-                let mut stage = |out: &mut Builder, statement: Statement| match (
-                    loops.iter().find(|found| found.id == statement.id),
-                    statement.kind,
-                ) {
-                    (Some(found), Stmt::For(counted)) => {
-                        Slabs { crew: &crew, slicer: &slicer, found, outer: None }.write(out, counted)
-                    }
-                    (_, kind) => out.keep(Statement { kind, ..statement }),
-                };
-                let staged = out.rewritten(&mut stage, head);
-                out.block.extend(staged);
-                ghosts::only_if(out, own, tail);
-            });
-            crew.jam(out, &body, &loops, true, aliases);
-        });
-        draft.bound = true;
-        Ok(true)
+        stage(draft, shape, &|out| (Crew::new(out, shape, block, whole, assumptions, split), Const::bool(true).into()))
     }
+}
+
+/// Binds a draft that has taken its group. `muster` finds the group's block, and says whether it has one.
+fn stage(draft: &mut Draft, shape: Shape, muster: &dyn Fn(&mut Builder) -> (Crew, Operand)) -> Result<bool, String> {
+    let (assumptions, split) = (draft.assumptions, draft.binding.split);
+    let may_speculate = |kernel: &Kernel| allow_speculation(kernel, assumptions, split).is_ok();
+    let edges = guards::lift_shared_loops(&mut draft.kernel, shape.spread(), shape.slab.into(), &may_speculate);
+    let slicer = Slicer::of(&draft.kernel);
+    let mut loops = shared_loops(&draft.kernel, &slicer, shape.spread(), shape.slab.into());
+    loops.retain(|found| !edges.contains(&found.id) && found.families.iter().any(|family| family.is_staged(shape)));
+    let last = loops.last().ok_or(NOTHING_TO_STAGE)?.top;
+    if loops.iter().any(SharedLoop::speculates) {
+        allow_speculation(&draft.kernel, assumptions, split)?;
+    }
+    ghosts::check(&draft.kernel, &draft.kernel.body[..=last])?;
+
+    let Draft { kernel, aliases, .. } = draft;
+    kernel.body = kernel.build(|out| {
+        let mut head = std::mem::take(&mut out.kernel.body);
+        let tail = head.split_off(last + 1);
+        let (crew, has_block) = muster(out);
+        let body = out.nested(|out| {
+            crew.define_slots(out);
+            // A flag that is computed early holds a register throughout the loops.
+            let is_own = |out: &mut Builder| crew.is_own(out, crew.slots.map(Operand::from));
+            if contains(&head, &mut |stmt| ghosts::is_masked(out.kernel, stmt)) {
+                let own = is_own(out);
+                head = ghosts::mask(out, head, own);
+            }
+            let mut stage = |out: &mut Builder, statement: Statement| match (
+                loops.iter().find(|found| found.id == statement.id),
+                statement.kind,
+            ) {
+                (Some(found), Stmt::For(counted)) => {
+                    Slabs { crew: &crew, slicer: &slicer, found, outer: None }.write(out, counted)
+                }
+                (_, kind) => out.keep(Statement { kind, ..statement }),
+            };
+            let staged = out.rewritten(&mut stage, head);
+            out.block.extend(staged);
+            let own = is_own(out);
+            ghosts::only_if(out, own, tail);
+        });
+        let tile = out.nested(|out| crew.jam(out, &body, &loops, true, aliases));
+        ghosts::only_if(out, has_block, tile);
+    });
+    draft.bound = true;
+    Ok(true)
 }
 
 impl fmt::Display for Stage {

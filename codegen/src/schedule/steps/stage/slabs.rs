@@ -235,6 +235,10 @@ impl<'a> Slabs<'a> {
         let (layout, name) = (Layout::of(family, self.crew.shape), out.kernel.memories[family.memory].name.clone());
         let (ty, space) = (family.scalar.into(), Space::Local(2 * layout.size as usize));
         let memory = out.kernel.memories.add(MemoryInfo { name: format!("{name}_slabs"), ty, mixed: false, space });
+        let note = format!("the group shares slabs of `{name}`");
+        if !out.kernel.notes.contains(&note) {
+            out.kernel.notes.push(note);
+        }
         let share = |round| {
             let (first, present) = layout.share(out, self.crew, round);
             let element = |offset: u32| {
