@@ -153,6 +153,26 @@ fn a_triangular_nest_keeps_its_results_and_its_panic() {
 }
 
 #[kernel]
+fn windows(points: &[Float3], counts: &mut [usize], starts: &[usize], inner: usize) {
+    let (i, mut total) = (global_id(0), 0.0_f32);
+    for j in starts[i]..starts[i].wrapping_add(counts[i].wrapping_sub(1)) {
+        let dot = |k: usize| points[i * inner + k].dot(points[(j & 7) * inner + k]);
+        total = total * 0.5 + (0..inner).map(dot).sum::<f32>();
+    }
+    counts[i] = total.to_bits() as usize;
+}
+
+#[test]
+fn a_nest_over_vectors_skips_the_gaps_between_ranges_and_those_of_ghosts() {
+    let shape = Shape { lanes: [2, 4, 1], tile: [2, 1, 1], ..SQUARE };
+    let points = Vec::from_iter(floats(8 * 5 * 3).chunks(3).map(|point| Float3::new(point[0], point[1], point[2])));
+    let starts = [0, 1 << 60, usize::MAX, 3, usize::MAX - 2, 0, 1 << 40];
+    compare(staged(shape, StageNest(shape)), 7, vec![3, 7, 1, 10, 3, 1, 2], |counts, run| {
+        run(windows(&points, counts, &starts, 5))
+    });
+}
+
+#[kernel]
 fn look_up(starts: &[u32], table: &[u32], sum: &mut u32, count: usize) {
     let start = starts[global_id(0)] as usize;
     *sum = (0..count).map(|k| table[start + k] ^ table[k]).fold(0, u32::wrapping_add);

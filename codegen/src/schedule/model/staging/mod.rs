@@ -9,6 +9,7 @@ use crate::analysis::varying::{X, Y};
 use crate::ir::*;
 use crate::schedule::steps::specialise::specialise;
 use crate::schedule::steps::stage::flat::{certain_rows, row_length, unflatten};
+use crate::schedule::steps::stage::lanes::split_vectors;
 use crate::schedule::steps::stage::loads::{SharedLoop, shared_loops};
 use crate::schedule::steps::stage::nest::Nest;
 use crate::schedule::steps::stage::quotients::{Divisor, make_uniform};
@@ -66,6 +67,7 @@ fn estimates(case: &Case, launch: &dyn Numbers, rival: Schedule) -> Result<(Vec<
     let specialised = profile.short_loops && specialise(&mut kernel, &Assumptions::new(Some(launch)));
     structure_exits(&mut kernel);
     count_up(&mut kernel);
+    split_vectors(&mut kernel);
     let flat = row_length(&kernel).map(|divisor| (kernel.clone(), divisor));
     let mut longest = extent.map(|size| size.min(u32::MAX as usize) as u32);
     make_uniform(&mut kernel, [RUN; 3], &mut |axis, divisor| {

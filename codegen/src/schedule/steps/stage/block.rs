@@ -84,6 +84,7 @@ impl Shape {
         } else {
             draft.structure_exits();
             super::walks::count_up(&mut draft.kernel);
+            super::lanes::split_vectors(&mut draft.kernel);
             return Ok(());
         })
     }

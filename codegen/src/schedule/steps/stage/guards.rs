@@ -77,13 +77,8 @@ pub(crate) fn lift_nests(kernel: &mut Kernel, may_speculate: MaySpeculate) {
         is_plain(kernel, statement) && statement.kind.blocks().flatten().any(|inner| is_plain(kernel, inner))
     };
     let mut write = |out: &mut Builder, guard: Operand, counted: ForLoop| {
-        // Empty bounds that move neither the block's least start nor its greatest end.
-        let scalar = out.kernel.type_of(counted.start).scalar;
-        let [greatest, least] = [scalar.max_value(), scalar.min_value()].map(|bound| Const::int(scalar, bound).into());
-        let is_fixed = counted.start.as_const().is_some();
-        let start = if is_fixed { counted.start } else { out.select(guard, counted.start, greatest) };
-        let end = out.select(guard, counted.end, least);
-        out.push(Stmt::For(ForLoop { start, end, ..counted }));
+        let end = out.select(guard, counted.end, counted.start);
+        out.push(Stmt::For(ForLoop { end, ..counted }));
     };
     Lifter { slicer: &slicer, varying: &varying, is_wanted: &is_nest, write: &mut write }.run(kernel, may_speculate);
 }

@@ -21,6 +21,7 @@ pub(crate) mod flat;
 mod flatten;
 pub(crate) mod ghosts;
 pub(crate) mod guards;
+pub(crate) mod lanes;
 pub(crate) mod loads;
 pub(crate) mod nest;
 pub(crate) mod quotients;

@@ -1,7 +1,7 @@
 //! Stages a nest of two loops, by making the iterations of the outer one a second side of the block.
 //!
 //! ```text
-//! for j in start..end {                 for first in (the block's least start..its greatest end).step_by(64) {
+//! for j in start..end {                 while let first = the least `j` that some work-item has yet to run {
 //!     let mut sum = 0.0;                    the group computes `sum` for 64 values of `j` in each work-item, as `Stage` would
 //!     for k in 0..n { sum += .. }           barrier
 //!     if sum < least { .. }                 each work-item's own thread, for its own `j` among those, in order:
@@ -22,6 +22,7 @@ use super::slabs::{Outer, Slabs, distance};
 use super::slice::{Slicer, allow_speculation, can_harden};
 use super::{NOTHING_TO_STAGE, STAGED, Shape, ghosts, guards};
 use crate::analysis::access::Summary;
+use crate::analysis::varying::X;
 use crate::ir::*;
 use crate::schedule::draft::{Aliases, Draft};
 use crate::schedule::steps::{Grouping, Transform};
@@ -179,26 +180,65 @@ impl Writer<'_> {
         let head = ghosts::mask(out, head, own);
         out.block.extend(work_item.block(out.kernel, &head));
 
-        let ty = out.kernel.values[outer.counter].ty;
-        let [start, end] = [(outer.start, Combine::Min), (outer.end, Combine::Max)].map(|(bound, op)| {
-            let is_common = self.slicer.sources(bound).is_some_and(|sources| sources.axes & 1 == 0);
-            let own = work_item.operand(bound);
-            if is_common { own } else { out.value(ty, Expr::Group(GroupOp::Reduce(op), vec![own])) }
-        });
-        let first = out.kernel.values.add(ValueInfo { ty, name: Some("first".to_owned()) });
-        let body = out.nested(|out| {
-            self.map(out, first.into(), aliases);
+        let bounds = [outer.start, outer.end];
+        let is_common = |bound| self.slicer.sources(bound).is_some_and(|sources| sources.axes & X == 0);
+        let (common, own_bounds) = (bounds.into_iter().all(is_common), bounds.map(|bound| work_item.operand(bound)));
+        let mut block = |out: &mut Builder, first: Operand| {
+            self.map(out, first, aliases);
             out.push(Stmt::Barrier);
-            let fold = out.nested(|out| self.fold(out, [first.into(), end], slots[0]));
+            let fold = out.nested(|out| self.fold(out, first, slots[0]));
             let fold = work_item.block(out.kernel, &fold);
             ghosts::only_if(out, own, fold);
             out.push(Stmt::Barrier);
-        });
-        let (label, walk) =
-            (out.label(), Walk::Step { step: Const::int(ty.scalar, height.into()).into(), fits: false });
-        out.push(Stmt::For(ForLoop { label, counter: first, start, end, walk, unroll: Some(1), body }));
+        };
+        if common {
+            let ([start, end], ty) = (own_bounds, out.kernel.values[outer.counter].ty);
+            let counter = out.kernel.values.add(ValueInfo { ty, name: Some("first".to_owned()) });
+            let (label, body) = (out.label(), out.nested(|out| block(out, counter.into())));
+            let walk = Walk::Step { step: Const::int(ty.scalar, height.into()).into(), fits: false };
+            out.push(Stmt::For(ForLoop { label, counter, start, end, walk, unroll: Some(1), body }));
+        } else {
+            self.each_wanted_block(out, own, own_bounds, &mut block);
+        }
         let tail = work_item.block(out.kernel, &tail);
         ghosts::only_if(out, own, tail);
+    }
+
+    /// Starts each block at the least iteration that a work-item has yet to run, so that no time goes to the gaps between
+    /// their ranges, nor to the ranges of ghosts.
+    fn each_wanted_block(
+        &self,
+        out: &mut Builder,
+        own: Operand,
+        [start, end]: [Operand; 2],
+        block: &mut dyn FnMut(&mut Builder, Operand),
+    ) {
+        let ty = out.kernel.type_of(start);
+        let (next, none) = (out.kernel.variable(ty, "next"), Const::int(ty.scalar, ty.scalar.max_value()).into());
+        out.push(Stmt::Set(next, start));
+        let label = out.label();
+        let body = out.nested(|out| {
+            let wanted = out.get(next);
+            let is_pending = out.less(wanted, end);
+            let is_pending = out.binary(And, own, is_pending);
+            let bid = out.select(is_pending, wanted, none);
+            let first = out.value(ty, Expr::Group(GroupOp::Reduce(Combine::Min), vec![bid]));
+            let is_over = out.value(Scalar::Bool, Expr::Compare(CompareOp::Eq, first, none));
+            out.when(is_over, [Stmt::Break(label)]);
+            block(out, first);
+            let stop = self.stop(out, first);
+            let wanted = out.value(ty, Expr::Call(Intrinsic::Max, vec![wanted, stop]));
+            out.push(Stmt::Set(next, wanted));
+        });
+        out.push(Stmt::Loop(label, body));
+    }
+
+    /// The iteration after the block that starts at `first`, or the greatest that its type has.
+    fn stop(&self, out: &mut Builder, first: Operand) -> Operand {
+        let scalar = out.kernel.type_of(first).scalar;
+        let height = i128::from(self.crew.shape.block()[1]);
+        let first = out.min(first, Const::int(scalar, scalar.max_value() - height).into());
+        out.with_number(Add, first, height)
     }
 
     /// Where a result lies for the work-item and the iteration at these slots.
@@ -236,13 +276,9 @@ impl Writer<'_> {
         crew.jam(out, &body, std::slice::from_ref(&nest.found), false, aliases);
     }
 
-    /// The work-item at slot `x` runs its iterations of the block from `first`. None of the group's reaches `last`.
-    fn fold(&self, out: &mut Builder, [first, last]: [Operand; 2], x: Operand) {
-        let (outer, ty) = (&self.nest.outer, out.kernel.type_of(first));
-        let left = distance(out, first, last);
-        let count = out.min(left, Const::int(ty.scalar.unsigned(), self.crew.shape.block()[1].into()).into());
-        let count = out.cast(count, ty.scalar);
-        let stop = out.binary(Add, first, count);
+    /// The work-item at slot `x` runs its iterations of the block from `first`.
+    fn fold(&self, out: &mut Builder, first: Operand, x: Operand) {
+        let (outer, ty, stop) = (&self.nest.outer, out.kernel.type_of(first), self.stop(out, first));
         let (start, end) =
             (out.value(ty, Expr::Call(Intrinsic::Max, vec![first, outer.start])), out.min(stop, outer.end));
         let results = out.nested(|out| {
