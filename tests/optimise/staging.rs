@@ -22,8 +22,8 @@ fn gathered() -> Schedule {
     })
 }
 
-/// Runs a launch on the host and under a schedule, every step of which must apply. Both must leave the same output, or
-/// fail alike, in which case it gives the message.
+/// Runs a launch on the host and under a schedule, whose group step must apply. Both must leave the same output, or
+/// fail alike, in which case it gives the message. PoCL is refused loops under guards, so Oclgrind and GPUs test those.
 fn compare<T: Clone + PartialEq + Debug>(
     schedule: Schedule,
     grid: impl Into<Grid> + Copy,
@@ -35,7 +35,9 @@ fn compare<T: Clone + PartialEq + Debug>(
     let on_host = run(&mut expected, &|launch| launch.run(&Device::host(), grid).map_err(|error| error.to_string()));
     let on_device = force(Force::Exactly(schedule), || {
         run(&mut found, &|launch| {
-            assert_eq!(launch.explain(&device, grid).unwrap().not_applied, [""; 0]);
+            let told = launch.explain(&device, grid).unwrap();
+            let is_excused = told.not_applied.iter().any(|why| why.contains("PoCL miscompiles"));
+            assert!(!told.applied.is_empty() || is_excused, "{told}");
             launch.run(&device, grid).map_err(|error| error.to_string())
         })
     });

@@ -53,13 +53,13 @@ pub(crate) fn lift_shared_loops(
         let whole = out.kernel.statement(whole, out.at);
         let mut edge = Renamer::default().statement(out.kernel, &whole);
         edges.insert(edge.id);
-        let all = out.value(Scalar::Bool, Expr::Group(GroupOp::Reduce(Combine::And), vec![guard]));
+        let mut vote = |how| out.value(Scalar::Bool, Expr::Group(GroupOp::Reduce(how), vec![guard]));
+        let (all, any) = (vote(Combine::And), in_step.then(|| vote(Combine::Or)));
         let edge = out.nested(|out| match &mut edge.kind {
             // The bounds are those of a work-item that does run the loop, so it ends in good time.
-            Stmt::For(counted) if in_step => {
+            Stmt::For(counted) if let Some(any) = any => {
                 let body = out.nested(|out| only_if(out, guard, std::mem::take(&mut counted.body)));
                 counted.body = flatten(out, body);
-                let any = out.value(Scalar::Bool, Expr::Group(GroupOp::Reduce(Combine::Or), vec![guard]));
                 only_if(out, any, vec![edge]);
             }
             _ => only_if(out, guard, vec![edge]),

@@ -41,6 +41,7 @@ use self::slabs::Slabs;
 use self::slice::{Slicer, allow_speculation};
 use super::{Grouping, Transform};
 use crate::analysis::launch::Assumption;
+use crate::device::{DeviceSpec, Driver};
 use crate::ir::*;
 use crate::schedule::draft::Draft;
 
@@ -95,6 +96,9 @@ fn stage(draft: &mut Draft, shape: Shape, muster: &dyn Fn(&mut Builder) -> (Crew
     let (assumptions, split) = (draft.assumptions, draft.binding.split);
     let may_speculate = |kernel: &Kernel| allow_speculation(kernel, assumptions, split).is_ok();
     let edges = guards::lift_shared_loops(&mut draft.kernel, shape.spread(), shape.slab.into(), &may_speculate);
+    if !edges.is_empty() && matches!(draft.device.driver, Driver::Pocl(_)) {
+        return Err("PoCL miscompiles the blocks that a loop's guard cuts through".to_owned());
+    }
     let slicer = Slicer::of(&draft.kernel);
     let mut loops = shared_loops(&draft.kernel, &slicer, shape.spread(), shape.slab.into());
     loops.retain(|found| !edges.contains(&found.id) && found.families.iter().any(|family| family.is_staged(shape)));
@@ -104,7 +108,7 @@ fn stage(draft: &mut Draft, shape: Shape, muster: &dyn Fn(&mut Builder) -> (Crew
     }
     ghosts::check(&draft.kernel, &draft.kernel.body[..=last])?;
 
-    let Draft { kernel, aliases, .. } = draft;
+    let Draft { kernel, aliases, device, .. } = draft;
     kernel.body = kernel.build(|out| {
         let mut head = std::mem::take(&mut out.kernel.body);
         let tail = head.split_off(last + 1);
@@ -128,14 +132,28 @@ fn stage(draft: &mut Draft, shape: Shape, muster: &dyn Fn(&mut Builder) -> (Crew
             };
             let staged = out.rewritten(&mut stage, head);
             out.block.extend(staged);
+            end_together(out, device);
             let own = is_own(out);
             ghosts::only_if(out, own, tail);
         });
-        let tile = out.nested(|out| crew.jam(out, &body, &loops, true, aliases));
+        let tile = out.nested(|out| {
+            crew.jam(out, &body, &loops, true, aliases);
+            end_together(out, device);
+        });
         ghosts::only_if(out, has_block, tile);
+        if has_block.as_const().is_none() {
+            end_together(out, device);
+        }
     });
     draft.bound = true;
     Ok(true)
+}
+
+/// After barriers in a branch, PoCL 3.1 lets one thread decide the branches that follow for all, unless another comes.
+fn end_together(out: &mut Builder, device: &DeviceSpec) {
+    if matches!(device.driver, Driver::Pocl(_)) {
+        out.push(Stmt::Barrier);
+    }
 }
 
 impl fmt::Display for Stage {

@@ -136,7 +136,7 @@ impl Transform for StageNest {
         allow_speculation(&draft.kernel, assumptions, split)?;
         ghosts::check(&draft.kernel, &draft.kernel.body[..nest.found.top])?;
 
-        let Draft { kernel, aliases, .. } = draft;
+        let Draft { kernel, aliases, device, .. } = draft;
         kernel.body = kernel.build(|out| {
             let body = std::mem::take(&mut out.kernel.body);
             let crew = Crew::new(out, shape, [width, 1, 1], [false; 3], assumptions, false);
@@ -148,6 +148,7 @@ impl Transform for StageNest {
             });
             Writer { exchange: exchange.collect(), nest: &nest, crew: &crew, slicer: &slicer }
                 .kernel(out, body, aliases);
+            super::end_together(out, device);
         });
         draft.bound = true;
         Ok(true)
