@@ -103,6 +103,15 @@ def prepare(operation: str, sizes: list[int]) -> Callable[[], object]:
         case "nearest", [points, centres, features]:
             x, y = floats(points, features), floats(centres, features)
             return lambda: torch.cdist(x, y).argmin(1)
+        case "manhattan", shape:
+            x = floats(*shape)
+            return lambda: torch.cdist(x, x, p=1)
+        case "embedding_bag", [rows, width, users, each]:
+            table, items = floats(rows, width), torch.randint(rows, (users, each), dtype=torch.int32, device="cuda")
+            return lambda: functional.embedding_bag(items, table, mode="sum")
+        case "column_std", shape:
+            x = floats(*shape)
+            return lambda: x.std(0)
         case "attention", shape:
             q, k, v = (floats(1, *shape) for _ in range(3))
             return lambda: functional.scaled_dot_product_attention(q, k, v)

@@ -18,6 +18,9 @@ pub struct Options {
     /// Do not start PyTorch; its rows are timed beside the plain schedule
     #[arg(long)]
     no_torch: bool,
+    /// Run the kernels that the compiler has not been tuned on
+    #[arg(long)]
+    held_out: bool,
     /// Print the names of the kernels
     #[arg(long)]
     list: bool,
@@ -25,7 +28,7 @@ pub struct Options {
 
 pub fn run(bench: &mut Bench, options: Options) -> Result<()> {
     let mut contest = Contest::new(bench, options);
-    for &(name, case) in suite::KERNELS {
+    for &(name, case) in if options.held_out { suite::HELD_OUT } else { suite::KERNELS } {
         if options.list {
             println!("{name}");
         } else if contest.wants(name) {

@@ -1,6 +1,7 @@
 //! The kernels: safe Rust with no hints, one work-item for each row or output, at sizes that are not powers of two.
 
 mod atomics;
+mod held_out;
 mod irregular;
 mod products;
 mod recurrences;
@@ -37,4 +38,16 @@ pub const KERNELS: &[(&str, Case)] = &[
     ("covariance", products::covariance),
     ("sparse_rows", irregular::sparse_rows),
     ("neighbour_lists", irregular::neighbour_lists),
+];
+
+/// The kernels that the compiler has not been tuned on.
+pub const HELD_OUT: &[(&str, Case)] = &[
+    ("drawdown", held_out::drawdown),
+    ("biquad", held_out::biquad),
+    ("tanimoto", held_out::tanimoto),
+    ("gc_content", held_out::gc_content),
+    ("manhattan", held_out::manhattan),
+    ("embedding_bag", held_out::embedding_bag),
+    ("variability", held_out::variability),
+    ("skinning", held_out::skinning),
 ];
