@@ -13,13 +13,12 @@ pub struct Converting<T>(Slot<T>);
 
 impl<T: NumCast> Converting<T> {
     /// The twin of `NumCast::from`.
-    pub fn convert<N: ToPrimitive>(
-        _: N,
-    ) -> Twin<Option<T>, Std<__section_NumNumCast_from, T, NumberOf<T>, ()>, Method<T, ()>> {
+    pub fn convert<N: ToPrimitive>(_: N) -> Twin<Option<T>, CastLink<T>, Method<T, ()>> {
         never()
     }
 }
 
+type CastLink<T> = Std<__section_NumNumCast_from, T, NumberOf<T>, ()>;
 type FromLink<T, S> = Std<super::value::__section_From_from, T, TypeOf<()>, (Need<T, key::From, S>, ())>;
 
 /// What `T::from` means without that bound.

@@ -242,7 +242,8 @@ fn float_call(intrinsic: Intrinsic, operands: &[Const]) -> Option<Const> {
 
 /// The functions that std lacks, or has only by formulas that overflow early. Only libm's twins need either.
 pub(crate) fn libm_function(intrinsic: Intrinsic) -> Option<fn(f64) -> f64> {
-    let functions: &[(Intrinsic, fn(f64) -> f64)] = cfg_select! {
+    type Function = fn(f64) -> f64;
+    let functions: &[(Intrinsic, Function)] = cfg_select! {
         feature = "libm" => &[
             (Intrinsic::Asinh, libm::asinh),
             (Intrinsic::Acosh, libm::acosh),

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicI32, AtomicU32, AtomicU64};
 
 use oxcl::prelude::*;
 
-use super::generated::IS_WIDE;
+use super::IS_WIDE;
 use super::recorder::{Recording, Word, record};
 use super::tape::{Kind, Tape};
 use crate::common;

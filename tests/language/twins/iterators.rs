@@ -2,7 +2,7 @@
 
 use oxcl::prelude::*;
 
-use super::generated::IS_WIDE;
+use super::IS_WIDE;
 use super::tape::Tape;
 use super::values::{Observe, below, draw, see};
 

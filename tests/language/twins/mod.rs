@@ -12,6 +12,7 @@
 //! |---|---|
 //! | `OXCL_TWINS_WIDE=1` | tries more types, iterators and inputs, which takes minutes |
 //! | `OXCL_TWINS_ONLY=a,b` | keeps the comparisons whose names contain `a` or `b`, as in `Iterator::zip` |
+#![cfg_attr(clippy, allow(dead_code, reason = "the generated code uses it"))]
 
 mod builtins;
 mod compare;
@@ -23,6 +24,8 @@ mod values;
 
 // It uses the macros of `values`.
 mod foreign;
+
+const IS_WIDE: bool = option_env!("OXCL_TWINS_WIDE").is_some();
 
 #[allow(
     unused,
@@ -62,5 +65,7 @@ mod generated {
     use super::tape::Tape;
     use super::values::*;
 
+    // Clippy would take minutes over code that nobody reads.
+    #[cfg(not(clippy))]
     twin_comparisons::include_comparisons!();
 }

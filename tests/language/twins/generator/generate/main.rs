@@ -37,7 +37,7 @@ fn main() -> Result<()> {
     comparisons.extend(call::of_operators(is_wide));
     comparisons.retain(|comparison| only.split(',').any(|part| comparison.name.contains(part)));
 
-    let mut code = format!("pub const IS_WIDE: bool = {is_wide};\n");
+    let mut code = String::new();
     for (number, group) in groups(&comparisons).into_iter().enumerate() {
         write_group(&mut code, number, group)?;
     }
