@@ -278,6 +278,7 @@ impl<'a> Parser<'a> {
             Some(Intrinsic::RotateLeft | Intrinsic::RotateRight | Intrinsic::Powi) => {
                 Some(self.operand(terms.remove(1), intrinsic.unwrap().later_operand(hint)))
             }
+            _ if name == "subgroup_shuffle" => Some(self.operand(terms.remove(1), Scalar::U32.into())),
             _ => (name == "broadcast").then(|| self.operand(terms.remove(1), U64)),
         };
         let condition = (name == "select").then(|| self.operand(terms.remove(0), BOOL));
@@ -285,6 +286,8 @@ impl<'a> Parser<'a> {
         all.extend(second);
         let groups = [Add, Min, Max, And, Or]
             .map(|how| [GroupOp::Reduce(how), GroupOp::InclusiveScan(how), GroupOp::ExclusiveScan(how)]);
+        let subgroups =
+            [SubgroupOp::Reduce(Add), SubgroupOp::ExclusiveScan(Add), SubgroupOp::Shuffle].map(GroupOp::Subgroup);
         let fits = variant(name.trim_start_matches("fits_"), &[BinaryOp::Add, BinaryOp::Sub, BinaryOp::Mul]);
         let (expr, ty) = match (name, intrinsic, fits) {
             (_, Some(intrinsic), _) => (Expr::Call(intrinsic, all), intrinsic.result(ty)),
@@ -294,6 +297,7 @@ impl<'a> Parser<'a> {
             ("vector", ..) => (Expr::Vector(all.clone()), Type { lanes: all.len() as u8, ..ty }),
             ("lane", ..) => (Expr::Lane(all[0], lane.unwrap()), ty.scalar.into()),
             ("with_lane", ..) => (Expr::WithLane(all[0], lane.unwrap(), all[1]), self.kernel.type_of(all[0])),
+            _ if let Some(op) = variant(name, &subgroups) => (Expr::Group(op, all), ty),
             ("broadcast", ..) => (Expr::Group(GroupOp::Broadcast, all), ty),
             _ => (Expr::Group(variant(name, groups.as_flattened()).expect(name), all), ty),
         };

@@ -90,3 +90,19 @@ fn ids_group_operations_and_early_exits_keep_their_bits() {
         assert_eq!(outcome(&serialised(&original, threads_for(12, most)), &launch, [2, 2, 1]), expected, "on {most}");
     }
 }
+
+#[test]
+fn subgroups_stay_apart() {
+    let mut original = parse(
+        "kernel k group 64 1 1
+         memory data: f32 write 0
+         let i = global_id(0)
+         let x = subgroup_shuffle(data[i], ((i * 7) & 31) as u32)
+         data[i] = subgroup_reduce_add(x) * subgroup_exclusive_scan_add(x)",
+    );
+    bind_grid(&mut original, Binding::default());
+    let launch = Launch::new([64, 1, 1], vec![Argument::floats(Scalar::F32, (0..64).map(|i| f64::from(i).sin()))]);
+    let expected = outcome(&original, &launch, [1; 3]);
+    assert_eq!(expected.0, Ok(()));
+    assert_eq!(outcome(&serialised(&original, 4), &launch, [1; 3]), expected);
+}
