@@ -10,6 +10,9 @@ use crate::Result;
 
 const LIBRARIES: [&str; 2] = ["oxcl", "oxcl_fuzz"];
 
+/// More arguments for cargo. `--workspace --examples` reuses the libraries that the tests were built with.
+const MORE_ARGUMENTS: &str = "OXCL_FUZZ_CARGO";
+
 pub struct Rustc {
     /// The arguments that name the libraries.
     libraries: Vec<String>,
@@ -33,6 +36,7 @@ impl Rustc {
     pub fn new() -> Result<Self> {
         let output = Command::new(env!("CARGO"))
             .args(["build", "--quiet", "--lib", "--message-format=json-render-diagnostics"])
+            .args(env::var(MORE_ARGUMENTS).unwrap_or_default().split_whitespace())
             .args((!cfg!(debug_assertions)).then_some("--release"))
             .current_dir(env!("CARGO_MANIFEST_DIR"))
             .stderr(Stdio::inherit())

@@ -102,8 +102,8 @@ mod stacks {
         } else if !is_rerun() {
             // What threads also get under `ulimit -s unlimited`, which a test may not have the right to set.
             let small = libc::rlimit { rlim_cur: 2 << 20, rlim_max: 2 << 20 };
-            // SAFETY: the call only reads its argument, and is safe between `fork` and `exec`.
             let limit = move || {
+                // SAFETY: the call only reads its argument, and is safe between `fork` and `exec`.
                 if unsafe { libc::setrlimit(libc::RLIMIT_STACK, &small) } == 0 {
                     Ok(())
                 } else {

@@ -1,4 +1,5 @@
 //! Kernels without barriers, each with numbers on both sides of a race.
+#![allow(clippy::needless_range_loop, reason = "the indices are the subject")]
 
 use oxcl::prelude::*;
 

@@ -26,6 +26,7 @@ const UNSIGNED_BYTE: u32 = 0x1401;
 fn find(name: &CStr) -> *const c_void {
     // SAFETY: it is the system's EGL, and this is the function's signature.
     unsafe {
+        // SAFETY: loading the system's EGL runs only its own initialisers.
         static EGL: LazyLock<Library> = LazyLock::new(|| unsafe { Library::new("libEGL.so.1") }.unwrap());
         EGL.get::<unsafe extern "C" fn(*const c_char) -> *const c_void>("eglGetProcAddress").unwrap()(name.as_ptr())
     }

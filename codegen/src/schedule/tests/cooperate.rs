@@ -216,7 +216,7 @@ impl Writer {
 fn schedule(rng: &mut Rng) -> Schedule {
     let threads = [4, 8, 16, 16, 64][rng.usize(..5)];
     let items = 1 << rng.u32(..=u32::ilog2(threads).min(3));
-    let lanes = (threads / items << rng.u32(..3)).min(threads);
+    let lanes = ((threads / items) << rng.u32(..3)).min(threads);
     let deal = [Deal::Rows(lanes), Deal::Rows(lanes), Deal::Rows(lanes), Deal::Columns, Deal::Packed][rng.usize(..5)];
     let parts = if rng.u8(..4) == 0 { rng.u32(2..7) } else { 1 };
     let (regroup, keep) = (parts > 1 || rng.u8(..4) > 0, parts == 1 && rng.u8(..4) > 0);
