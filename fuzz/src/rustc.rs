@@ -55,6 +55,7 @@ impl Rustc {
             libraries.extend([
                 format!("--extern={name}={}", filenames[0].display()),
                 format!("-Ldependency={}", folder.display()),
+                format!("-Ldependency={}", folder.join("deps").display()),
             ]);
         }
         Ok(Self { libraries, error_format: "short" })
