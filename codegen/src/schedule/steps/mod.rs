@@ -1,4 +1,4 @@
-//! The steps that a schedule may take. A new one is a file that implements [`Transform`], and a line of `steps!`.
+//! The steps that a schedule may take. A new one is a file that implements `Transform`, and a line of `steps!`.
 
 pub(crate) mod cooperate;
 pub(crate) mod gather;
