@@ -1,5 +1,8 @@
 //! The steps in which a group's threads cooperate, forced on the device, against the host.
-#![allow(clippy::redundant_closure, reason = "a launch's lifetime is early-bound, so the kernel itself is not general enough")]
+#![allow(
+    clippy::redundant_closure,
+    reason = "a launch's lifetime is early-bound, so the kernel itself is not general enough"
+)]
 
 use oxcl::__private::tuning::{Force, cooperative_variants, force};
 use oxcl::prelude::*;
