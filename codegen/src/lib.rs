@@ -14,6 +14,8 @@ pub mod lower;
 pub mod opencl;
 pub mod proof;
 pub mod race;
+#[cfg(any(test, feature = "random"))]
+pub mod random;
 mod reroll;
 pub mod schedule;
 mod simplify;

@@ -36,10 +36,13 @@ pub struct Effort {
 }
 
 /// The verdicts that a batch's executable printed, and why it stopped if it did not finish.
-pub fn execute(executable: &Path, variants: Option<usize>) -> Result<(Vec<Verdict>, Option<String>)> {
+pub fn execute(
+    executable: &Path,
+    arguments: impl IntoIterator<Item: ToString>,
+) -> Result<(Vec<Verdict>, Option<String>)> {
     // No random program is ever built twice, so caches would only fill up.
     let output = Command::new(executable)
-        .args(variants.map(|count| count.to_string()))
+        .args(arguments.into_iter().map(|argument| argument.to_string()))
         .envs([("OXCL_CACHE", "off"), ("POCL_KERNEL_CACHE", "0"), ("CUDA_CACHE_DISABLE", "1"), ("OXCL_TUNE", "0")])
         .output()
         .map_err(|error| format!("cannot run {}: {error}", executable.display()))?;

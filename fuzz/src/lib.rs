@@ -1,7 +1,7 @@
 //! What a batch of random programs links with: it runs each on a device and as plain Rust, and compares the two.
 //!
-//! The `oxcl-fuzz` program writes, builds and runs the batches. `README.md` describes the method.
+//! The `oxcl-fuzz` program writes, builds and runs the batches.
 
 mod compare;
 
-pub use compare::{Outcome, STEPS, Session, Tally, Verdict, buffers, resolution, values};
+pub use compare::{Outcome, STEPS, Session, Tally, Verdict, buffers, ir, resolution, values};

@@ -2,6 +2,7 @@
 
 mod batch;
 mod generate;
+mod ir;
 mod report;
 mod resolution;
 mod rustc;
@@ -44,6 +45,8 @@ enum Command {
     },
     /// Run programs about methods, impls, coercions and names, which may be refused but never wrong
     Resolution(resolution::Options),
+    /// Run kernels that are written in the IR, against its interpreter. This needs no Rust toolchain
+    Ir(ir::Options),
     /// Run executables that were kept. This needs no Rust toolchain
     Replay {
         #[arg(required = true)]
@@ -89,6 +92,7 @@ fn perform(command: Command) -> Result<ExitCode> {
             })?;
         }
         Command::Resolution(options) => return resolution::run(&options),
+        Command::Ir(options) => return ir::run(&options),
         Command::Replay { executables, variants } => {
             executables.iter().par_bridge().try_for_each(|path| -> Result<()> {
                 let (verdicts, crash) = batch::execute(&std::path::absolute(path)?, variants)?;

@@ -38,9 +38,7 @@ impl Report {
     pub fn finish(self) -> ExitCode {
         let Self { devices, agreed, differed, did_not_run, tally: Tally { varied, values, panics, unchecked, steps } } =
             self;
-        println!(
-            "On {devices:?}: {agreed} programs agree with rustc, {differed} differ and {did_not_run} did not run."
-        );
+        println!("On {devices:?}: {agreed} programs agree, {differed} differ and {did_not_run} did not run.");
         println!("{values} values and {panics} panics were equal; {varied} programs gave more than one value.");
         if unchecked > 0 {
             println!("{unchecked} launches had all their checks proved away.");

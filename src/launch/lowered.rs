@@ -31,17 +31,21 @@ impl Lowered {
     pub fn new(describe: Describe, entry: Entry, label: &'static str, names: Vec<String>) -> Result<Self> {
         let refused = |error| refusal(entry.name, error);
         let kernel = crate::probe::lower(describe, &entry).and_then(compile::accept).map_err(refused)?;
+        Ok(Self::of(kernel, entry.parameters, label, names))
+    }
+
+    pub fn of(kernel: ir::Kernel, parameters: Vec<Parameter>, label: &'static str, names: Vec<String>) -> Self {
         let cooperative = kernel.cooperative;
-        Ok(Self {
+        Self {
             kernel: Arc::new(kernel),
-            parameters: entry.parameters,
+            parameters,
             label,
             names,
             cooperative,
             verdict: Verdict::new(),
             races: Races::default(),
             planners: Memo::new(),
-        })
+        }
     }
 
     /// What chooses this kernel's variants on an OpenCL device.

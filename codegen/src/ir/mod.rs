@@ -45,10 +45,8 @@ pub mod interpret;
 mod kernel;
 pub mod mma;
 mod outlive;
-#[cfg(test)]
+#[cfg(any(test, feature = "random"))]
 mod parse;
-#[cfg(test)]
-pub mod random;
 mod rename;
 mod stmt;
 mod text;
@@ -62,7 +60,7 @@ pub use effects::*;
 pub use expr::*;
 pub use kernel::*;
 pub use outlive::keep_in_variables;
-#[cfg(test)]
+#[cfg(any(test, feature = "random"))]
 pub use parse::parse;
 pub use rename::Renamer;
 pub use stmt::*;

@@ -8,6 +8,7 @@ use crate::device::DeviceSpec;
 use crate::ir::interpret::{Failure, Launch};
 use crate::ir::*;
 use crate::opencl::{Options, write};
+use crate::random::{self, control};
 use crate::schedule::{Binding, bind_grid};
 use crate::simplify::simplify;
 
@@ -32,7 +33,7 @@ fn accepted_kernels_never_part_at_a_barrier() {
     let (mut finished, mut panicked) = (0, 0);
     for seed in 0..seeds {
         let rng = &mut Rng::with_seed(seed);
-        let mut original = random::kernel(rng, seed % 4 != 0);
+        let mut original = control::kernel(rng, seed % 4 != 0);
         simplify(&mut original);
         if check_uniformity(&original).is_err() {
             continue;
@@ -49,7 +50,7 @@ fn accepted_kernels_never_part_at_a_barrier() {
             }
         });
         legalise(&mut legalised, &DeviceSpec::VEGA_8);
-        for mut launch in [(); 4].map(|()| random::launch(rng, &original)) {
+        for mut launch in [(); 4].map(|()| control::launch(rng, &original)) {
             launch.threads = Some(launch.grid);
             let ((expected, before), (found, after)) = (launch.outcome(&original), launch.outcome(&legalised));
             let context = || format!("seed {seed}: {expected:?} became {found:?}\n{original}\n{legalised}");

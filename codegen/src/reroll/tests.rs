@@ -4,6 +4,7 @@ use fastrand::Rng;
 
 use super::*;
 use crate::ir::interpret::{Argument, Failure, Launch};
+use crate::random::{self, control};
 
 /// What a run leaves, with each panic and print as the text that a user would see.
 fn outcome(kernel: &Kernel, launch: &Launch) -> Option<(Vec<Argument>, Vec<String>)> {
@@ -24,7 +25,7 @@ fn random_code_that_repeats_does_the_same_in_a_loop() {
     let (seeds, mut compared) = (random::seeds(150), 0);
     for seed in 0..seeds {
         let rng = &mut Rng::with_seed(seed);
-        let mut original = random::kernel(rng, false);
+        let mut original = control::kernel(rng, false);
         // Three calls, each of which may have variables of its own, and with some constants changed.
         let mut call = std::mem::take(&mut original.body);
         if seed % 2 == 0 {
@@ -44,7 +45,7 @@ fn random_code_that_repeats_does_the_same_in_a_loop() {
         }
         let mut rolled = original.clone();
         let rounds = (0..3).filter(|_| round(&mut rolled, 4)).count();
-        for launch in [(); 3].map(|()| random::launch(rng, &original)) {
+        for launch in [(); 3].map(|()| control::launch(rng, &original)) {
             let Some(expected) = outcome(&original, &launch) else { continue };
             assert!(outcome(&rolled, &launch) == Some(expected), "seed {seed}:\n{original}\n{rolled}");
             compared += u64::from(rounds > 0);

@@ -1,5 +1,7 @@
 //! Compares kernels with buffers, in each variant, on arguments either side of safe.
 
+use std::sync::atomic::AtomicU32;
+
 use fastrand::Rng;
 use oxcl::__private::tuning::{Force, cooperative_variants, every_variant, force};
 use oxcl::{DeviceType, Explanation, Input, KernelPanic, Launch, Output};
@@ -39,7 +41,14 @@ pub type WorkItem<A, O> = fn([usize; 2], [usize; 2], &[A], &[A], &[u32], &mut [O
 pub type Bind<A, O> =
     for<'a> fn(&'a dyn Input<A>, &'a dyn Input<A>, &'a dyn Input<u32>, &'a mut dyn Output<O>, Scalars) -> Launch<'a>;
 
-/// A kernel that reads elements of type `A` and writes elements of type `O`. No two work-items share an output.
+/// An output as the oracle of a kernel with atomics takes it.
+pub fn as_atomics(out: &mut [u32]) -> &[AtomicU32] {
+    const { assert!(align_of::<AtomicU32>() == align_of::<u32>()) };
+    // SAFETY: the two types have one layout, and nothing else can reach `out` while the result lives.
+    unsafe { std::slice::from_raw_parts(out.as_mut_ptr().cast(), out.len()) }
+}
+
+/// A kernel that reads elements of type `A` and writes elements of type `O`. Work-items share only atomic outputs.
 pub struct Program<A, O> {
     /// The axes of its grid.
     pub axes: usize,

@@ -1,6 +1,7 @@
 //! One run of a batch, which prints a [`Verdict`] on each program as a line of JSON.
 
 pub mod buffers;
+pub mod ir;
 mod panic;
 pub mod resolution;
 pub mod values;
@@ -96,7 +97,17 @@ impl Session {
     ///
     /// If there is no such device.
     pub fn start() -> oxcl::Result<Self> {
-        let variants = std::env::args().nth(1).map_or(usize::MAX, |count| count.parse().expect("a number of variants"));
+        Self::with_variants(
+            std::env::args().nth(1).map_or(usize::MAX, |count| count.parse().expect("a number of variants")),
+        )
+    }
+
+    /// As [`start`](Self::start), whatever the arguments.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such device.
+    pub fn with_variants(variants: usize) -> oxcl::Result<Self> {
         let (progress, watched) = mpsc::channel();
         std::thread::spawn(move || {
             let end = std::iter::repeat_with(|| watched.recv_timeout(PATIENCE)).find_map(Result::err);

@@ -105,12 +105,14 @@ impl Writer<'_> {
     /// One that `walks_rows` is for the steps in which threads cooperate.
     pub(super) fn buffer_program(&mut self, walks_rows: bool) -> String {
         let (axes, owns_element) = (self.rng.usize(1..=2), self.chance(25) && !walks_rows);
+        let tallies = !walks_rows && !owns_element && self.chance(20);
         let (input, output) = match walks_rows {
             true => {
                 let [input, output] =
                     self.pick(&[["f32"; 2], ["f32"; 2], ["u32"; 2], ["u8", "u32"], ["i16", "i64"], ["f32", "f64"]]);
                 (Ty::Scalar(input), Ty::Scalar(output))
             }
+            false if tallies => (self.element_type(true), U32),
             false => (self.element_type(true), self.element_type(owns_element)),
         };
         let sum = if output.is_number() && output.bits() >= 32 { output.clone() } else { U32 };
@@ -127,13 +129,17 @@ impl Writer<'_> {
         } else {
             lines.extend((0..self.rng.u8(1..=2)).map(|_| self.steps()));
             let writes;
-            (writes, writes_once) = self.writes(&output, &sum, owns_element);
+            (writes, writes_once) =
+                if tallies { (self.updates(), false) } else { self.writes(&output, &sum, owns_element) };
             lines.push(writes);
         }
 
-        let (out, own) =
-            if owns_element { (output.to_string(), "&mut out[y * w + x]") } else { (format!("[{output}]"), "out") };
-        let parameters = format!("a: &[{input}], b: &[{input}], links: &[u32], out: &mut {out}, {PARAMETERS}");
+        let (out, own) = match owns_element {
+            true => (format!("&mut {output}"), "&mut out[y * w + x]"),
+            false if tallies => ("&[std::sync::atomic::AtomicU32]".to_owned(), "oxcl_fuzz::buffers::as_atomics(out)"),
+            false => (format!("&mut [{output}]"), "out"),
+        };
+        let parameters = format!("a: &[{input}], b: &[{input}], links: &[u32], out: {out}, {PARAMETERS}");
         let ids = if axes == 1 {
             "global_id(0), 0, global_size(0), 1"
         } else {
@@ -248,6 +254,18 @@ pub const PROGRAM: oxcl_fuzz::buffers::Program<{input}, {output}> = oxcl_fuzz::b
             _ if sum.is_float() => format!("sum = sum * 0.75 + {number} as {sum};"),
             0 => format!("sum += ({number} as u8) as {sum};"),
             _ => format!("sum = sum.wrapping_mul(3).wrapping_add({number} as {sum});"),
+        }
+    }
+
+    /// Atomic updates of one kind, so that their order does not matter.
+    fn updates(&mut self) -> String {
+        let op = self.pick(&["add", "add", "sub", "min", "max", "and", "or", "xor"]);
+        let place = self.pick(&["0", "3", "x % 5", "sum as usize % 61", "links[x] as usize", "(i + n) % 40"]);
+        let update = |term| format!("out[{place}].fetch_{op}({term}, std::sync::atomic::Ordering::Relaxed);");
+        match self.rng.u8(..3) {
+            0 => update("sum"),
+            1 => format!("if sum % 3 != 0 {{ {} }}", update("sum >> 3")),
+            _ => format!("for part in 0..n as u32 {{ {} }}", update("sum ^ part")),
         }
     }
 

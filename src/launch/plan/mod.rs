@@ -6,6 +6,7 @@
 //! 2. For jobs of about this size, the compiler lists some [`Schedule`]s for the device, and a `tuner` picks among them.
 //! 3. `versions` keeps the C for that schedule, and for what else it can use, such as the alignment of arguments.
 
+mod bare;
 mod describe;
 mod explain;
 mod fit;
@@ -51,6 +52,7 @@ pub mod tuning {
     pub use oxcl_codegen::schedule::Schedule;
     pub use oxcl_codegen::schedule::steps::*;
 
+    pub use super::bare::run_bare;
     pub use super::force::{Force, cooperative_variants, every_variant, force};
     pub use super::inspect::{candidates, proved};
 }

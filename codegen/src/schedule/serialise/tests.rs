@@ -7,6 +7,7 @@ use crate::analysis::varying::check_uniformity;
 use crate::compile::legalise;
 use crate::device::DeviceSpec;
 use crate::ir::interpret::{Argument, Failure, Launch};
+use crate::random::{self, control};
 use crate::schedule::{Binding, bind_grid};
 use crate::simplify::simplify;
 
@@ -30,7 +31,7 @@ fn random_groups_do_the_same_on_fewer_threads() {
     let (seeds, mut finished) = (random::seeds(300), 0);
     for seed in 0..seeds {
         let rng = &mut Rng::with_seed(seed);
-        let mut original = random::kernel(rng, true);
+        let mut original = control::kernel(rng, true);
         simplify(&mut original);
         if check_uniformity(&original).is_err() {
             continue;
@@ -41,7 +42,7 @@ fn random_groups_do_the_same_on_fewer_threads() {
         legalise(&mut legalised, &DeviceSpec::CPU);
         let loads_shared = |stmt: &Stmt| matches!(stmt, Stmt::Let(_, Expr::Load(from)) if ["out", "shared"].contains(&&*original.memories[from.memory].name));
         let may_race = count(&original.body, loads_shared) > 0;
-        for launch in [(); 3].map(|()| random::launch(rng, &original)) {
+        for launch in [(); 3].map(|()| control::launch(rng, &original)) {
             let (expected, before) = outcome(&original, &launch, [1; 3]);
             // One thread runs the work-items in the interpreter's own order, so even their races agree.
             for kernel in [&one, &two, &legalised].into_iter().take(if may_race { 1 } else { 3 }) {

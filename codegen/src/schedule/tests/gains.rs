@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::ir::interpret::Argument;
+use crate::schedule::steps::tile::obstacle::obstacle;
 
 const HEAD: &str = "memory a: u32 read 0  memory b: u32 read 1  memory out: u32 write 2  memory bytes: u8 write 3
     input n: u32 field 4 0  input b_len: u64 len 1  var sum: u32  let x = global_id(0) as u32";

@@ -1,8 +1,5 @@
 //! The schedules that the cost model gives to a large and a small GPU, in the groups and with the padding of each.
 
-use fastrand::Rng;
-
-use super::random::{random_kernel, random_launch};
 use super::*;
 
 /// The cost model sees a launch like `launch` on a grid of this size, in which the loops over `n` are long.
@@ -20,19 +17,20 @@ fn candidates(kernel: &Kernel, launch: &Launch, extent: [usize; 3], n: u64, devi
 
 #[test]
 fn random_kernels_keep_their_results_under_the_candidates_of_each_gpu() {
-    let cases = std::env::var("OXCL_TILING_CASES").map_or(60, |count| count.parse().unwrap());
+    let cases = random::seeds(60);
     let (mut tiled, mut unrolled, mut budgeted) = (0, 0, 0);
     for seed in 0..cases {
         let mut rng = Rng::with_seed(seed);
-        let (kernel, index) = random_kernel(&mut rng);
+        let (kernel, index) = random::tiles::kernel(&mut rng);
         let device = [DeviceSpec::H100, DeviceSpec::VEGA_8][seed as usize % 2].clone();
         let side = 1 << (rng.u8(15..=27) / kernel.rank);
         let extent = [0, 1, 2].map(|axis| if axis < kernel.rank { side } else { 1 });
         let (prepared, n) = (compile::prepare(&kernel, &device).kernel, [5, 64, 4096][rng.usize(..3)]);
-        let schedules = candidates(&prepared, &random_launch(&mut rng, kernel.rank, 1, index), extent, n, &device);
+        let schedules =
+            candidates(&prepared, &random::tiles::launch(&mut rng, kernel.rank, 1, index), extent, n, &device);
         for schedule in [schedules[0], schedules[rng.usize(..schedules.len())]] {
             let span = schedule.steps.tile().map_or(1, Tile::span);
-            let launch = random_launch(&mut rng, kernel.rank, span, index);
+            let launch = random::tiles::launch(&mut rng, kernel.rank, span, index);
             if schedule.steps.iter().any(|step| matches!(step, Step::Cooperate(_) | Step::StageStructs(_))) {
                 super::cooperate::check_together(&kernel, schedule, [&launch; 2], &device);
                 continue;

@@ -4,17 +4,17 @@ mod cooperate;
 mod gains;
 mod gathering;
 mod gpus;
-mod random;
 mod staging;
 mod structs;
+mod tiling;
 
-use super::steps::tile::obstacle::obstacle;
-use super::steps::{Blocks, Specialise, Widen};
+use super::steps::{Specialise, Widen};
 use super::*;
 use crate::analysis::launch::Assumption;
 use crate::compile;
 use crate::ir::interpret::{Failure, Launch};
 use crate::ir::*;
+use crate::random::{self, Case, Rng};
 
 fn plain() -> Schedule {
     Schedule::plain([4, 2])

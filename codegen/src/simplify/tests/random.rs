@@ -5,6 +5,7 @@ use fastrand::Rng;
 use super::super::{ROUND, simplify};
 use crate::ir::interpret::{Failure, Launch};
 use crate::ir::*;
+use crate::random::{self, control};
 
 /// The first pass that changes what the kernel does, with the text before and after it.
 fn culprit(mut kernel: Kernel, launch: &Launch) -> String {
@@ -25,12 +26,12 @@ fn simplified_kernels_do_the_same() {
     let (mut compared, mut before, mut after) = (0, 0, 0);
     for seed in 0..seeds {
         let rng = &mut Rng::with_seed(seed);
-        let original = random::kernel(rng, seed % 4 == 0);
+        let original = control::kernel(rng, seed % 4 == 0);
         let mut simplified = original.clone();
         simplify(&mut simplified);
         before += count_statements(&original.body);
         after += count_statements(&simplified.body);
-        for launch in [(); 4].map(|()| random::launch(rng, &original)) {
+        for launch in [(); 4].map(|()| control::launch(rng, &original)) {
             let expected = launch.outcome(&original);
             if matches!(expected.0, Err(Failure::Undefined(_))) {
                 break;

@@ -1,9 +1,8 @@
-//! Seeded random kernels, launches and schedules.
-
-use fastrand::Rng;
+//! Stencils, short loops and iterations, for the steps that give one thread several work-items.
 
 use super::*;
-use crate::ir::interpret::Argument;
+use crate::schedule::steps::tile::obstacle::obstacle;
+use crate::schedule::steps::{Blocks, Specialise, Tile, Tiles, Widen};
 
 /// Longer than any unchecked index can be.
 const AMPLE_LEN: usize = 4096;
@@ -191,7 +190,7 @@ impl Writer {
         let id = |axis| if axis < rank { format!("global_id({axis}) as {index}") } else { format!("0{index}") };
         let (x, y, z, body) = (id(0), id(1), id(2), self.block(2));
         let height = if rank > 1 { "input h: u64 grid_size 1" } else { "let h = 1" };
-        let mut kernel = parse(&format!(
+        simplified(&format!(
             "kernel random rank {rank}
             memory words: u32 read 0  memory bytes: u8 read 1  memory shorts: i16 read 2  memory tight: u32 read 3
             memory quads: u16 read 4 bytes 8  memory out: u32 write 5  memory own: u8 own 6
@@ -203,9 +202,7 @@ impl Writer {
             p = 1  q = 2  steady = 3  scratch[0] = 4  scratch[1] = 5
             {body}
             out[(i * 4) + 3] = out[(i * 4) + 3] + p + (q * 5) + steady"
-        ));
-        simplify(&mut kernel);
-        kernel
+        ))
     }
 }
 
@@ -214,20 +211,19 @@ fn schedule(rng: &mut Rng, rank: u8) -> Schedule {
     let strided = if layout > 1 && rng.u8(..5) == 0 { 2 } else { 1 };
     let adjacent = ((1 << rng.u32(..3)) / strided).max(1);
     let tile = Tile { adjacent, strided, rows: if rank > 1 { rng.u32(1..4) } else { 1 } };
-    let schedule = plain().with_if(layout == 1, Blocks(tile)).with_if(layout > 1, Tiles(tile));
+    let schedule = Schedule::plain([4, 2]).with_if(layout == 1, Blocks(tile)).with_if(layout > 1, Tiles(tile));
     schedule.unrolled(1 << rng.u32(..3)).with_if(rng.u8(..5) > 0, Widen).with_if(rng.u8(..4) == 0, Specialise)
 }
 
 /// A kernel, and the type of its indices.
-pub(super) fn random_kernel(rng: &mut Rng) -> (Kernel, Scalar) {
+pub fn kernel(rng: &mut Rng) -> (Kernel, Scalar) {
     let rank = [1, 2, 2, 2, 3][rng.usize(..5)];
-    let (index, scalar) =
-        [("u32", Scalar::U32), ("u32", Scalar::U32), ("u64", Scalar::U64), ("i32", Scalar::I32)][rng.usize(..4)];
+    let (index, scalar) = index_type(rng);
     (Writer { rng: rng.fork(), index, counters: vec![], labels: vec![], names: 0 }.kernel(rank), scalar)
 }
 
 /// A launch whose grid is about as wide as the `span` of a tile.
-pub(super) fn random_launch(rng: &mut Rng, rank: u8, span: u32, index: Scalar) -> Launch {
+pub fn launch(rng: &mut Rng, rank: u8, span: u32, index: Scalar) -> Launch {
     let span = u64::from(span);
     let width = if rng.bool() { span.max(8) * rng.u64(1..3) } else { rng.u64(1..span + 9) };
     let grid =
@@ -244,33 +240,19 @@ pub(super) fn random_launch(rng: &mut Rng, rank: u8, span: u32, index: Scalar) -
         (u32, items * 4),
         (u8, items),
     ];
-    let random = |(scalar, len): (Scalar, usize)| {
-        let mut bytes = vec![0; len * scalar.bytes()];
-        rng.fill(&mut bytes);
-        Argument { bytes, len: len as u64 }
-    };
-    let mut arguments: Vec<Argument> = arrays.into_iter().chain([(u32, 4)]).map(random).collect();
+    let mut arguments = slices(rng, arrays.into_iter().chain([(u32, 4)]));
     arguments.push(Argument::ints(index, [[0, 1, 4, 4, 5, 8][rng.usize(..6)]]));
-    let part = (rng.u8(..4) == 0).then(|| [grid.map(|size| rng.u64(..size)), grid]);
-    Launch { part, ..Launch::new(grid, arguments) }
+    whole_or_part(rng, grid, arguments)
 }
 
-#[test]
-fn random_kernels_keep_their_results_and_their_panics() {
-    let cases = std::env::var("OXCL_TILING_CASES").map_or(300, |count| count.parse().unwrap());
-    let (mut panicked, mut widened) = (0, 0);
-    for seed in 0..cases {
-        let mut rng = Rng::with_seed(seed);
-        let (kernel, index) = random_kernel(&mut rng);
-        let mut schedule = schedule(&mut rng, kernel.rank);
-        if let Some(obstacle) = obstacle(&kernel) {
-            assert!(obstacle.contains("atomics"), "{obstacle}");
-            schedule.steps = schedule.steps.filtered(|step| !step.binds());
-        }
-        let launch = random_launch(&mut rng, kernel.rank, schedule.steps.tile().map_or(1, Tile::span), index);
-        let (variant, panics) = check(&kernel, schedule, &launch, rng.u64(..3));
-        panicked += u64::from(panics);
-        widened += u64::from(variant.values.iter().any(|(_, value)| value.ty.lanes > 1));
+/// A kernel under tiles or blocks, unless its atomics forbid those.
+pub fn case(rng: &mut Rng) -> Case {
+    let (kernel, index) = kernel(rng);
+    let mut schedule = schedule(rng, kernel.rank);
+    if let Some(obstacle) = obstacle(&kernel) {
+        assert!(obstacle.contains("atomics"), "{obstacle}");
+        schedule.steps = schedule.steps.filtered(|step| !step.binds());
     }
-    assert!(panicked > cases / 50 && widened > cases / 10, "{panicked} panicked and {widened} were widened");
+    let launch = launch(rng, kernel.rank, schedule.steps.tile().map_or(1, Tile::span), index);
+    Case { kernel, schedule, launch }
 }

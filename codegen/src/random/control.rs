@@ -1,13 +1,12 @@
 //! Random kernels in the shapes that lowering makes: tags that are set and then tested, searches, counting
 //! loops, small arrays and jumps out of all of them.
 
-use fastrand::Rng;
-
-use super::interpret::{Argument, Launch};
-use super::{Kernel, Scalar, parse};
+use super::*;
+use crate::analysis::varying::check_uniformity;
+use crate::ir::interpret::Failure;
 
 const HEAD: &str = "
-memory a: u8 read 0 memory out: u8 write 1 input n: u8 field 2 0 input m: i8 field 3 0
+memory a: u8 read 0 input n: u8 field 2 0 input m: i8 field 3 0
 memory small: u8 private 3 memory indexed: u8 private 4 memory table: u8 constant (3, 1, 2, 5)
 var v0: u8 var v1: u8 var v2: i8 var v3: u32 var tag: u8 var flag: bool
 let x = global_id(0) v0 = n v1 = 0 v2 = m v3 = 7 tag = 0 flag = false
@@ -23,32 +22,55 @@ struct Generator<'a> {
     jumps: Vec<String>,
     fresh: usize,
     in_groups: bool,
-}
-
-/// How many kernels a test tries, unless `OXCL_SEEDS` says.
-pub fn seeds(usual: u64) -> u64 {
-    std::env::var("OXCL_SEEDS").map_or(usual, |count| count.parse().unwrap())
+    /// Whether a device is to run it. Then each loop ends, and what it would print goes into a digest in `log`.
+    for_device: bool,
 }
 
 /// With `in_groups` it has local memory, barriers and group operations, which not every work-item may reach.
 pub fn kernel(rng: &mut Rng, in_groups: bool) -> Kernel {
+    parse(&text(rng, in_groups.then_some(4), false))
+}
+
+fn text(rng: &mut Rng, group: Option<u32>, for_device: bool) -> String {
     let names = [("n", "u8"), ("m", "i8"), ("x", "u64")].into_iter().chain(VARS);
     let names = names.map(|(name, ty)| (name.to_owned(), ty)).collect();
     let jumps = ["return", "check false assertion"].map(str::to_owned).into();
-    let mut generator = Generator { rng, names, jumps, fresh: 0, in_groups };
+    let mut generator = Generator { rng, names, jumps, fresh: 0, in_groups: group.is_some(), for_device };
     let body = generator.block(3) + &generator.block(3);
-    let results = [generator.leaf("u8"), generator.pick(&["v0", "v1", "small[1]", "flag"]).to_owned()].join(", ");
-    let group = if in_groups { "group 4 1 1 memory shared: u8 local 4 clear shared" } else { "" };
-    parse(&format!("kernel k {group} {HEAD}{body}print stdout({results})"))
+    let results = [generator.leaf("u8"), generator.pick(&["v0", "v1", "small[1]", "flag"]).to_owned()];
+    let group = group.map(|size| format!("group {size} 1 1 memory shared: u8 local {size} clear shared"));
+    let outputs = match for_device {
+        true => "memory log: u64 write 1 memory out: u8 private 4 for 'zero k in 0..4 { out[k] = 0 }",
+        false => "memory out: u8 write 1",
+    };
+    format!("kernel k {} {outputs} {HEAD}{body}{}", group.unwrap_or_default(), generator.print(&results))
+}
+
+/// A kernel that any device must get right: its groups stay together, and its launch has no race.
+pub fn case(rng: &mut Rng, in_groups: bool) -> Case {
+    loop {
+        let group = in_groups.then(|| [4, 4, 7, 32, 64, 80][rng.usize(..6)]);
+        let kernel = simplified(&text(rng, group, true));
+        let items = u64::from(group.unwrap_or(21)) * rng.u64(1..3);
+        let mut launch = Launch { grid: [items, 1, 1], ..launch(rng, &kernel) };
+        launch.arguments[0] = bytes(rng, items);
+        launch.arguments[1] = Argument::ints(Scalar::U64, (0..items).map(|_| 1));
+        if check_uniformity(&kernel).is_ok()
+            && matches!(launch.clone().trace(&kernel), (Ok(()) | Err(Failure::Panic { .. }), None))
+        {
+            return Case { kernel, schedule: Schedule::AS_WRITTEN, launch };
+        }
+    }
+}
+
+fn bytes(rng: &mut Rng, count: u64) -> Argument {
+    let byte = |_| [0, 1, 2, 3, 5, 127, 128, 254, 255, rng.u8(..)][rng.usize(..10)].into();
+    Argument::ints(Scalar::U8, (0..count).map(byte))
 }
 
 /// Arguments for one of these kernels.
 pub fn launch(rng: &mut Rng, kernel: &Kernel) -> Launch {
-    let mut bytes = |count| {
-        let byte = |_| [0, 1, 2, 3, 5, 127, 128, 254, 255, rng.u8(..)][rng.usize(..10)].into();
-        Argument::ints(Scalar::U8, (0..count).map(byte))
-    };
-    Launch::new([kernel.group_items().max(2) as u64, 1, 1], [8, 8, 1, 1].map(&mut bytes).into())
+    Launch::new([kernel.group_items().max(2) as u64, 1, 1], [8, 8, 1, 1].map(|count| bytes(rng, count)).into())
 }
 
 impl Generator<'_> {
@@ -59,6 +81,13 @@ impl Generator<'_> {
     fn name(&mut self, prefix: &str) -> String {
         self.fresh += 1;
         format!("{prefix}{}", self.fresh)
+    }
+
+    fn print(&self, values: &[String]) -> String {
+        match self.for_device {
+            true => values.iter().map(|value| format!("log[x] = (log[x] * 31) + (({value}) as u64) ")).collect(),
+            false => format!("print stdout({})", values.join(", ")),
+        }
     }
 
     fn leaf(&mut self, ty: &str) -> String {
@@ -156,8 +185,11 @@ impl Generator<'_> {
             6 => format!("v1 = {}({value})", self.pick(&["reduce_add", "reduce_max", "exclusive_scan_add"])),
             7 => "clear shared".to_owned(),
             // A thread that went on past this check would read outside the table.
-            _ => format!("let INDEX = a[x] & {value} check INDEX < 4 bounds(INDEX) print stdout(table[INDEX])")
-                .replace("INDEX", &self.name("t")),
+            _ => {
+                let index = self.name("t");
+                let print = self.print(&[format!("table[{index}]")]);
+                format!("let {index} = a[x] & {value} check {index} < 4 bounds({index}) {print}")
+            }
         }
     }
 
@@ -175,7 +207,10 @@ impl Generator<'_> {
             }
             2 => format!("{}[{} & 3] = {}", self.pick(&["out", "indexed"]), self.leaf("u64"), self.expr("u8", size)),
             3 => format!("small[{}] = {}", self.rng.u8(..3), self.expr("u8", size)),
-            4 => format!("print stdout({}, {})", self.expr(ty, size), self.condition(1)),
+            4 => {
+                let values = [self.expr(ty, size), self.condition(1)];
+                self.print(&values)
+            }
             5 => format!("{var} = {var} + {}", self.leaf(var_ty)),
             6 => format!("{var} = {}", self.expr(var_ty, size)),
             7 => format!("flag = {}", self.condition(size)),
@@ -205,7 +240,11 @@ impl Generator<'_> {
         let (setup, step) = match self.rng.u8(..3) {
             0 => (
                 format!("var {follower}: u8 {follower} = {}", self.leaf("u8")),
-                format!("print stdout({follower}) {follower} = {follower} {}", self.pick(&["+ 1", "+ 3", "- 1"])),
+                format!(
+                    "{} {follower} = {follower} {}",
+                    self.print(std::slice::from_ref(&follower)),
+                    self.pick(&["+ 1", "+ 3", "- 1"])
+                ),
             ),
             _ => Default::default(),
         };
@@ -216,14 +255,9 @@ impl Generator<'_> {
     fn counting(&mut self, depth: u32) -> String {
         let (label, counter, ty) = (self.name("'l"), self.name("c"), self.pick(&["u8", "i8"]));
         let (start, bound) = (self.leaf(ty), self.expr(ty, 1));
-        let (done, op, by) = self.pick(&[
-            (">=", "+", 1),
-            (">=", "+", 1),
-            (">", "+", 1),
-            (">=", "+", 50),
-            ("<=", "-", 1),
-            ("==", "-", 1),
-        ]);
+        let ending = [(">=", "+", 1), (">=", "+", 1), ("<=", "-", 1)];
+        let all = [ending, [(">", "+", 1), (">=", "+", 50), ("==", "-", 1)]].concat();
+        let (done, op, by) = self.pick(if self.for_device { &ending } else { &all });
         let check = if self.rng.bool() { format!("check fits_add({counter}, {by}) overflow") } else { String::new() };
         let step = format!("{check} {counter} = {counter} {op} {by}");
         let exit = match self.rng.u8(..4) {
@@ -234,7 +268,7 @@ impl Generator<'_> {
         let body =
             self.inside(depth, &[format!("break {label}"), format!("continue {label}")], Some((counter.clone(), ty)));
         let turn = if self.rng.bool() || body.contains("continue") { step + "\n" + &body } else { body + &step };
-        let after = if self.rng.u8(..4) == 0 { format!("print stdout({counter})") } else { String::new() };
+        let after = if self.rng.u8(..4) == 0 { self.print(std::slice::from_ref(&counter)) } else { String::new() };
         format!(
             "var {counter}: {ty} {counter} = {start} loop {label} {{ if {counter} {done} {bound} {{ {exit} }} {turn} }} {after}"
         )
