@@ -1,7 +1,7 @@
 //! Statements that the fast loop leaves, evaluated from the IR.
 
-use super::machine::Thread;
 use super::memory::little_endian;
+use super::thread::Thread;
 use super::trace::{Action, Shared};
 use super::{Environment, Failure, Machine, undefined};
 use crate::ir::{

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::code::{Code, Home, Op, Register};
+use super::code::{Code, Home, Op};
 use super::fast::{self, Progress};
-use super::memory::{Byte, ZERO};
+use super::thread::{Byte, Thread, ZERO};
 use super::{Accuracy, Environment, Failure, Leeway, Trace, undefined};
 use crate::ir::mma::Factors;
 use crate::ir::{Const, Expr, GroupOp, Kernel, Operand, SUBGROUP_SIZE, Statement, Stmt, Value, fold};
@@ -33,15 +33,6 @@ pub struct Machine<'k> {
     pub(super) reported: Option<Failure>,
     /// Threads that have ended, for their allocations.
     spare: Vec<Thread>,
-}
-
-pub(super) struct Thread {
-    pub id: [u64; 3],
-    /// What the trace calls it.
-    pub number: u32,
-    pub progress: Progress,
-    pub registers: Vec<Register>,
-    pub private: Vec<Byte>,
 }
 
 /// Every id in a box, in row order.

@@ -2,18 +2,13 @@
 
 use super::code::{Home, Instruction, Place, Register};
 use super::fast::extended;
-use super::machine::Thread;
+use super::thread::{Byte, Thread};
 use super::trace::{Action, Shared};
 use super::{Environment, Failure, Machine, undefined};
 use crate::ir::{Space, Statement};
 
 /// What tracing an access costs, in steps.
 const TRACE_STEPS: u64 = 12;
-
-/// A byte of private or local memory. `None` is unspecified.
-pub(super) type Byte = Option<u8>;
-
-pub(super) const ZERO: Byte = Some(0);
 
 /// What an argument gets where an unspecified number is stored.
 const FILLER: u64 = 0xAAAA_AAAA_AAAA_AAAA;

@@ -16,6 +16,7 @@ mod machine;
 mod memory;
 #[cfg(test)]
 mod tests;
+mod thread;
 mod trace;
 
 use std::ops::Range;
