@@ -96,6 +96,26 @@ fn a_best_is_found_by_its_position_and_a_row_is_updated_in_place() {
 }
 
 #[kernel]
+fn trim(input: &[f32], output: &mut [f32], n: usize) {
+    let (row, shares) = (&input[global_id(0) * n..][..n], &mut output[global_id(0) * n..][..n]);
+    let total: f32 = row.iter().sum();
+    for j in 0..n {
+        shares[j] = row[j] / total;
+    }
+    for j in 0..n {
+        if row[j] > 2.0 {
+            break;
+        }
+        shares[j] = 0.0;
+    }
+}
+
+#[test]
+fn a_store_stays_if_the_loop_that_overwrites_it_may_be_left_early() {
+    compare(KEPT, &["keeps a row"], |input, output, n| trim(input, output, n));
+}
+
+#[kernel]
 fn smooth(input: &[f32], output: &mut [f32], n: usize) {
     let row = global_id(0) * n;
     for j in 1..n {
@@ -169,6 +189,33 @@ fn largest(input: &[f32], output: &mut [f32], n: usize) {
 #[test]
 fn an_owner_reports_a_comparison_that_fails_in_its_fold() {
     compare(ROWS, &["folded in order"], |input, output, n| largest(input, output, n));
+}
+
+/// Each lane could fold `count` and `best`, but the checks could then not run ahead without reading `marks`.
+#[kernel]
+fn survey(input: &[f32], output: &mut [f32], marks: &mut [u32], n: usize) {
+    let (i, mut count, mut best) = (global_id(0), 0_u32, 0_u32);
+    for j in 0..n {
+        output[i * n + j] = input[input[i * n + j].abs() as usize];
+        let mut score = 0_u32;
+        for mark in &marks[20..][..n] {
+            score = score.wrapping_add(mark ^ j as u32);
+            count = count.wrapping_add(*mark);
+        }
+        best = best.max(score);
+    }
+    marks[i] = count ^ best;
+}
+
+#[test]
+fn a_loop_whose_checks_forbid_regrouping_is_folded_in_order() {
+    let Some(device) = crate::common::opencl() else { return };
+    let outcome = |device: &Device| {
+        let (input, mut output, mut marks) = (floats(5 * 33), vec![0.0; 5 * 33], Vec::from_iter(0..60));
+        survey(&input, &mut output, &mut marks, 33).run(device, 5).unwrap();
+        (output, marks)
+    };
+    assert_eq!(force(cooperative_variants(1)[ROWS], || outcome(&device)), outcome(&Device::host()));
 }
 
 #[kernel]

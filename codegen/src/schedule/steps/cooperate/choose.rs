@@ -113,7 +113,7 @@ impl Chooser<'_> {
             return Err("its body is too large to copy");
         }
         let dependence = Dependence::of(self.kernel, self.summary, counted);
-        // Whatever can be split in order can also be regrouped, but the converse does not hold.
+        // Whatever can be split in order also splits when regrouping is asked for, but the converse does not hold.
         let split = Split::of(self.kernel, counted, &dependence, false, self.deal != Deal::Columns)?;
         let mut is_work = |stmt: &Stmt| stmt.address().is_some() || matches!(stmt, Stmt::Let(_, Expr::Call(..)));
         match contains(&split.map, &mut is_work) || !split.post.is_empty() {

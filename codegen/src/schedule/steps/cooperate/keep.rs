@@ -271,6 +271,10 @@ fn drop_overwritten_stores(kernel: &Kernel, summary: &mut Summary, block: &mut B
     let (mut stores, mut dead) = (FxHashMap::default(), FxHashSet::default());
     for (place, statement) in block.iter().enumerate() {
         let Stmt::For(counted @ ForLoop { walk: Walk::Up, .. }) = &statement.kind else { continue };
+        // A loop that is left early overwrites only part of its row.
+        if may_leave(&counted.body) {
+            continue;
+        }
         for store in &counted.body {
             let Stmt::Store(Address { memory, .. }, _) = store.kind else { continue };
             let Some(element) = element(kernel, summary, counted.label, store.id) else { continue };

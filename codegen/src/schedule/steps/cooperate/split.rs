@@ -173,7 +173,11 @@ impl Split {
         let mut checks = Block::new();
         if has_checks(&map) && contains(&body, &mut has_effect) {
             let folded = regrouping.as_ref().map(Regrouping::vars).unwrap_or_default();
-            checks = checks_alone(kernel, map.clone(), &folded)?;
+            checks = match checks_alone(kernel, map.clone(), &folded) {
+                // The obstacle may be in an inner loop, which the owner runs if the folds keep their order.
+                Err(_) if regrouping.is_some() => return Self::of(kernel, counted, dependence, false, posts),
+                checks => checks?,
+            };
             remove(&mut map, &|stmt| matches!(stmt, Stmt::Check(..)));
         }
 
