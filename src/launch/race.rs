@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::{BTreeSet, VecDeque};
 use std::fmt::Display;
+use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError, RwLock};
 
@@ -89,8 +90,8 @@ pub(crate) fn warn_once(job: &Job<'_>, race: &dyn Display) {
     let declaration = &job.definition.declaration;
     let identity = (declaration.name, declaration.position);
     if declaration.overflow_checks && WARNED.lock().unwrap_or_else(PoisonError::into_inner).insert(identity) {
-        // Not the log, which a newcomer has not turned on.
-        eprintln!("warning: kernel `{}` has a race: {race}; {}", job.name(), advice(job));
+        // Not the log, which a newcomer has not turned on. `eprintln!` would panic on a full or closed stream.
+        _ = writeln!(io::stderr(), "warning: kernel `{}` has a race: {race}; {}", job.name(), advice(job));
     }
 }
 

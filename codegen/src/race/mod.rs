@@ -88,7 +88,7 @@ impl Checker {
         }
     }
 
-    /// A race that surely happens unless the launch panics, and in which the accesses do not store one value.
+    /// A race that surely happens unless the launch panics, and in which two stores surely differ in value.
     pub fn certain_race(&self, inputs: Inputs) -> Option<Race> {
         self.shared.chunks(1).find_map(|one| self.find(inputs, one, Goal::Warning, WARNING_FUEL))
     }

@@ -151,7 +151,7 @@ impl Pair<'_> {
         }
         let happens = (0..2).all(|side| encoder.surely_follows(moments[side], self.spans[side].path))
             && self.concurrent(&mut encoder, moments, true) == Formula::TRUE
-            && self.is_harmless(&mut encoder, moments) != Formula::TRUE
+            && self.is_harmless(&mut encoder, moments) == Formula::FALSE
             && examples[0].ids != examples[1].ids
             && !contains(&self.launch.kernel.body, &mut may_order);
         let starts = positions.each_ref().map(|position| encoder.problem.value(&position[0]));

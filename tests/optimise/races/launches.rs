@@ -85,6 +85,7 @@ fn a_certain_race_is_warned_of_once_and_a_flag_never() {
         if x[global_id(0)] > 0.0 {
             flags[2] = 1.0;
         }
+        flags[3] = x[global_id(0) / 4 * 4..].iter().take(4).sum();
     }
     if is_rerun() {
         for (device, len) in devices().iter().flat_map(|device| [(device, 1), (device, 8), (device, 7)]) {
