@@ -57,6 +57,17 @@ impl<'a, T: ?Sized + Deref> Layer<'a, T> {
     pub fn inward(self) -> Layer<'a, T::Target> {
         Layer(self.0)
     }
+
+    /// Anything may be inside it.
+    pub fn unexamined(self) -> Own<'a> {
+        Some(("Deref", Box::new(|_| false)))
+    }
+}
+
+impl<T> Layer<'_, Vec<T>> {
+    pub fn unless_vector(self) -> Layer<'static, Nothing> {
+        Layer(&Nothing)
+    }
 }
 
 /// What a wrapper has of its own, and the test of whether that agrees with the captured slice.
@@ -143,6 +154,14 @@ pub trait AnyLayer: Sized {
 
     fn unless_value(self) -> Self {
         self
+    }
+
+    fn unless_vector(self) -> Self {
+        self
+    }
+
+    fn unexamined(self) -> Own<'static> {
+        None
     }
 
     fn unless_innermost(self) -> Layer<'static, Nothing> {

@@ -71,6 +71,8 @@ fn what_a_wrapper_does_differently_is_refused() {
     refused(compute!(|i| out[i] = *data.get(i).unwrap()), "own `get`");
     let shared = &Arc::new(data);
     refused(compute!(|i| out[i] = shared[i]), "`shared` has its own `Index`");
+    let deep = &&shared;
+    refused(compute!(|i| out[i] = deep[i]), "`deep` has its own `Deref`");
     assert_eq!(out, [0; 2]);
 }
 

@@ -6,7 +6,7 @@ use quote::{ToTokens, quote};
 use super::captures::Capture;
 use super::uses::Demand;
 
-/// How many references, smart pointers and wrappers around a slice are looked at.
+/// How many references, smart pointers and wrappers around a slice are looked at. One with more is refused.
 const LAYERS: usize = 4;
 
 /// Statements that leave a difference in `doubt`.
@@ -56,6 +56,7 @@ pub(super) fn checks(capture: &Capture, doubt: &Ident) -> TokenStream {
             #(#decoys)*
             let (#layer, #lent) = (__Layer(&#place), &|| (&#place).read_as_slice_or_device_type().1);
             #(#checks)*
+            #doubt.note(#name, #layer.unless_vector().unexamined(), #lent);
         }
     }
 }
