@@ -6,6 +6,7 @@ mod compute;
 mod device;
 mod device_fn;
 mod expansion;
+mod imports;
 mod kernel;
 mod library;
 mod opencl_c;

@@ -7,10 +7,11 @@ use quote::{ToTokens, quote};
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Error, Expr, Item, Macro, Pat, Path, Stmt, Token, UseTree, parse_quote_spanned};
+use syn::{Block, Error, Expr, Item, Macro, Pat, Path, Stmt, Token, parse_quote_spanned};
 
 use crate::body::macros::{Standard, matches_inputs, standard};
 use crate::body::written::as_written;
+use crate::imports::imports;
 use crate::kernel::definition::Parenthesise;
 
 pub(super) struct Call {
@@ -95,21 +96,6 @@ impl Calls<'_> {
         Path { leading_colon: path.leading_colon, segments: names.into_iter().map(syn::PathSegment::from).collect() }
     }
 
-    fn import(&mut self, tree: &UseTree, parents: &[Ident]) {
-        let below =
-            |name: &Ident| [parents, &Vec::from_iter(Some(name.clone()).filter(|name| name != "self"))].concat();
-        match tree {
-            UseTree::Path(step) => self.import(&step.tree, &[parents, std::slice::from_ref(&step.ident)].concat()),
-            UseTree::Group(group) => group.items.iter().for_each(|tree| self.import(tree, parents)),
-            UseTree::Name(leaf) => {
-                let path = below(&leaf.ident);
-                self.imports.extend(path.last().cloned().map(|name| (name, path.clone())));
-            }
-            UseTree::Rename(leaf) => self.imports.push((leaf.rename.clone(), below(&leaf.ident))),
-            UseTree::Glob(_) => {}
-        }
-    }
-
     /// The tokens stay unless a call among them is replaced, since `assert!` and `dbg!` print them.
     fn standard_arguments(&mut self, call: &mut Macro, standard: Standard) {
         let before = self.replaced;
@@ -188,7 +174,7 @@ impl VisitMut for Calls<'_> {
         let outer = (self.variables.len(), self.macros.len(), self.imports.len());
         for statement in &block.stmts {
             if let Stmt::Item(Item::Use(import)) = statement {
-                self.import(&import.tree, &[]);
+                self.imports.extend(imports(&import.tree));
             }
         }
         let count = block.stmts.len();

@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::quote;
 use syn::visit::Visit;
-use syn::{Item, Type, TypeParamBound, UseTree};
+use syn::{Item, Type, TypeParamBound};
 
 use super::Module;
 use super::source::Entry;
 use crate::body::types;
+use crate::imports::imports;
 
 pub(super) fn is_std(name: &str) -> bool {
     matches!(name, "std" | "core" | "alloc")
@@ -63,8 +64,10 @@ pub(super) fn survey(entries: &[Entry], module: &mut Module) {
             Item::Mod(inner) => {
                 let is_namesake =
                     |entry: &Entry| matches!(&entry.item, Item::Fn(function) if function.sig.ident == inner.ident);
-                let is_imported =
-                    |entry: &Entry| matches!(&entry.item, Item::Use(import) if ends_in(&import.tree, &inner.ident));
+                let is_imported = |entry: &Entry| match &entry.item {
+                    Item::Use(import) => imports(&import.tree).iter().any(|(name, _)| *name == inner.ident),
+                    _ => false,
+                };
                 if entries.iter().any(is_namesake)
                     || (entry.contents.entries.iter().any(is_namesake) && entries.iter().any(is_imported))
                 {
@@ -130,20 +133,11 @@ pub(super) fn is_for_objects(item: &syn::ItemImpl, as_objects: &BTreeSet<String>
     !named.is_empty() || !relaxed.is_disjoint(as_objects)
 }
 
-fn ends_in(tree: &UseTree, name: &syn::Ident) -> bool {
-    match tree {
-        UseTree::Path(step) => ends_in(&step.tree, name),
-        UseTree::Group(group) => group.items.iter().any(|tree| ends_in(tree, name)),
-        UseTree::Name(leaf) => leaf.ident == *name,
-        UseTree::Rename(_) | UseTree::Glob(_) => false,
-    }
-}
-
 /// Notes what one module imports from std. Its own types hide those that it inherits.
 pub(super) fn note_imports(entries: &[Entry], module: &mut Module) {
     for entry in entries {
         match &entry.item {
-            Item::Use(import) => imports(&import.tree, &[], module),
+            Item::Use(import) => imports(&import.tree).iter().for_each(|(name, path)| note_import(name, path, module)),
             Item::Struct(syn::ItemStruct { ident, .. }) | Item::Enum(syn::ItemEnum { ident, .. }) => {
                 module.of_host.remove(&ident.to_string());
             }
@@ -152,16 +146,8 @@ pub(super) fn note_imports(entries: &[Entry], module: &mut Module) {
     }
 }
 
-fn imports(tree: &UseTree, parents: &[String], module: &mut Module) {
-    let below = |name: &syn::Ident| [parents, &Vec::from_iter((name != "self").then(|| name.to_string()))].concat();
-    let (path, alias) = match tree {
-        UseTree::Path(step) => return imports(&step.tree, &below(&step.ident), module),
-        UseTree::Group(group) => return group.items.iter().for_each(|tree| imports(tree, parents, module)),
-        UseTree::Name(leaf) => (below(&leaf.ident), None),
-        UseTree::Rename(leaf) => (below(&leaf.ident), Some(leaf.rename.to_string())),
-        UseTree::Glob(_) => return,
-    };
-    let name = alias.or_else(|| path.last().cloned());
-    module.of_std.extend(name.clone().filter(|_| path.first().is_some_and(|root| is_std(root))));
-    module.of_host.extend(name.filter(|_| is_of_host(&path)));
+fn note_import(name: &syn::Ident, path: &[syn::Ident], module: &mut Module) {
+    let path = Vec::from_iter(path.iter().map(ToString::to_string));
+    module.of_std.extend(path.first().is_some_and(|root| is_std(root)).then(|| name.to_string()));
+    module.of_host.extend(is_of_host(&path).then(|| name.to_string()));
 }
