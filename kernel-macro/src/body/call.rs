@@ -42,8 +42,9 @@ pub(super) fn explanation(caller: &Ident, method: &Ident, by_path: bool) -> Toke
     let number = name_key(&format!("{caller} {method}")) % 1_000_000_000;
     let (owner, twin) = (format_ident!("OnDevice{number}", span = method.span()), twin_name(method));
     let mark = if by_path { quote!(MarkedPath) } else { quote!(MarkedImpl) };
+    // It shows the message only if the bound has the receiver's exact lifetimes, which `&mut` keeps.
     quote_spanned! {method.span()=>
-        trait #owner { fn #twin(&self) {} }
+        trait #owner { fn #twin(&mut self) {} }
         impl<T: ?::core::marker::Sized + __probe::#mark> #owner for T {}
     }
 }
