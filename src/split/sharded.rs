@@ -8,6 +8,7 @@ use std::sync::Mutex;
 
 use oxcl_codegen::proof::Elements;
 use oxcl_runtime::api::{BufferSlice, BufferSliceMut, Error, Result};
+use oxcl_runtime::launch::room_for;
 use oxcl_types::DeviceType;
 
 use super::group::{DeviceGroup, State};
@@ -154,7 +155,9 @@ impl<T: DeviceType + Copy> Sharded<T> {
         let count = length(&range);
         let pieces = self.gather(range, length, |shard| shard.to_vec())?;
         lock(&self.store.team.state).traffic.downloaded += (count * size_of::<T>()) as u64;
-        Ok(pieces.concat())
+        let mut elements = room_for(count)?;
+        pieces.into_iter().for_each(|piece| elements.extend(piece));
+        Ok(elements)
     }
 
     /// Replaces a range of the elements with `data`. Under MPI every rank passes the same.

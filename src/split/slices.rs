@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use oxcl_runtime::api::{Device, DeviceKind, Result};
+use oxcl_runtime::launch::room_for;
 
 use super::group::Traffic;
 use super::partition::Use;
@@ -40,7 +41,7 @@ impl StandIn {
         // A type's alignment divides both its size and the address of any slice of it.
         let source = bytes(argument, &(0..argument.len as u64));
         let alignment = 1 << (source.addr() | argument.element_bytes).trailing_zeros();
-        let mut bytes = Vec::<Byte>::with_capacity(source.len() + alignment);
+        let mut bytes = room_for::<Byte>(source.len() + alignment)?;
         let start = bytes.as_ptr().addr().next_multiple_of(alignment) - bytes.as_ptr().addr();
         bytes.resize(start, Byte::ZERO);
         // SAFETY: the job borrows the slice, and nothing writes it yet.

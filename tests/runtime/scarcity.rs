@@ -38,6 +38,7 @@ fn memory_that_the_system_refuses_is_an_error() -> Result<()> {
         assert_error!(device.zeros::<u8>(LARGE), OutOfMemory);
         assert_error!(device.upload(&large), OutOfMemory);
         assert_error!(device.blank_image::<[f32; 4]>([4096, 2048]), OutOfMemory);
+        assert_error!(oxcl::algo::Segments::new(&device, &[0, 4_000_000_000]), OutOfMemory);
         assert_eq!(device.upload(&[1])?.to_vec()?, [1]);
     }
     assert_error!(divide(2, &mut large).run(&device, ..), OutOfMemory);
@@ -84,5 +85,27 @@ fn a_failed_print_is_an_error_and_leaves_buffers_readable() -> Result<()> {
         talk(1, &mut x).run(&device, ..)?;
         assert_eq!(x.to_vec()?, [5]);
     }
+    Ok(())
+}
+
+#[test]
+fn a_failed_print_does_not_hide_a_later_panic() -> Result<()> {
+    #[kernel]
+    fn talk(x: &mut u32) {
+        println!("{x}");
+    }
+    let device = opencl!();
+    if !is_rerun() {
+        output_of(&mut rerun());
+        return Ok(());
+    }
+    let mut x = device.upload(&[8])?;
+    let read = with_full_output(|| {
+        (0..20).try_for_each(|_| talk(&mut x).enqueue(&device, ..).map(drop))?;
+        divide(0, &mut x).enqueue(&device, ..)?;
+        (0..20).try_for_each(|_| talk(&mut x).enqueue(&device, ..).map(drop))?;
+        x.to_vec()
+    });
+    assert_error!(read, Panic, "divide by zero");
     Ok(())
 }

@@ -225,7 +225,7 @@ writing!(Buffer<T>);
 writing!(BufferSliceMut<'_, T>);
 
 /// An empty vector with room for `len` elements, or an error where `Vec` would abort.
-pub(crate) fn room_for<T>(len: usize) -> Result<Vec<T>> {
+pub fn room_for<T>(len: usize) -> Result<Vec<T>> {
     let mut vector = Vec::new();
     let refused = |error| Device::host().out_of_memory(len as u128 * size_of::<T>() as u128, error);
     vector.try_reserve_exact(len).map_err(refused)?;

@@ -94,10 +94,13 @@ impl<R> Shared<R> {
     /// - With imported memory, its owner signals and awaits the semaphores once for each call. Without semaphores it
     ///   has finished with the memory, and leaves it alone until this returns.
     pub unsafe fn acquire<T>(&mut self, work: impl FnOnce(&mut R) -> Result<T>) -> Result<T> {
-        self.finish()?;
+        // The owner of imported memory signals and waits for this call, even if it only reports the last one's panic.
+        let earlier = self.finish();
         // SAFETY: the caller's promise.
-        unsafe { self.link.acquire(&mut self.resource)? };
-        let worked = catch_unwind(AssertUnwindSafe(|| work(&mut self.resource)));
+        if let Err(error) = unsafe { self.link.acquire(&mut self.resource) } {
+            return earlier.and(Err(error));
+        }
+        let worked = catch_unwind(AssertUnwindSafe(|| earlier.and_then(|()| work(&mut self.resource))));
         // SAFETY: the caller's promise, and it was acquired above.
         let released = unsafe { self.link.release(&mut self.resource) }.map(|event| self.released = event);
         let value = worked.unwrap_or_else(|panic| resume_unwind(panic))?;

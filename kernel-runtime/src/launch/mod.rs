@@ -13,6 +13,7 @@ pub use dispatch::Dispatch;
 pub use host::{enqueue_on_host, run_on_host};
 pub use kernel::{DeviceKernel, KernelInfo, KernelSource};
 
+pub use crate::buffer::room_for;
 use crate::cache::{Cache, Shelf};
 pub use crate::image::{Addressing, Sampler};
 pub use crate::memory::Region;

@@ -29,6 +29,11 @@ impl Failure {
         !self.reported.load(Ordering::Acquire)
     }
 
+    /// Whether it only lost printed text, and so spoilt no data.
+    fn is_print(&self) -> bool {
+        matches!(self.error, Error::Print { .. })
+    }
+
     /// Whether this call was the one to report it.
     fn close(&self) -> bool {
         !self.reported.swap(true, Ordering::AcqRel)
@@ -98,14 +103,22 @@ fn gather(causes: &[Arc<Outcome>], error: Option<Error>) -> Vec<Arc<Failure>> {
     let mut failures: Vec<_> = inherited.filter(|failure| failure.is_open()).cloned().collect();
     failures.sort_unstable_by_key(|failure| failure.order);
     failures.dedup_by_key(|failure| failure.order);
+    // One lost print stands for the rest, so that they crowd out no panic.
+    let mut has_print = false;
+    failures.retain(|failure| !failure.is_print() || !std::mem::replace(&mut has_print, true));
     // The latest stays too: it is the one that no earlier wait can have reported.
     if failures.len() > MOST_INHERITED {
         failures.drain(MOST_INHERITED - 1..failures.len() - 1);
     }
     if let Some(error) = error {
-        let (order, follows) = (NEXT_ORDER.fetch_add(1, Ordering::Relaxed), failures.iter().map(|f| f.order).collect());
+        // A lost print cannot have caused a panic, and must not stand for one.
+        let possible_causes =
+            failures.iter().filter(|earlier| !earlier.is_print() || matches!(error, Error::Print { .. }));
+        let (order, follows) = (NEXT_ORDER.fetch_add(1, Ordering::Relaxed), possible_causes.map(|f| f.order).collect());
         failures.push(Arc::new(Failure { error, order, follows, reported: false.into() }));
     }
+    // `Error::Print` says that the buffers hold their results, so every panic is reported before it.
+    failures.sort_by_key(|failure| failure.is_print());
     failures
 }
 

@@ -6,6 +6,8 @@ use std::ops::RangeInclusive;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
+use oxcl_runtime::launch::room_for;
+
 use super::number::{Float, Integer};
 use super::pipeline::{Column, Pipeline, Row, Stage, iter};
 use super::tile::{GROUP, ROUNDS, RUN, TILE, position, read_tile};
@@ -65,7 +67,8 @@ pub fn histogram_between<T: Float>(
     // Too many bins must fail here, before the host lists their ends.
     let halves = items.device.zeros(bins)?;
     let edge = |k| T::narrowed(point_between(low.widened(), high.widened(), k, bins));
-    let edges: Vec<T> = [low].into_iter().chain((1..bins).map(edge)).chain([high]).collect();
+    let mut edges = room_for::<T>(bins + 1)?;
+    edges.extend([low].into_iter().chain((1..bins).map(edge)).chain([high]));
     let edges = items.device.upload(&edges)?;
     items.count_in(halves, Between { low, high }, Column(Some(edges.as_slice())))
 }

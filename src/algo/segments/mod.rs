@@ -9,6 +9,7 @@ mod tile;
 use std::fmt;
 
 pub(super) use crossings::Crossings;
+use oxcl_runtime::launch::room_for;
 pub(super) use tile::{Ends, RUN, load_run, number_of, scan_tile, write_totals};
 use tile::{Segmented, TILE, WORD_BITS, reduce_segments, scan_segments, tile_tails};
 
@@ -62,8 +63,10 @@ impl Segments {
 
     pub(super) fn from_checked(device: &Device, starts: &[u32]) -> Result<Self> {
         let (count, elements) = (starts.len() - 1, starts[starts.len() - 1] as usize);
-        let mut numbers: Vec<u32> = (0..count).filter(|&at| starts[at] < starts[at + 1]).map(|at| at as u32).collect();
-        let mut ends = vec![Ends { bits: 0, before: 0 }; elements.next_multiple_of(TILE) / WORD_BITS];
+        let words = elements.next_multiple_of(TILE) / WORD_BITS;
+        let (mut numbers, mut ends) = (room_for::<u32>(count)?, room_for(words)?);
+        numbers.extend((0..count).filter(|&at| starts[at] < starts[at + 1]).map(|at| at as u32));
+        ends.resize(words, Ends { bits: 0, before: 0 });
         for last in numbers.iter().map(|&number| starts[number as usize + 1] as usize - 1) {
             ends[last / WORD_BITS].bits |= 1 << (last % WORD_BITS);
         }

@@ -41,6 +41,12 @@ fn imported_memory_is_used_between_its_semaphores() -> oxcl::Result<()> {
                 wait.read_exact(&mut [0]).unwrap();
                 assert_eq!(first_word(), expected);
             }
+            // A call that returns the panic of the last one still takes its turn with the semaphores.
+            signal.write_all(&[1, 1]).unwrap();
+            shared.acquire(|buffer| divide(0, buffer).enqueue(&queue, ..))?;
+            assert_error!(shared.acquire(|_| Ok(())), Panic);
+            drop(signal);
+            assert_eq!(wait.read(&mut [0; 3]).unwrap(), 2);
             assert_error!(shared.acquire(|_| Ok(())), Driver, "clEnqueueWaitSemaphoresKHR");
 
             let mut plain = Shared::<Buffer<u32>>::import(device, exported(), 12, 3, None)?;

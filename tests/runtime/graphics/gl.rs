@@ -162,3 +162,18 @@ fn every_pixel_has_a_texture_format() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_texture_that_the_driver_will_not_share_is_copied() -> Result<()> {
+    on_lesser_devices(&["gl_sharing=1"], |device| {
+        // SAFETY: the context is current and never destroyed.
+        unsafe {
+            let gl = Gl::new(device, current_context(), find)?;
+            let mut shared = gl.texture::<[f32; 4]>(new_texture(0x8814, [1, 1]))?;
+            assert_eq!([gl.sharing(), shared.sharing()], [Sharing::Gl, Sharing::Copy]);
+            shared.acquire(|image| image.write(&[[0.5; 4]]))?;
+            assert_eq!(shared.acquire(|image| image.to_vec())?, [[0.5; 4]]);
+        }
+        Ok(())
+    })
+}

@@ -106,7 +106,9 @@ Object clCreateFromGLBuffer(Object context, uint64_t flags, unsigned name, int *
 
 Object clCreateFromGLTexture(Object context, uint64_t flags, unsigned target, int level, unsigned name, int *status) {
     if (context != paired_context) return *status = INVALID_OPERATION, NULL;
-    int size[2];
+    int size[2], format;
+    GL(glGetTextureLevelParameteriv, unsigned, int, unsigned, int *)(name, level, 0x1003, &format);
+    if (format != 0x8058) return *status = INVALID_OPERATION, NULL; // only GL_RGBA8 is shared
     for (int axis = 0; axis < 2; axis++)
         GL(glGetTextureLevelParameteriv, unsigned, int, unsigned, int *)(name, level, 0x1000 + axis, size + axis);
     unsigned rgba8[] = {0x10B5, 0x10D2};

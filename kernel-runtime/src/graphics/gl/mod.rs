@@ -104,14 +104,22 @@ impl Gl {
         if len == 0 {
             return Err(Error::invalid("OpenGL buffer", format!("buffer {name} has no room for an element")));
         }
-        if self.sharing == Sharing::Copy {
-            // SAFETY: each `acquire` fills it first.
-            return Ok(Shared::new(unsafe { self.device.uninit(len)? }, Copied { calls: self.calls, name }));
+        if self.sharing == Sharing::Gl {
+            let context = self.device.driver(NEEDS_DRIVER)?.context.raw();
+            // SAFETY: the contexts are paired, the name is a buffer's, and the new reference is ours.
+            match unsafe { create!(clCreateFromGLBuffer(context, CL_MEM_READ_WRITE, name)).map(|raw| Handle::own(raw)) }
+            {
+                Ok(handle) => {
+                    return Ok(Shared::new(
+                        Buffer::over(Storage::adopt(&self.device, handle), len),
+                        InPlace(self.calls),
+                    ));
+                }
+                Err(error) => log::warn!("copying OpenGL's buffer {name}, since {error}"),
+            }
         }
-        let context = self.device.driver(NEEDS_DRIVER)?.context.raw();
-        // SAFETY: the contexts are paired, the name is a buffer's, and the new reference is ours.
-        let handle = unsafe { Handle::own(create!(clCreateFromGLBuffer(context, CL_MEM_READ_WRITE, name))?) };
-        Ok(Shared::new(Buffer::over(Storage::adopt(&self.device, handle), len), InPlace(self.calls)))
+        // SAFETY: each `acquire` fills it first.
+        Ok(Shared::new(unsafe { self.device.uninit(len)? }, Copied { calls: self.calls, name }))
     }
 
     /// The first level of a complete 2D texture. Its sized format matches `P`, as `GL_RGBA8` does `[u8; 4]`.
@@ -127,14 +135,24 @@ impl Gl {
             let reason = format!("texture {name} has the format {internal_format:#X}, but `{pixel}` is {wanted:#X}");
             return Err(Error::invalid("OpenGL texture", reason));
         }
-        if self.sharing == Sharing::Copy {
-            return Ok(Shared::new(self.device.blank_image(size)?, Copied { calls: self.calls, name }));
+        if self.sharing == Sharing::Gl {
+            let context = self.device.driver(NEEDS_DRIVER)?.context.raw();
+            // SAFETY: the contexts are paired, the name is a 2D texture's, and the new reference is ours.
+            match unsafe {
+                create!(clCreateFromGLTexture(context, CL_MEM_READ_WRITE, TEXTURE_2D, 0, name))
+                    .map(|raw| Handle::own(raw))
+            } {
+                Ok(handle) => {
+                    return Ok(Shared::new(
+                        Image::over(Storage::adopt(&self.device, handle), size),
+                        InPlace(self.calls),
+                    ));
+                }
+                // A driver need not share every format, nor a texture that lacks its further levels.
+                Err(error) => log::warn!("copying OpenGL's texture {name}, since {error}"),
+            }
         }
-        let context = self.device.driver(NEEDS_DRIVER)?.context.raw();
-        // SAFETY: the contexts are paired, the name is a 2D texture's, and the new reference is ours.
-        let handle =
-            unsafe { Handle::own(create!(clCreateFromGLTexture(context, CL_MEM_READ_WRITE, TEXTURE_2D, 0, name))?) };
-        Ok(Shared::new(Image::over(Storage::adopt(&self.device, handle), size), InPlace(self.calls)))
+        Ok(Shared::new(self.device.blank_image(size)?, Copied { calls: self.calls, name }))
     }
 }
 
