@@ -42,7 +42,7 @@ oxcl_macro::library! {
         pub fn max_element(self) -> Self::Lane { dialect(given_count()).across(self, true) }
         #[given(DialectOf<Self>)]
         pub fn element_sum(self) -> Self::Lane { dialect(given_count()).sum(self) }
-        pub fn to_array(self) -> Self::Array { self.to_array() }
+        pub fn to_array(&self) -> Self::Array { self.to_array() }
         pub fn from_array(array: Self::Array) -> Self { vector_of(len(&array), |i| array[i]) }
         #[given(TypeOf<Self>)]
         pub fn splat(value: Self::Lane) -> Self { given_zero().map(|_| value) }
@@ -141,7 +141,6 @@ oxcl_macro::library! {
     impl<V: Glam<Lane = L, Array = [L; 2]>, L> TwoGlamLanes for V {
         pub fn new(x: L, y: L) -> Self { vector(x, y) }
         pub fn extend(self, z: L) -> Self::Longer { vector(self.x, self.y, z) }
-        pub fn yx(self) -> Self { vector(self.y, self.x) }
         pub fn perp(self) -> Self { vector(checked(-self.y), self.x) }
         pub fn perp_dot(self, other: Self) -> L { checked(self.x * other.y - self.y * other.x) }
         pub fn as_vec2(self) -> Self::OfF32 { like(self, 0f32) }
@@ -155,8 +154,6 @@ oxcl_macro::library! {
         pub fn new(x: L, y: L, z: L) -> Self { vector(x, y, z) }
         pub fn extend(self, w: L) -> Self::Longer { vector(self.x, self.y, self.z, w) }
         pub fn truncate(self) -> Self::Shorter { vector(self.x, self.y) }
-        pub fn xy(self) -> Self::Shorter { vector(self.x, self.y) }
-        pub fn xz(self) -> Self::Shorter { vector(self.x, self.z) }
         pub fn with_z(self, z: L) -> Self { self.with_lane(2, z) }
         pub fn as_vec3(self) -> Self::OfF32 { like(self, 0f32) }
         pub fn as_dvec3(self) -> Self::OfF64 { like(self, 0f64) }
@@ -171,13 +168,26 @@ oxcl_macro::library! {
     impl<V: Glam<Lane = L, Array = [L; 4]>, L> FourGlamLanes for V {
         pub fn new(x: L, y: L, z: L, w: L) -> Self { vector(x, y, z, w) }
         pub fn truncate(self) -> Self::Shorter { vector(self.x, self.y, self.z) }
-        pub fn xyz(self) -> Self::Shorter { vector(self.x, self.y, self.z) }
         pub fn with_z(self, z: L) -> Self { self.with_lane(2, z) }
         pub fn with_w(self, w: L) -> Self { self.with_lane(3, w) }
         pub fn as_vec4(self) -> Self::OfF32 { like(self, 0f32) }
         pub fn as_dvec4(self) -> Self::OfF64 { like(self, 0f64) }
         pub fn as_ivec4(self) -> Self::OfI32 { like(self, 0i32) }
         pub fn as_uvec4(self) -> Self::OfU32 { like(self, 0u32) }
+    }
+
+    // glam has these in traits, so they must not outrank a user's trait.
+    impl<V: Glam<Lane = L, Array = [L; 2]>, L> TwoGlamSwizzles for V {
+        pub fn yx(self) -> Self { vector(self.y, self.x) }
+    }
+
+    impl<V: Glam<Lane = L, Array = [L; 3]>, L> ThreeGlamSwizzles for V {
+        pub fn xy(self) -> Self::Shorter { vector(self.x, self.y) }
+        pub fn xz(self) -> Self::Shorter { vector(self.x, self.z) }
+    }
+
+    impl<V: Glam<Lane = L, Array = [L; 4]>, L> FourGlamSwizzles for V {
+        pub fn xyz(self) -> Self::Shorter { vector(self.x, self.y, self.z) }
     }
 
     impl Vector {

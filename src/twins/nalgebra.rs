@@ -4,6 +4,7 @@
 
 use oxcl_codegen::lower::facts::{AdtType, Datum, Given};
 use oxcl_types::layout::Primitive;
+use oxcl_types::nalgebra::nalgebra::{Matrix1, Matrix2x3, Matrix2x4, Matrix3x2, Matrix3x4, Matrix4x2, Matrix4x3};
 use oxcl_types::nalgebra::nalgebra::{Point, Point2, Point3, Point4, Scalar, SimdComplexField};
 use oxcl_types::nalgebra::nalgebra::{RowVector2, RowVector3, RowVector4, Vector2, Vector3, Vector4};
 use oxcl_types::nalgebra::{ColumnVector, FixedMatrix, FixedPoint, MATRIX};
@@ -194,6 +195,53 @@ oxcl_macro::library! {
     #[given(ZeroMatrixOf<Self>)]
     impl<T> RowVector4 for RowVector4<T> {
         pub fn new(x: T, y: T, z: T, w: T) -> Self { given_default().listed([x, y, z, w]) }
+    }
+
+    #[given(ZeroMatrixOf<Self>)]
+    impl<T> Matrix1 for Matrix1<T> {
+        pub fn new(x: T) -> Self { given_default().listed([x]) }
+    }
+
+    #[given(ZeroMatrixOf<Self>)]
+    impl<T> Matrix2x3 for Matrix2x3<T> {
+        pub fn new(m11: T, m12: T, m13: T, m21: T, m22: T, m23: T) -> Self {
+            given_default().listed([m11, m12, m13, m21, m22, m23])
+        }
+    }
+
+    #[given(ZeroMatrixOf<Self>)]
+    impl<T> Matrix2x4 for Matrix2x4<T> {
+        pub fn new(m11: T, m12: T, m13: T, m14: T, m21: T, m22: T, m23: T, m24: T) -> Self {
+            given_default().listed([m11, m12, m13, m14, m21, m22, m23, m24])
+        }
+    }
+
+    #[given(ZeroMatrixOf<Self>)]
+    impl<T> Matrix3x2 for Matrix3x2<T> {
+        pub fn new(m11: T, m12: T, m21: T, m22: T, m31: T, m32: T) -> Self {
+            given_default().listed([m11, m12, m21, m22, m31, m32])
+        }
+    }
+
+    #[given(ZeroMatrixOf<Self>)]
+    impl<T> Matrix3x4 for Matrix3x4<T> {
+        pub fn new(m11: T, m12: T, m13: T, m14: T, m21: T, m22: T, m23: T, m24: T, m31: T, m32: T, m33: T, m34: T) -> Self {
+            given_default().listed([m11, m12, m13, m14, m21, m22, m23, m24, m31, m32, m33, m34])
+        }
+    }
+
+    #[given(ZeroMatrixOf<Self>)]
+    impl<T> Matrix4x2 for Matrix4x2<T> {
+        pub fn new(m11: T, m12: T, m21: T, m22: T, m31: T, m32: T, m41: T, m42: T) -> Self {
+            given_default().listed([m11, m12, m21, m22, m31, m32, m41, m42])
+        }
+    }
+
+    #[given(ZeroMatrixOf<Self>)]
+    impl<T> Matrix4x3 for Matrix4x3<T> {
+        pub fn new(m11: T, m12: T, m13: T, m21: T, m22: T, m23: T, m31: T, m32: T, m33: T, m41: T, m42: T, m43: T) -> Self {
+            given_default().listed([m11, m12, m13, m21, m22, m23, m31, m32, m33, m41, m42, m43])
+        }
     }
 
     #[inherent]

@@ -26,6 +26,16 @@ fn gray<T: PrimInt + AsPrimitive<f32>>(x: T) -> (u32, f32, Option<u8>) {
     ((x ^ x >> 1).count_ones(), x.as_(), NumCast::from(x))
 }
 
+#[device]
+trait Blend: Float {
+    fn halfway_to_one(self) -> Self {
+        (self + Self::one()) * Self::from(0.5).unwrap()
+    }
+}
+
+#[device]
+impl Blend for f32 {}
+
 /// Its `is_zero` is not that of num-traits, and `T::from` is std's.
 #[device]
 trait Small {
@@ -56,6 +66,10 @@ cases!(
         (deviation(&[a, 1.0, b.into()]), polynomials, gray(b), is_small::<f64>(b as u8))
     }
 
+    fn self_is_a_parameter_in_a_trait(a: f32, b: f32) -> f32 {
+        a.halfway_to_one() + b
+    }
+
     fn glam_transforms(a: i8, b: f32) -> (Vec3, Mat4, bool) {
         let turn = Quat::from_xyzw(0.1, a.into(), 0.3, 2.0).normalize();
         let matrix = Mat4::from_translation(Vec3::splat(b)) * Mat4::from_quat(turn);
@@ -70,10 +84,38 @@ cases!(
         (matrix.try_inverse().map(|inverse| Point3::origin() + inverse * right), reflected(right, &Vector3::x()))
     }
 
+    fn a_reference_to_a_matrix_is_iterable(a: f32, b: f32) -> (Vector3<f32>, f32) {
+        let mut v = Vector3::new(a, b, 1.0);
+        for x in &mut v {
+            *x += b;
+        }
+        (v, [1.0, 2.0, 3.0].into_iter().zip(&v).map(|(weight, x): (f32, _)| weight * x).sum())
+    }
+
     fn libm_is_exact_where_it_can_be(a: f32, b: i16) -> (f32, (f32, i32), f64) {
         (libm::ldexpf(a, b as i32 * 2), libm::frexpf(a), libm::remainder(a.into(), b.into()))
     }
 );
+
+#[test]
+fn a_method_that_takes_self_outranks_one_of_glams_that_borrows() -> oxcl::Result<()> {
+    #[device]
+    trait Backwards {
+        fn to_array(self) -> [f32; 3];
+    }
+    #[device]
+    impl Backwards for Vec3 {
+        fn to_array(self) -> [f32; 3] {
+            [self.z, self.y, self.x]
+        }
+    }
+    for device in devices() {
+        let (vectors, mut arrays) = ([Vec3::new(1.0, 2.0, 3.0)], [[0.0_f32; 3]]);
+        compute!(|i| arrays[i] = vectors[i].to_array()).run(&device, ..)?;
+        assert_eq!(arrays, [[3.0, 2.0, 1.0]]);
+    }
+    Ok(())
+}
 
 #[test]
 fn special_functions_are_within_the_stated_error() -> oxcl::Result<()> {

@@ -158,6 +158,26 @@ fn methods_agree_with_ndarrays() -> Result<()> {
 }
 
 #[test]
+fn a_view_is_iterable() -> Result<()> {
+    #[kernel]
+    fn accumulate(from: ArrayView2<'_, u32>, mut to: ArrayViewMut2<'_, u32>) {
+        let (i, mut total) = (global_id(0), 0);
+        for number in &from {
+            total += number;
+        }
+        for (place, number) in to.row_mut(i).into_iter().zip(from.column(i)) {
+            *place = total + number;
+        }
+    }
+    for device in devices() {
+        let mut to = Array2::zeros((2, 3));
+        accumulate(&numbered((3, 2)), &mut to).run(&device, 2)?;
+        assert_eq!(to, array![[22, 24, 26], [23, 25, 27]]);
+    }
+    Ok(())
+}
+
+#[test]
 fn a_view_lives_across_a_barrier_but_its_elements_do_not() -> Result<()> {
     #[kernel(group_size = 4)]
     fn reverse(mut cells: ArrayViewMut1<'_, u32>) {

@@ -179,6 +179,8 @@ impl Lowering<'_> {
             Kind::Adt(ty) if ty.definition.origin == Origin::Library && ty.definition.is_enum => {
                 self.call_by_name(if depth == 0 { "into_items" } else { "iter" }, place, Vec::new())
             }
+            // A view, or a reference to a matrix.
+            Kind::Adt(ty) if self.section_with(ty, "iter").is_some() => self.call_by_name("iter", place, Vec::new()),
             _ => Ok(items),
         }
     }

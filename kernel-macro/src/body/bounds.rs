@@ -73,7 +73,7 @@ impl Bounds {
         if cfg!(feature = "num-traits") {
             owner.generics.into_iter().for_each(|generics: &Generics| bounds.visit_generics(generics));
             bounds.visit_signature(signature);
-            // In a trait, `Self` is a parameter.
+            bounds.parameters.extend(owner.is_on_parameter.then(|| format_ident!("Self")));
             bounds.is_generic = owner.is_associated || !bounds.parameters.is_empty() || !bounds.traits.is_empty();
         }
         bounds

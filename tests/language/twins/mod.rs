@@ -54,6 +54,7 @@ mod generated {
     use glam_oldest::{self as oldest, Vec3Swizzles as _};
     use half::{bf16, f16};
     use nalgebra::{Matrix1, Matrix2, Matrix2x3, Matrix3, Matrix4, Point, Point2, Point3, Point4};
+    use nalgebra::{Matrix2x4, Matrix3x2, Matrix3x4, Matrix4x2, Matrix4x3};
     use nalgebra::{RowVector2, RowVector3, RowVector4, Vector2, Vector3, Vector4, Vector6};
     use num_complex::Complex;
     use num_traits::{One as _, Zero as _};
