@@ -18,6 +18,7 @@ const SAMPLED_CHUNKS: usize = 12;
 /// A slow kernel gets fewer rounds, so that they take about this many seconds.
 const SECONDS_EACH: f64 = 0.05;
 const MOST_ROUNDS: usize = 15;
+const MOST_CANDIDATES: usize = 8;
 
 /// Times hand-written C, and leaves the result of one launch in the buffer.
 pub type TimeC<'a, T> = &'a dyn Fn(&Bench, Math, &mut Buffer<T>) -> Result<f64>;
@@ -142,11 +143,14 @@ impl<'a> Contest<'a> {
 
     /// Builds the schedules to time, the first choice first.
     fn schedules(&self, mut explain: impl FnMut(Force) -> Result<String>) -> Result<Vec<(Force, String)>> {
-        let mut modes = vec![Force::First];
-        if self.settings.candidates {
-            modes.extend(every_variant(1));
+        let mut schedules = vec![(Force::First, explain(Force::First)?)];
+        for mode in (1..MOST_CANDIDATES).map(Force::Candidate).filter(|_| self.settings.candidates) {
+            let schedule = explain(mode)?;
+            if schedules.iter().all(|(_, known)| *known != schedule) {
+                schedules.push((mode, schedule));
+            }
         }
-        modes.into_iter().map(|mode| Ok((mode, explain(mode)?))).collect()
+        Ok(schedules)
     }
 
     fn torch(&mut self) -> Option<&mut Torch> {
