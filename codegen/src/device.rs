@@ -67,12 +67,20 @@ pub struct DeviceSpec {
     pub groups_per_unit: usize,
     /// The 32-bit registers that a compute unit's threads share.
     pub registers_per_unit: usize,
+    /// The most of them that one thread can name.
+    pub registers_per_thread: u32,
     /// The local memory that a compute unit's groups share.
     pub local_bytes_per_unit: usize,
     /// The first-level cache of a compute unit.
     pub cache_bytes_per_unit: usize,
     /// The last-level cache.
     pub cache_bytes: usize,
+    /// How many times as fast as main memory that is.
+    pub cache_speedup: f32,
+    /// The instructions of a loop that stays in the instruction cache.
+    pub cached_instructions: f32,
+    /// The atomic updates of one cache line that the whole device makes in a cycle.
+    pub updates_per_cycle: f32,
     /// The 32-bit operations that a compute unit starts in a cycle.
     pub operations_per_cycle: f32,
     /// Its cycles in a second.
@@ -117,9 +125,13 @@ impl DeviceSpec {
         threads_per_unit: 2048,
         groups_per_unit: 32,
         registers_per_unit: 64 << 10,
+        registers_per_thread: 255,
         local_bytes_per_unit: 228 << 10,
         cache_bytes_per_unit: 256 << 10,
         cache_bytes: 50 << 20,
+        cache_speedup: 1.5,
+        cached_instructions: 1400.0,
+        updates_per_cycle: 0.5,
         operations_per_cycle: 128.0,
         clock_hz: 1.98e9,
         bandwidth_per_unit: 3.35e12 / 132.0,

@@ -7,10 +7,8 @@ use crate::schedule::steps::gather::{GATHERED, Tally, tallies};
 use crate::schedule::steps::{Gather, Step, Tile};
 use crate::schedule::{Grouping, Refusal, Schedule};
 
-/// How many updates of one cache line the whole device makes in a cycle.
-const UPDATES_PER_CYCLE: f32 = 0.5;
-/// With fewer cycles of updates than this, there is less to gain than a barrier costs.
-const BRIEF_CYCLES: f32 = 4000.0;
+/// Updates that take a smaller part of an empty launch's time leave less to gain than a barrier costs.
+const BRIEF: f32 = 0.4;
 /// The part of the launch's time that updates must take, for gathering to be the first choice.
 const SHARE: f32 = 0.25;
 /// The local memory for each thread that copies of the bins may fill.
@@ -57,9 +55,9 @@ fn schedules(case: &Case, launch: &dyn Numbers, first: Schedule) -> Result<(Vec<
     let room = room.filter(|_| !tallies.is_empty()).ok_or("its bins do not fit local memory")?;
 
     let updates = case.work_items() as f32 * updates(&case.kernel.body, &Constants::of(case.kernel, launch));
-    let waiting = updates / UPDATES_PER_CYCLE / (bins * bin_bytes).div_ceil(device.line_bytes).max(1) as f32;
+    let waiting = updates / device.updates_per_cycle / (bins * bin_bytes).div_ceil(device.line_bytes).max(1) as f32;
     let working = case.total_work() / (device.compute_units as f32 * device.operations_per_cycle);
-    if waiting < BRIEF_CYCLES {
+    if waiting < BRIEF * device.launch_seconds * device.clock_hz {
         return Err("the launch is too small to gain from it");
     }
     let adjacent = first.steps.tile().map_or(1, |tile| tile.adjacent);

@@ -25,8 +25,6 @@ use crate::sort::sort_by_key;
 const MARGIN: f32 = 1.2;
 /// How many shapes the tuner gets.
 const SHAPES_TRIED: usize = 3;
-/// A launch takes about this long anyway.
-const BRIEF_SECONDS: f32 = 10e-6;
 /// The part of its time that a group loses if its rows have one thread.
 const NARROW_ROWS: f32 = 0.2;
 const SLABS: [u16; 5] = [32, 16, 8, 4, 2];
@@ -88,7 +86,9 @@ fn estimates(case: &Case, launch: &dyn Numbers, rival: Schedule) -> Result<(Vec<
     let (flat, nested) = (flat.and_then(|(kernel, divisor)| search.flat(kernel, divisor, rival)), search.nest());
     match flat.or(single).or(nested).filter(|_| !search.plans.is_empty()) {
         None => Err(NOTHING_TO_STAGE.to_owned()),
-        Some(..BRIEF_SECONDS) => Err("the launch is too small to gain from it".to_owned()),
+        Some(unstaged) if unstaged < 2.0 * case.device.launch_seconds => {
+            Err("the launch is too small to gain from it".to_owned())
+        }
         Some(unstaged) => {
             sort_by_key(&mut search.plans, |(seconds, _)| seconds.to_bits());
             Ok((search.plans, unstaged))

@@ -31,17 +31,11 @@ const STALLS: [f32; 2] = [0.25, 1.0];
 const DENSE_LOADS: f32 = 8.0;
 /// A driver moves loads that no iteration changes out of the loop, up to this many of a family.
 const HOISTED_LOADS: u32 = 32;
-/// How many times as fast as main memory the last-level cache is.
-const CACHE_SPEEDUP: f32 = 1.5;
 /// The registers for addresses and counters, and the most for operands that are on their way.
 const SPARE_REGISTERS: u32 = 28;
 const OPERAND_REGISTERS: u32 = 20;
 /// The local memory that votes and reductions may take.
 const SPARE_LOCAL_BYTES: usize = 256;
-/// The most registers that an instruction can name.
-const MAX_REGISTERS: u32 = 255;
-/// The most instructions that a slab is unrolled to, so that it stays in the instruction cache.
-const MAX_UNROLLED: f32 = 1400.0;
 /// The most statements that a tile's iteration may have, which bounds the time to compile it.
 const MAX_STATEMENTS: usize = 16_000;
 
@@ -132,7 +126,8 @@ impl<'a> Iteration<'a> {
             (self.device, Shape { lanes: [self.device.lanes as u16, 1, 1], tile, slab: 1, unroll: 1 });
         let warps = extent.iter().product::<usize>().div_ceil(shape.copies(ALL) as usize * device.lanes);
         let each = warps.div_ceil(device.compute_units) as f32;
-        let registers = (2 * self.state * shape.copies(ALL) + SPARE_REGISTERS).min(MAX_REGISTERS) as usize;
+        let registers =
+            (2 * self.state * shape.copies(ALL) + SPARE_REGISTERS).min(device.registers_per_thread) as usize;
         let resident = (device.threads_per_unit.min(device.registers_per_unit / registers) / device.lanes) as f32;
         each * times * self.turns * self.cycles(self.demand(shape, false), each.min(resident)) / device.clock_hz
     }
@@ -153,7 +148,8 @@ impl<'a> Iteration<'a> {
         }
         let [staged, direct] = [true, false].map(|staged| self.demand(shape, staged));
         let plans = SLABS.into_iter().filter(|&slab| f32::from(slab) <= self.turns).filter_map(|slab| {
-            let unroll = 1 << ((MAX_UNROLLED / staged.instructions) as u32).clamp(1, slab.into()).ilog2();
+            let unroll =
+                1 << ((self.device.cached_instructions / staged.instructions) as u32).clamp(1, slab.into()).ilog2();
             let shape = Shape { slab, unroll, ..shape };
             Some((self.plan(shape, [staged, direct], groups, times, local(shape) + SPARE_LOCAL_BYTES)?, shape))
         });
@@ -201,7 +197,7 @@ impl<'a> Iteration<'a> {
         let room = (device.registers_per_unit / (threads * registers.next_multiple_of(8) as usize))
             .min(device.threads_per_unit / threads);
         let resident = room.min(device.local_bytes_per_unit / local.max(1)).min(device.groups_per_unit);
-        if resident == 0 || local > device.local_bytes || registers > MAX_REGISTERS {
+        if resident == 0 || local > device.local_bytes || registers > device.registers_per_thread {
             return None;
         }
         let (warps, each) = (threads.div_ceil(device.lanes) as f32, groups.div_ceil(device.compute_units));
@@ -214,11 +210,11 @@ impl<'a> Iteration<'a> {
             (self.turns - left) / slab * slab_cycles + warps * left * direct + device.latency_cycles / together as f32
         };
         let computing = (each as f32 * times[0] * cycles(together)).max(times[1] * cycles(1)) / device.clock_hz;
-        let moving = each as f32 * times[0] * self.turns * bytes / (CACHE_SPEEDUP * device.bandwidth_per_unit);
+        let moving = each as f32 * times[0] * self.turns * bytes / (device.cache_speedup * device.bandwidth_per_unit);
         let budget = (device.registers_per_unit / (threads * together)) as u32 / 8 * 8;
         Some(Plan {
             seconds: computing.max(moving) + 0.1 * computing.min(moving),
-            registers: budget.min(MAX_REGISTERS),
+            registers: budget.min(device.registers_per_thread),
         })
     }
 
