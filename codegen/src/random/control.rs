@@ -4,6 +4,7 @@
 use super::*;
 use crate::analysis::varying::check_uniformity;
 use crate::ir::interpret::Failure;
+use crate::ir::{Stmt, contains};
 
 const HEAD: &str = "
 memory a: u8 read 0 input n: u8 field 2 0 input m: i8 field 3 0
@@ -55,7 +56,8 @@ pub fn case(rng: &mut Rng, in_groups: bool) -> Case {
         let mut launch = Launch { grid: [items, 1, 1], ..launch(rng, &kernel) };
         launch.arguments[0] = bytes(rng, items);
         launch.arguments[1] = Argument::ints(Scalar::U64, (0..items).map(|_| 1));
-        if check_uniformity(&kernel).is_ok()
+        if contains(&kernel.body, &mut Stmt::is_collective) == in_groups
+            && check_uniformity(&kernel).is_ok()
             && matches!(launch.clone().trace(&kernel), (Ok(()) | Err(Failure::Panic { .. }), None))
         {
             return Case { kernel, schedule: Schedule::AS_WRITTEN, launch };
@@ -193,9 +195,24 @@ impl Generator<'_> {
         }
     }
 
+    /// A barrier that the whole group reaches or skips, and then whatever each work-item likes.
+    fn together(&mut self, depth: u32) -> String {
+        let (label, counter, all) = (self.name("'l"), self.name("k"), self.pick(&["n > 2", "m < 3", "n != 1"]));
+        let own = format!("if (x & 3) == {} {{ {} }}", self.rng.u8(..2), self.block(0));
+        match self.rng.u8(..4) {
+            0 => format!("if {all} {{ barrier {own} {} }}", self.block(depth - 1)),
+            1 => format!("if {all} {{ barrier if (x & 1) == 0 {{ {} }} {own} }}", self.jump()),
+            2 => format!("if !({all}) {{ {} }} barrier {own}", self.jump()),
+            _ => {
+                let body = self.inside(depth, &[format!("continue {label}")], None);
+                format!("for {label} {counter} in 0u8..(n & 3) {{ barrier {own} {body} }}")
+            }
+        }
+    }
+
     fn statement(&mut self, depth: u32) -> String {
         if self.in_groups && self.rng.u8(..3) == 0 {
-            return self.cooperation();
+            return if depth > 0 && self.rng.u8(..3) == 0 { self.together(depth) } else { self.cooperation() };
         }
         let (ty, size, (var, var_ty)) = (self.pick(&TYPES), self.rng.u32(..3), self.pick(&VARS));
         match self.rng.u8(..if depth == 0 { 10 } else { 22 }) {

@@ -150,10 +150,13 @@ impl Writer {
     fn overwritten_row(&mut self) -> String {
         let (range, [j, k, term]) = (self.usual_range.clone(), ["j", "k", "t"].map(|prefix| self.name(prefix)));
         let between = self.pick(["", "", "q = a[row + 2]", "if (i & 3) == 1 { return }"]);
+        let label = self.name("'l");
+        let exit = self.pick(["", "", &format!("if (words[row + {k}] & 7) == 0 {{ break {label} }}")]);
+        let again = self.pick([&format!("a[row + {k}] ^ p"), "p"]);
         format!(
             "for {j} in {range} {{ let {term} = words[row + {j}] + 1\n a[row + {j}] = {term}\n p = (p * 3) + {term} }}
             {between}
-            for {k} in {range} {{ a[row + {k}] = a[row + {k}] ^ p }}"
+            for {label} {k} in {range} {{ {exit}\n a[row + {k}] = {again} }}"
         )
     }
 
