@@ -101,6 +101,11 @@ pub fn compile(
                 match (kernel.notes.clone(), emit(kernel, &recipe, device, line_marks), geometry.cooperative_step()) {
                     // The step's barriers diverge, or its local memory does not fit.
                     (_, Err(error), Some(step)) => (step, error.to_string()),
+                    // Its driver would get its barriers wrong, and one thread needs none.
+                    (_, Err(CompileError::DivergentBarrier { .. }), None) if recipe != recipe.on_one_thread() => {
+                        recipe = recipe.on_one_thread();
+                        continue;
+                    }
                     (notes, source, _) => break source.map(|source| Compiled { source, geometry, refusals, notes }),
                 }
             }
@@ -116,7 +121,7 @@ fn emit(mut kernel: Kernel, recipe: &Recipe, device: &DeviceSpec, line_marks: bo
     if recipe.steps.grouping() == Grouping::Whole {
         varying::check_uniformity(&kernel)?;
     }
-    let legalised = legalise(&mut kernel, device);
+    let legalised = legalise(&mut kernel, device)?;
     let offsets = kernel.memories.iter().filter_map(|(_, memory)| match memory.space {
         Space::Global { argument, .. } if recipe.offsets != Offsets::None && argument != SCRATCH => Some(argument),
         _ => None,
@@ -127,13 +132,13 @@ fn emit(mut kernel: Kernel, recipe: &Recipe, device: &DeviceSpec, line_marks: bo
 }
 
 /// Rewrites a bound kernel until each of its statements has a counterpart in C that the device's driver gets right.
-pub(crate) fn legalise(kernel: &mut Kernel, device: &DeviceSpec) -> Legalised {
+pub(crate) fn legalise(kernel: &mut Kernel, device: &DeviceSpec) -> Result<Legalised, CompileError> {
     let hardware_ids = legalise::ids::drop_hardware_ids(kernel);
     legalise::vectors::split_unreachable(kernel);
     legalise::overlay::reuse_local_memory(kernel);
     legalise::clears::expand(kernel, device.family);
     if matches!(device.driver, Driver::Pocl(_)) {
-        cures::ending::end_together(kernel);
+        cures::ending::end_together(kernel)?;
     }
     legalise::panics::stop_groups_together(kernel, device.family);
     if device.is_cpu() {
@@ -143,7 +148,7 @@ pub(crate) fn legalise(kernel: &mut Kernel, device: &DeviceSpec) -> Legalised {
     legalise::exits::use_flags(kernel);
     legalise::rereads::prefer_variables(kernel);
     kernel.assert_valid("legalise");
-    Legalised { hardware_ids, endless }
+    Ok(Legalised { hardware_ids, endless })
 }
 
 /// The C of an accepted kernel for people to read: for no device in particular, and a large launch of round sizes.

@@ -52,7 +52,21 @@ fn work_items_go_their_own_ways_after_a_barrier_that_may_be_skipped() -> oxcl::R
             x.iter_mut().take(*len).for_each(|x| *x += 1);
         }
     }
+    #[kernel(group_size = 2)]
+    fn with_an_exit(wanted: bool, len: &mut usize, x: &mut [u32; 2]) {
+        if wanted {
+            barrier();
+            if *len == 0 {
+                return;
+            }
+            x.iter_mut().take(*len).for_each(|x| *x += 1);
+        }
+        x[1] += 5;
+    }
     for device in devices() {
+        let mut left = [[0; 2]; 2];
+        with_an_exit(true, &mut [0, 2], &mut left).run(&device, 2)?;
+        assert_eq!(left, [[0, 0], [1, 6]], "on {}", device.name());
         let (mut flat, mut rows) = ([0; 4], [[0; 2]; 2]);
         after_a_check(&[0, 2], &[0, 1], &mut flat).run(&device, 2)?;
         under_a_branch(true, &mut [0, 2], &mut rows).run(&device, 2)?;

@@ -40,7 +40,7 @@ fn accepted_kernels_never_part_at_a_barrier() {
         }
         bind_grid(&mut original, Binding::default());
         let mut written = original.clone();
-        let notes = legalise(&mut written, &DeviceSpec::GENERIC);
+        let notes = legalise(&mut written, &DeviceSpec::GENERIC).unwrap();
         write(&written, notes, &Options::default()).unwrap();
         let mut legalised = original.clone();
         // The interpreter wants the ids that the writer would take from the hardware.
@@ -49,7 +49,7 @@ fn accepted_kernels_never_part_at_a_barrier() {
                 words[0] = Const::int(Scalar::U64, 0).into();
             }
         });
-        legalise(&mut legalised, &DeviceSpec::VEGA_8);
+        legalise(&mut legalised, &DeviceSpec::VEGA_8).unwrap();
         for mut launch in [(); 4].map(|()| control::launch(rng, &original)) {
             launch.threads = Some(launch.grid);
             let ((expected, before), (found, after)) = (launch.outcome(&original), launch.outcome(&legalised));

@@ -7,7 +7,7 @@ use crate::schedule::{Binding, bind_grid};
 fn written(text: &str, options: &Options) -> Result<Source, CompileError> {
     let mut kernel = parse(text);
     bind_grid(&mut kernel, Binding::default());
-    let legalised = crate::compile::legalise(&mut kernel, &options.device);
+    let legalised = crate::compile::legalise(&mut kernel, &options.device).unwrap();
     write(&kernel, legalised, options)
 }
 

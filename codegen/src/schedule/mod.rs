@@ -152,6 +152,11 @@ impl Recipe {
         }
     }
 
+    /// The same with a single thread for each declared group.
+    pub(crate) fn on_one_thread(self) -> Self {
+        Self { most_threads: Some(1), ..self }
+    }
+
     /// The same without a step. The group and the register budget were meant for the one that binds, and go with it.
     pub(crate) fn without(self, step: Step, rank: u8, device: &DeviceSpec) -> Self {
         let steps = self.steps.filtered(|other| *other != step);

@@ -10,13 +10,15 @@
 
 use std::slice;
 
+use crate::CompileError;
 use crate::analysis::varying::check_uniformity;
 use crate::ir::*;
 
-pub fn end_together(kernel: &mut Kernel) {
-    let Some(last) = kernel.body.iter().rposition(waits) else { return };
-    let mut cured = kernel.clone();
-    cured.rewrite(&mut |out, mut statement| {
+/// Fails if some work-items may jump past a new barrier. No such kernel can be left to PoCL.
+pub fn end_together(kernel: &mut Kernel) -> Result<(), CompileError> {
+    let Some(last) = kernel.body.iter().rposition(waits) else { return Ok(()) };
+    let before = count_statements(&kernel.body);
+    kernel.rewrite(&mut |out, mut statement| {
         if matches!(statement.kind, Stmt::If(..) | Stmt::Scope(..)) {
             statement.kind.blocks_mut().for_each(|block| close(out.kernel, block));
         }
@@ -25,17 +27,14 @@ pub fn end_together(kernel: &mut Kernel) {
     let head = &kernel.body[..=last];
     let stops = contains(head, &mut |stmt| matches!(stmt, Stmt::Return | Stmt::Check(..)));
     if stops || head.iter().any(|statement| waits(statement) && !statement.kind.is_collective()) {
-        let mut body = std::mem::take(&mut cured.body);
+        let mut body = std::mem::take(&mut kernel.body);
         let mut tail = body.split_off(last + 1);
-        enclose(&mut cured, &mut tail, &Stmt::Return, Some("rest"));
+        enclose(kernel, &mut tail, &Stmt::Return, Some("rest"));
         body.append(&mut tail);
-        close(&mut cured, &mut body);
-        cured.body = body;
+        close(kernel, &mut body);
+        kernel.body = body;
     }
-    // Some work-items may have jumped past a new barrier, from inside the statement that has the one before.
-    if check_uniformity(&cured).is_ok() {
-        *kernel = cured;
-    }
+    if count_statements(&kernel.body) == before { Ok(()) } else { check_uniformity(kernel) }
 }
 
 fn waits(statement: &Statement) -> bool {
@@ -47,7 +46,8 @@ fn close(kernel: &mut Kernel, block: &mut Block) {
     let Some(last) = block.iter().rposition(waits) else { return };
     let (tail, at) = (&block[last + 1..], block[last].at);
     let branches = contains(tail, &mut |stmt| matches!(stmt, Stmt::Check(..)) || stmt.blocks().next().is_some());
-    if branches && !may_leave(tail) && !ends_in_jump(block) {
-        block.push(kernel.statement(Stmt::Barrier, at));
+    if branches {
+        let end = block.len() - usize::from(ends_in_jump(block));
+        block.insert(end, kernel.statement(Stmt::Barrier, at));
     }
 }

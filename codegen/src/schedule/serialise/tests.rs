@@ -39,7 +39,7 @@ fn random_groups_do_the_same_on_fewer_threads() {
         bind_grid(&mut original, Binding::default());
         let (one, two) = (serialised(&original, 1), serialised(&original, 2));
         let mut legalised = two.clone();
-        legalise(&mut legalised, &DeviceSpec::CPU);
+        legalise(&mut legalised, &DeviceSpec::CPU).unwrap();
         let loads_shared = |stmt: &Stmt| matches!(stmt, Stmt::Let(_, Expr::Load(from)) if ["out", "shared"].contains(&&*original.memories[from.memory].name));
         let may_race = count(&original.body, loads_shared) > 0;
         for launch in [(); 3].map(|()| control::launch(rng, &original)) {
