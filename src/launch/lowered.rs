@@ -4,6 +4,7 @@ use oxcl_codegen::ir;
 use oxcl_codegen::lower::{Entry, Parameter};
 use oxcl_codegen::{CompileError, compile};
 use oxcl_runtime::api::{Device, Error, Result};
+use oxcl_runtime::launch::Stream;
 
 use super::memo::Memo;
 use super::plan::Planner;
@@ -22,6 +23,8 @@ pub(crate) struct Lowered {
     pub names: Vec<String>,
     /// Whether work-items wait for each other, so that every group must be full.
     pub cooperative: bool,
+    /// Those that it may print to, the standard output first.
+    pub streams: Vec<Stream>,
     pub verdict: Verdict,
     pub races: Races,
     planners: Memo<usize, Planner>,
@@ -36,12 +39,15 @@ impl Lowered {
 
     pub fn of(kernel: ir::Kernel, parameters: Vec<Parameter>, label: &'static str, names: Vec<String>) -> Self {
         let cooperative = kernel.cooperative;
+        let is_used = |stream: &Stream| kernel.sites.iter().any(|(_, site)| stream_of(site.kind) == Some(*stream));
+        let streams = [Stream::Stdout, Stream::Stderr].into_iter().filter(is_used).collect();
         Self {
             kernel: Arc::new(kernel),
             parameters,
             label,
             names,
             cooperative,
+            streams,
             verdict: Verdict::new(),
             races: Races::default(),
             planners: Memo::new(),
@@ -56,4 +62,9 @@ impl Lowered {
 
 pub(crate) fn refusal(kernel: &str, error: CompileError) -> Error {
     Error::Refused { kernel: kernel.to_owned(), reason: error.to_string() }
+}
+
+/// Where a site prints, if it does.
+pub(super) fn stream_of(kind: ir::SiteKind) -> Option<Stream> {
+    kind.prints().then_some(if matches!(kind, ir::SiteKind::Stderr) { Stream::Stderr } else { Stream::Stdout })
 }

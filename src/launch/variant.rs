@@ -7,9 +7,9 @@ use oxcl_codegen::ir::{self, Arena, SiteInfo, SiteKind};
 use oxcl_codegen::schedule::{Geometry, Refusal};
 use oxcl_codegen::{CompileError, opencl};
 use oxcl_runtime::api::{Buffer, Device, Error, KernelPanic, Result};
-use oxcl_runtime::launch::{DeviceKernel, KernelSource, Reporter};
+use oxcl_runtime::launch::{DeviceKernel, KernelSource, Lines, Reporter, Stream};
 
-use super::lowered::refusal;
+use super::lowered::{refusal, stream_of};
 
 /// A bound kernel's C for one device, which is built when it is first needed.
 pub(crate) struct Variant {
@@ -98,18 +98,31 @@ impl Reporter for Sites {
         KernelPanic::new(&self.kernel, at.file, at.line, at.column, work_item, message.render(&fault.words)).into()
     }
 
-    fn print(&self, buffer: &[u64]) {
-        let printed = opencl::Printed::decode(buffer);
-        for (site, words) in printed.lines {
-            let site = &self.sites[site];
-            match site.kind {
-                SiteKind::Stderr => eprint!("{}", site.message.render(&words)),
-                _ => print!("{}", site.message.render(&words)),
-            }
+    fn lines(self: Arc<Self>, buffer: &[u64]) -> Arc<dyn Lines> {
+        Arc::new(Text { sites: self, printed: opencl::Printed::decode(buffer) })
+    }
+}
+
+/// A launch's lines, and after them one that counts those which did not fit.
+struct Text {
+    sites: Arc<Sites>,
+    printed: opencl::Printed,
+}
+
+impl Lines for Text {
+    fn stream(&self, line: usize) -> Option<Stream> {
+        match self.printed.lines.get(line) {
+            Some(&(site, _)) => stream_of(self.sites.sites[site].kind),
+            None => (line == self.printed.lines.len() && self.printed.dropped > 0).then_some(Stream::Stderr),
         }
-        if printed.dropped > 0 {
-            let (kernel, dropped) = (&self.kernel, printed.dropped);
-            eprintln!("kernel `{kernel}` printed {dropped} more times than the device had room for");
+    }
+
+    fn print(&self, line: usize) {
+        let (Sites { kernel, sites }, dropped) = (&*self.sites, self.printed.dropped);
+        match self.printed.lines.get(line).map(|(site, words)| (&sites[*site], words)) {
+            Some((site, words)) if matches!(site.kind, SiteKind::Stderr) => eprint!("{}", site.message.render(words)),
+            Some((site, words)) => print!("{}", site.message.render(words)),
+            None => eprintln!("kernel `{kernel}` printed {dropped} more times than the device had room for"),
         }
     }
 }

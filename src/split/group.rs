@@ -3,6 +3,7 @@
 use std::fmt;
 use std::panic::resume_unwind;
 use std::sync::{Arc, Mutex};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use oxcl_runtime::api::{Device, Error, Result};
@@ -168,25 +169,33 @@ impl Team {
         (self.first..).zip(&self.devices)
     }
 
-    /// Works on one task for each of this process's members at the same time, and times that. It gives the first error
-    /// once all have ended.
+    /// Works on one task for each of this process's members, and times that. It gives the first error once all have
+    /// ended.
     pub fn on_each<Task: Send, T: Send>(
         &self,
         tasks: impl IntoIterator<Item = Task>,
+        in_parallel: bool,
         work: impl Fn(usize, &Device, Task) -> Result<T> + Sync,
     ) -> Result<Vec<(T, Duration)>> {
-        let timed = &|((member, device), task)| {
+        // A task stays here until it starts, since a thread that the system refuses does not give its closure back.
+        let tasks: Vec<_> = self.members().zip(tasks).map(|task| Mutex::new(Some(task))).collect();
+        let timed = &|index: usize| {
+            let ((member, device), task) = lock(&tasks[index]).take().expect("each task runs once");
             let start = Instant::now();
             let result = work(member, device, task).map_err(|error| self.blame(member, error))?;
             Ok((result, start.elapsed()))
         };
-        std::thread::scope(|scope| {
-            let mut tasks = self.members().zip(tasks);
-            let own = tasks.next();
-            let threads: Vec<_> = tasks.map(|task| scope.spawn(move || timed(task))).collect();
-            let joined = threads.into_iter().map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
-            own.map(timed).into_iter().chain(joined).collect()
-        })
+        let results: Vec<_> = thread::scope(|scope| {
+            let spawn = |index| thread::Builder::new().spawn_scoped(scope, move || timed(index)).ok();
+            let threads: Vec<_> =
+                (0..tasks.len()).map(|index| if in_parallel && index > 0 { spawn(index) } else { None }).collect();
+            let finish = |(index, thread): (usize, Option<thread::ScopedJoinHandle<'_, _>>)| match thread {
+                Some(thread) => thread.join().unwrap_or_else(|panic| resume_unwind(panic)),
+                None => timed(index),
+            };
+            threads.into_iter().enumerate().map(finish).collect()
+        });
+        results.into_iter().collect()
     }
 }
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use oxcl_codegen::lower::Parameter;
 use oxcl_runtime::api::{Device, Error, Result};
+use oxcl_runtime::launch::Stream;
 
 use super::group::{State, Team, Traffic};
 use super::link::Message;
@@ -19,6 +20,15 @@ use crate::launch::target::run_unverified;
 use crate::launch::verify;
 
 pub fn run(team: &Arc<Team>, job: &Job<'_>) -> Result<()> {
+    // Streams are locked before the team, for which a thread that holds one of them may be waiting.
+    with_streams(&job.lowered.streams, &|| run_locked(team, job))
+}
+
+fn with_streams(streams: &[Stream], work: &dyn Fn() -> Result<()>) -> Result<()> {
+    streams.split_first().map_or_else(work, |(first, rest)| first.locked(|| with_streams(rest, work)))
+}
+
+fn run_locked(team: &Arc<Team>, job: &Job<'_>) -> Result<()> {
     let State { link, partitions, learnt, traffic, .. } = &mut *lock(&team.state);
     let mut learnt = learnt.as_mut().filter(|_| job.arguments.iter().all(|argument| store_of(argument).is_none()));
     let shares =
@@ -174,13 +184,16 @@ impl<'a> Running<'a> {
         }
     }
 
-    /// Runs this process's parts at the same time.
+    /// Runs this process's parts at the same time, unless they print: this thread holds the streams.
     fn run(&self, parts: &[Part]) -> Result<Vec<(Traffic, Duration)>> {
         let team = self.team;
         let prepare =
             |(member, device)| self.stand_ins(device, &parts[member]).map_err(|error| team.blame(member, error));
         let stand_ins: Vec<_> = team.members().map(prepare).collect::<Result<_>>()?;
-        team.on_each(stand_ins, |member, device, stand_ins| self.run_part(member, device, &parts[member], stand_ins))
+        let in_parallel = self.job.lowered.streams.is_empty();
+        team.on_each(stand_ins, in_parallel, |member, device, stand_ins| {
+            self.run_part(member, device, &parts[member], stand_ins)
+        })
     }
 
     /// One for each argument, unless the part is idle.

@@ -211,7 +211,7 @@ impl<T: DeviceType + Copy> Sharded<T> {
         let State { link, .. } = &mut *lock(&team.state);
         let shards = &*lock(&self.store.shards);
         let sources = shards.sources(range.clone().into());
-        let results = team.on_each(std::iter::repeat(()), |member, _, ()| {
+        let results = team.on_each(std::iter::repeat(()), true, |member, _, ()| {
             let own = sources.iter().filter(|source| source.0 == member);
             own.map(|(_, elements)| work(shards.window(member - team.first).slice(elements)))
                 .collect::<Result<Vec<_>>>()

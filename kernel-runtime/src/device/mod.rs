@@ -18,6 +18,7 @@ pub(crate) use session::{Ids, Session};
 pub use unusable::Unusable;
 
 use crate::driver::is_out_of_memory;
+use crate::order::Timeline;
 use crate::profile::Profile;
 use crate::{Error, Result, lock};
 
@@ -79,7 +80,10 @@ impl Device {
     /// A panic in one of those launches is not returned here, since it may be another thread's: it waits for whoever
     /// depends on the launch.
     pub fn finish(&self) -> Result<()> {
-        self.0.session.get().map_or(Ok(()), Session::finish)
+        let Some(session) = self.0.session.get() else { return Ok(()) };
+        let finished = session.finish();
+        Timeline::print_all(&session.timeline);
+        finished
     }
 
     /// Gives back to the driver the memory that is kept for later buffers and transfers.

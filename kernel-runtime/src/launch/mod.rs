@@ -17,7 +17,7 @@ pub use crate::buffer::room_for;
 use crate::cache::{Cache, Shelf};
 pub use crate::image::{Addressing, Sampler};
 pub use crate::memory::Region;
-pub use crate::order::Reporter;
+pub use crate::order::{Lines, Reporter, Stream};
 pub use crate::program::Passed;
 use crate::settings::SETTINGS;
 pub use crate::settings::Verification;

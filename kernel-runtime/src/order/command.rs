@@ -8,7 +8,8 @@ use super::event::Timing;
 use super::faults::FaultSlot;
 use super::lane::{Lane, Point, Span, Stamp};
 use super::outcome::{Causes, Outcome, add_cause};
-use super::timeline::{Backlog, Duties, Pending, Reporter};
+use super::spool::Author;
+use super::timeline::{Backlog, Duties, Pending, Reporter, Timeline};
 use super::turns::Turn;
 use crate::device::Session;
 use crate::driver::{EventHandle, Raw};
@@ -131,9 +132,7 @@ impl<'a> Command<'a> {
         if self.accesses.iter().any(|access| access.region.bytes() > 0) {
             lane.note_run(&before);
         }
-        let mut timeline = lock(&session.timeline);
-        timeline.settle(lane);
-        timeline.settle_causes(&causes);
+        Timeline::conclude(&session.timeline, lane, &causes);
         Ok(Event::new(self.device, None, Outcome::settled(&causes, None), None))
     }
 
@@ -178,7 +177,7 @@ impl<'a> Command<'a> {
         if wants_event {
             timeline.poll(lane);
         }
-        drop(timeline);
+        Timeline::unlock_and_print(&session.timeline, timeline, &[]);
         if wants_event || !session.starts_unflushed {
             lane.queue.flush()?;
         }
@@ -252,7 +251,7 @@ impl Submission<'_> {
         // All of it: a line that did not fit leaves a gap, which must not show an earlier launch's words.
         self.backlog.lane.queue.zero(&buffer.handle, 0, PRINT_WORDS as usize * 8)?;
         self.duties.reporter.get_or_insert_with(|| reporter.clone());
-        Ok(self.duties.print.insert(buffer))
+        Ok(&self.duties.print.insert((buffer, Author::current())).0)
     }
 
     /// Adds the time of what has been enqueued to a kernel's tally, once it is known.

@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use super::lane::{Lane, Point, Span, Stamp};
 use super::outcome::Outcome;
+use super::timeline::Timeline;
 use crate::driver::EventHandle;
-use crate::{Device, Error, Result, lock};
+use crate::{Device, Error, Result};
 
 /// A launch or transfer that has been enqueued.
 ///
@@ -81,7 +82,10 @@ impl Event {
     /// Operations on a queue from [`Device::new_queue`] have times, as do launches on the host. Those on the default
     /// queue have none unless `OXCL_PROFILE` is set, since taking them slows every launch.
     pub fn duration(&self) -> Result<Option<Duration>> {
-        self.complete()?;
+        // The tuner asks about finished launches with its lock held, and so must not print.
+        if !self.stamp.as_ref().is_some_and(|stamp| stamp.lane.has_run(&stamp.point)) {
+            self.complete()?;
+        }
         match &self.timing {
             Some(Timing::Device(span)) => span.duration().map(Some),
             Some(Timing::Host(duration)) => Ok(Some(*duration)),
@@ -95,9 +99,7 @@ impl Event {
             return self.imported.as_ref().map_or(Ok(()), |event| event.wait());
         };
         lane.wait(point)?;
-        let mut timeline = lock(&session.timeline);
-        timeline.settle(lane);
-        timeline.settle_causes(self.outcome.as_slice());
+        Timeline::conclude(&session.timeline, lane, self.outcome.as_slice());
         Ok(())
     }
 

@@ -1,20 +1,20 @@
 //! The commands of a device that leave something to do once they have run.
 
 use std::collections::VecDeque;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use smallvec::SmallVec;
 
 use super::faults::{FaultSlot, FaultSlots, RECORD_WORDS};
 use super::lane::{Lane, Point, Span};
 use super::outcome::{Causes, Outcome};
+use super::spool::{self, Author, Entry, Lines, Spool};
 use crate::device::Session;
 use crate::launch::PRINT_WORDS;
 use crate::memory::Allocation;
 use crate::memory::transfer::Staged;
 use crate::profile::Tally;
-use crate::{Error, Result};
+use crate::{Error, Result, lock};
 
 /// One in this many pending commands gets an event, so that a program that never waits still gets its memory back.
 const POLL_INTERVAL: usize = 256;
@@ -26,15 +26,15 @@ pub trait Reporter: Send + Sync {
     /// The error for a fault record whose first word is not 0.
     fn fault(&self, record: &[u64]) -> Error;
 
-    /// Prints the lines in the used part of a print buffer.
-    fn print(&self, buffer: &[u64]);
+    /// The lines in the used part of a print buffer.
+    fn lines(self: Arc<Self>, buffer: &[u64]) -> Arc<dyn Lines>;
 }
 
 /// What is left to do once a command has run.
 #[derive(Default)]
 pub(super) struct Duties {
     pub fault: Option<FaultSlot>,
-    pub print: Option<Allocation>,
+    pub print: Option<(Allocation, Author)>,
     pub reporter: Option<Arc<dyn Reporter>>,
     /// Host memory that the command uses.
     pub staged: Option<Staged>,
@@ -106,31 +106,35 @@ impl Backlog {
         }
     }
 
-    /// Does the duties of a command that has run. The error is the command's own.
-    fn discharge(&mut self, duties: Duties) -> Result<()> {
+    /// Does the duties of a command that has run, but for printing. Gives its text, and its own error.
+    fn discharge(&mut self, duties: Duties) -> (Option<(Arc<dyn Lines>, Author)>, Option<Error>) {
         let Duties { fault, print, reporter, profile, .. } = duties;
         if let Some((tally, span)) = profile {
             span.duration().map_or_else(|error| log::warn!("{error}"), |duration| tally.add(duration));
         }
-        let Some(reporter) = reporter else { return Ok(()) };
-        let printed = print.map_or(Ok(()), |buffer| self.print(buffer, &*reporter));
-        let Some(slot) = fault else { return printed };
-        let record = slot.collect(&self.lane.queue)?;
-        self.faults.give_back(slot);
-        record.map_or(printed, |record| Err(reporter.fault(&record)))
+        let Some(reporter) = reporter else { return (None, None) };
+        let (text, unread) = match print.map(|(buffer, author)| (self.printed_words(buffer), author)) {
+            Some((Ok(words), author)) => (words.map(|words| (reporter.clone().lines(&words), author)), None),
+            Some((Err(error), _)) => (None, Some(error)),
+            None => (None, None),
+        };
+        (text, fault.and_then(|slot| self.check(slot, &*reporter).err()).or(unread))
     }
 
-    fn print(&mut self, buffer: Allocation, reporter: &dyn Reporter) -> Result<()> {
+    fn check(&mut self, slot: FaultSlot, reporter: &dyn Reporter) -> Result<()> {
+        let record = slot.collect(&self.lane.queue)?;
+        self.faults.give_back(slot);
+        record.map_or(Ok(()), |record| Err(reporter.fault(&record)))
+    }
+
+    fn printed_words(&mut self, buffer: Allocation) -> Result<Option<Vec<u64>>> {
         let claimed = self.lane.queue.read_words(&buffer.handle, 0, 1)?[0];
         let used = (claimed as u32 as usize).saturating_add(1).min(PRINT_WORDS as usize);
         let words = (claimed != 0).then(|| self.lane.queue.read_words(&buffer.handle, 0, used)).transpose()?;
         if self.print_buffers.len() < PRINT_BUFFERS_KEPT {
             self.print_buffers.push(buffer);
         }
-        let Some(words) = words else { return Ok(()) };
-        // `print!` panics on a full or closed stream. Unwinding from here would leave outcomes unsettled for ever.
-        catch_unwind(AssertUnwindSafe(|| reporter.print(&words)))
-            .map_err(|panic| Error::Print { reason: panic.downcast().map_or_else(|_| String::new(), |text| *text) })
+        Ok(words)
     }
 }
 
@@ -146,13 +150,14 @@ impl Drop for Backlog {
 /// Its lock is held while a command is enqueued, so that all lanes and histories agree on one order of calls.
 pub(crate) struct Timeline {
     backlogs: Vec<Backlog>,
+    pub(super) spool: Spool,
     /// Whether every command gets an event. Without one, another lane must wait for all that its lane holds.
     pub precise: bool,
 }
 
 impl Timeline {
     pub fn new(main: &Arc<Lane>) -> Self {
-        Self { backlogs: vec![Backlog::new(main)], precise: false }
+        Self { backlogs: vec![Backlog::new(main)], spool: Spool::default(), precise: false }
     }
 
     /// Makes the default queue's first fault records, which takes longer than a launch should.
@@ -193,11 +198,32 @@ impl Timeline {
 
     fn settle_up_to(&mut self, lane: &Lane, number: u64) {
         while let Some(pending) = self.backlog(lane).pending.pop_front_if(|pending| pending.point.number <= number) {
-            let error = self.backlog(lane).discharge(pending.duties).err();
+            let (text, error) = self.backlog(lane).discharge(pending.duties);
             let Some((outcome, causes)) = pending.outcome else { continue };
             self.settle_causes(&causes);
-            outcome.settle(&causes, error);
+            self.spool.settle(Entry { outcome, causes, error, text });
         }
+    }
+
+    /// Settles what has run on a lane, and these outcomes, whose commands have run too.
+    pub(super) fn conclude(timeline: &Mutex<Self>, lane: &Lane, outcomes: &[Arc<Outcome>]) {
+        let mut locked = lock(timeline);
+        locked.settle(lane);
+        locked.settle_causes(outcomes);
+        Self::unlock_and_print(timeline, locked, outcomes);
+    }
+
+    /// Prints the text that these outcomes wait for, and that of this thread's launches.
+    pub(super) fn unlock_and_print(timeline: &Mutex<Self>, locked: MutexGuard<'_, Self>, outcomes: &[Arc<Outcome>]) {
+        let due = locked.spool.due();
+        drop(locked);
+        spool::print_for(timeline, outcomes.iter().chain(&due));
+    }
+
+    /// Prints the text of every launch that is known to have run.
+    pub fn print_all(timeline: &Mutex<Self>) {
+        let last = lock(timeline).spool.last();
+        spool::print_for(timeline, &last);
     }
 
     /// Settles the causes of a command that has run. They came before it, so this recurs at most once for each lane.

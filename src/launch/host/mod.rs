@@ -1,7 +1,7 @@
 //! The host device, which calls the function that rustc compiled once for each work-item.
 //!
-//! Work-items run on several threads unless they share a `&mut`. Those that wait for their group are coroutines of one
-//! thread.
+//! Work-items run on several threads unless they share a `&mut` or print. Those that wait for their group are
+//! coroutines of one thread.
 
 mod frame;
 mod group;
@@ -67,7 +67,10 @@ fn execute(job: &Job<'_>) -> Result<()> {
             &Parameter::MutSlice(_) | &Parameter::View { written: true, .. } | &Parameter::Image { written: true, .. }
         )
     };
-    let threads = if job.lowered.parameters.iter().any(shares_mutably) { 1 } else { rayon::current_num_threads() };
+    // The caller may hold the lock of a stream, for which another thread would wait for ever.
+    let prints = !job.lowered.streams.is_empty();
+    let threads =
+        if prints || job.lowered.parameters.iter().any(shares_mutably) { 1 } else { rayon::current_num_threads() };
     // SAFETY: the job borrows its own arguments, and several threads share no `&mut`.
     unsafe { Run::new(job, job.arguments.iter().map(Unpacked::new).collect()).on_threads(threads) }
 }
