@@ -53,6 +53,11 @@ impl Described {
 
 /// A dense copy of host data that has gaps, which an argument points into.
 pub(crate) trait Packed: Send + Sync {
+    /// The error, if the copy could not be made.
+    fn check(&self) -> crate::Result<()> {
+        Ok(())
+    }
+
     /// Puts the copy's elements where they came from, if those were lent mutably.
     ///
     /// # Safety

@@ -139,9 +139,12 @@ impl Definition {
             let (assemblies, parameters) = Described::join((self.parameters)());
             let parameters = layouts.mark(residents.mark(parameters));
             let entry = Entry { name, parameters, assemblies, rank, group_size, fast_math, overflow_checks };
-            Lowered::new(self.describe, entry, label, self.argument_names())
+            match Lowered::new(self.describe, entry, label, self.argument_names()) {
+                Err(passing @ Error::OutOfMemory { .. }) => Err(passing),
+                lasting => Ok(lasting),
+            }
         };
-        cache.0.get_or_make(&Key { instance: self.instance, shape }, lower).as_ref().map_err(Error::clone)
+        cache.0.get_or_try_make(&Key { instance: self.instance, shape }, lower)?.as_ref().map_err(Error::clone)
     }
 
     /// The declared group size, or else the one that was asked for.

@@ -39,6 +39,7 @@ impl<'a> Job<'a> {
         if let Some(reason) = launch.refusal.clone() {
             return Err(Error::Refused { kernel: definition.declaration.name.to_owned(), reason });
         }
+        launch.packed.iter().try_for_each(|copy| copy.check())?;
         let grid = grid.0.map_or_else(|| grid_of_first_output(launch), Ok)?;
         let group = definition.group_size(launch.group_size)?;
         check_axes(definition, grid, group).map_err(|reason| definition.bad_grid(reason))?;

@@ -6,6 +6,7 @@ use oxcl_codegen::{CompileError, compile};
 use oxcl_runtime::api::{Device, Error, Result};
 use oxcl_runtime::launch::Stream;
 
+use super::host;
 use super::memo::Memo;
 use super::plan::Planner;
 use super::race::Races;
@@ -25,6 +26,8 @@ pub(crate) struct Lowered {
     pub cooperative: bool,
     /// Those that it may print to, the standard output first.
     pub streams: Vec<Stream>,
+    /// How much of a stack the arrays of rustc's function may take.
+    pub host_data_bytes: usize,
     pub verdict: Verdict,
     pub races: Races,
     planners: Memo<usize, Planner>,
@@ -33,8 +36,11 @@ pub(crate) struct Lowered {
 impl Lowered {
     pub fn new(describe: Describe, entry: Entry, label: &'static str, names: Vec<String>) -> Result<Self> {
         let refused = |error| refusal(entry.name, error);
-        let kernel = crate::probe::lower(describe, &entry).and_then(compile::accept).map_err(refused)?;
-        Ok(Self::of(kernel, entry.parameters, label, names))
+        let (kernel, constant_bytes) = crate::probe::lower(describe, &entry)?;
+        let kernel = kernel.map_err(refused)?;
+        let host_data_bytes = host::stack::data_bytes(&kernel, &entry.parameters, constant_bytes);
+        let kernel = compile::accept(kernel).map_err(refused)?;
+        Ok(Self { host_data_bytes, ..Self::of(kernel, entry.parameters, label, names) })
     }
 
     pub fn of(kernel: ir::Kernel, parameters: Vec<Parameter>, label: &'static str, names: Vec<String>) -> Self {
@@ -48,6 +54,7 @@ impl Lowered {
             names,
             cooperative,
             streams,
+            host_data_bytes: 0,
             verdict: Verdict::new(),
             races: Races::default(),
             planners: Memo::new(),

@@ -1,4 +1,4 @@
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 /// A short list of values that are made once and kept. Finding one takes no lock and writes nothing, so threads that
 /// launch the same kernel do not contend.
@@ -9,6 +9,7 @@ pub(crate) struct Memo<K, V> {
 struct Entry<K, V> {
     key: K,
     value: OnceLock<V>,
+    making: Mutex<()>,
     rest: Memo<K, V>,
 }
 
@@ -24,12 +25,26 @@ impl<K: PartialEq + Clone, V> Memo<K, V> {
 
     /// The value for `key`. One thread makes it while those that want the same key wait.
     pub fn get_or_make(&self, key: &K, make: impl FnOnce() -> V) -> &V {
+        self.entry(key).value.get_or_init(make)
+    }
+
+    /// The same where making it may fail for a passing reason, which is not kept.
+    pub fn get_or_try_make<E>(&self, key: &K, make: impl FnOnce() -> Result<V, E>) -> Result<&V, E> {
+        let Entry { value, making, .. } = self.entry(key);
+        if let Some(value) = value.get() {
+            return Ok(value);
+        }
+        let _alone = making.lock().unwrap_or_else(PoisonError::into_inner);
+        value.get().map_or_else(|| make().map(|made| value.get_or_init(|| made)), Ok)
+    }
+
+    fn entry(&self, key: &K) -> &Entry<K, V> {
         let mut list = self;
         loop {
-            let new = || Box::new(Entry { key: key.clone(), value: OnceLock::new(), rest: Self::new() });
-            let entry = list.first.get_or_init(new);
+            let new = || Entry { key: key.clone(), value: OnceLock::new(), making: Mutex::new(()), rest: Self::new() };
+            let entry = list.first.get_or_init(|| Box::new(new()));
             if entry.key == *key {
-                return entry.value.get_or_init(make);
+                return entry;
             }
             list = &entry.rest;
         }

@@ -1,6 +1,7 @@
 //! Constants, statics, unit variants and constructors: evaluated on the host, and taken apart by their layout.
 
 use std::any::type_name;
+use std::cell::Cell;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
@@ -11,6 +12,15 @@ use oxcl_types::{Adt, DeviceType};
 use super::free::Signature;
 use super::pattern::function_call;
 use super::slot::{Slot, adt_type, conjure, never};
+
+thread_local! {
+    /// The size of all the constants that this thread has read. Each kernel is lowered on a new thread.
+    pub(super) static BYTES_READ: Cell<usize> = const { Cell::new(0) };
+}
+
+fn count_read(bytes: usize) {
+    BYTES_READ.set(BYTES_READ.get().saturating_add(bytes));
+}
 
 /// A closure that shows the value behind a name to its argument. It only borrows, so it holds data if and only if the
 /// name is a variable's.
@@ -62,6 +72,7 @@ impl<V, Arguments, const WAY: u8> Reader<V, Arguments, WAY> {
     fn read(&self, read: &mut dyn FnMut(&V) -> Fact) -> Fact {
         let mut fact = Fact::Variable;
         if let Some(show) = self.0 {
+            count_read(size_of::<V>());
             show(&mut |value| fact = read(value));
         }
         fact
@@ -73,6 +84,7 @@ fn named(name: &'static str, datum: Result<Datum, String>) -> Fact {
 }
 
 pub(super) fn plain_constant<V>(value: &V, registry: &Registry) -> Fact {
+    count_read(size_of::<V>());
     named("table", datum_in_registry(value, registry))
 }
 

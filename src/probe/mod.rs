@@ -89,8 +89,10 @@ inventory::collect!(Registration);
 /// Lowering recurses as deep as the kernel's calls nest. Only the pages that it touches cost memory.
 const LOWERING_STACK_BYTES: usize = 256 << 20;
 
-/// The IR of the kernel that `describe` describes.
-pub(crate) fn lower(describe: Describe, entry: &Entry) -> Result<Kernel, CompileError> {
+/// The IR of the kernel that `describe` describes, and the bytes of the constants that it names, once for each mention.
+///
+/// The outer error is a lack of memory.
+pub(crate) fn lower(describe: Describe, entry: &Entry) -> crate::Result<(Result<Kernel, CompileError>, usize)> {
     static LIBRARY: LazyLock<Library> = LazyLock::new(|| Library::new(crate::twins::sections()));
     let lower = || {
         let mut registry = Registry::default();
@@ -104,8 +106,11 @@ pub(crate) fn lower(describe: Describe, entry: &Entry) -> Result<Kernel, Compile
         }
     };
     std::thread::scope(|scope| {
-        let compiler = std::thread::Builder::new().name("oxcl compiler".to_owned()).stack_size(LOWERING_STACK_BYTES);
-        let running = compiler.spawn_scoped(scope, lower).expect("failed to spawn thread");
-        running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        // A smaller stack would trade this error for an overflow.
+        let running = oxcl_runtime::launch::with_host_memory(LOWERING_STACK_BYTES as u128, || {
+            let compiler = std::thread::Builder::new().name("oxcl compiler".to_owned());
+            compiler.stack_size(LOWERING_STACK_BYTES).spawn_scoped(scope, move || (lower(), constant::BYTES_READ.get()))
+        })?;
+        Ok(running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     })
 }

@@ -19,7 +19,7 @@ impl<T: DeviceType + Copy> Sharded<T> {
         combine: impl FnMut(R, R) -> R,
     ) -> Result<Option<R>> {
         let results = self.gather(0..self.len() as u64, |_| 1, |elements| Ok(vec![shard(elements)?]))?;
-        Ok(results.into_iter().flatten().reduce(combine))
+        Ok(results.into_iter().reduce(combine))
     }
 }
 

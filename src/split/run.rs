@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use oxcl_codegen::lower::Parameter;
 use oxcl_runtime::api::{Device, Error, Result};
-use oxcl_runtime::launch::Stream;
+use oxcl_runtime::launch::{Stream, room_for};
 
 use super::group::{State, Team, Traffic};
 use super::link::Message;
@@ -120,7 +120,7 @@ impl<'a> Running<'a> {
     fn read(&self, argument: usize, bytes: Range<usize>) -> Option<Vec<u8>> {
         let (store, shards) = &self.stores[self.places[argument]?];
         let [start, end] = [bytes.start, bytes.end].map(|byte| (byte / store.element_bytes) as u64);
-        let mut copy = Vec::with_capacity(bytes.len());
+        let mut copy = room_for(bytes.len()).ok()?;
         for (member, elements) in shards.sources((start..end).into()) {
             let piece = shards.windows[self.team.local(member)?].read(&elements).ok()?;
             // SAFETY: these are the vector's own bytes.

@@ -13,7 +13,7 @@ use oxcl_types::DeviceType;
 
 use super::group::{DeviceGroup, State};
 use super::store::{Shards, Store};
-use super::window::{AnyWindow, Byte, Window, bytes_of, from_bytes, length};
+use super::window::{AnyWindow, Window, bytes_of, fill_with_bytes, length};
 use super::{lock, shares};
 use crate::launch::argument::{Argument, Data};
 use crate::launch::capture::{ReadData, UpdateData, WriteData};
@@ -61,7 +61,8 @@ impl DeviceGroup {
         let batch = (BATCH_BYTES / size_of::<T>().max(1)).max(1);
         let sharded = self.shard(len, |elements, mut shard| {
             elements.clone().step_by(batch).try_for_each(|start| {
-                let values: Vec<T> = (start..elements.end).take(batch).map(&mut element).collect();
+                let mut values = room_for(batch.min(elements.end - start))?;
+                values.extend((start..elements.end).take(batch).map(&mut element));
                 shard.slice_mut(start - elements.start..).slice_mut(..values.len()).write(&values)
             })
         })?;
@@ -152,11 +153,8 @@ impl<T: DeviceType + Copy> Sharded<T> {
     #[track_caller]
     pub fn read(&self, range: impl RangeBounds<usize>) -> Result<Vec<T>> {
         let range = self.checked(range);
-        let count = length(&range);
-        let pieces = self.gather(range, length, |shard| shard.to_vec())?;
-        lock(&self.store.team.state).traffic.downloaded += (count * size_of::<T>()) as u64;
-        let mut elements = room_for(count)?;
-        pieces.into_iter().for_each(|piece| elements.extend(piece));
+        let elements = self.gather(range, length, |shard| shard.to_vec())?;
+        lock(&self.store.team.state).traffic.downloaded += size_of_val(&elements[..]) as u64;
         Ok(elements)
     }
 
@@ -200,13 +198,13 @@ impl<T: DeviceType + Copy> Sharded<T> {
         first as u64..(first + count) as u64
     }
 
-    /// Gives every process what `work` makes of each piece of `range`: `count` results for a piece.
+    /// Gives every process what `work` makes of each piece of `range`: `count` results for a piece, in order.
     pub(super) fn gather<R: DeviceType + Copy>(
         &self,
         range: Range<u64>,
         count: impl Fn(&Range<u64>) -> usize,
         work: impl Fn(BufferSlice<'_, T>) -> Result<Vec<R>> + Sync,
-    ) -> Result<Vec<Vec<R>>> {
+    ) -> Result<Vec<R>> {
         let team = &self.store.team;
         let State { link, .. } = &mut *lock(&team.state);
         let shards = &*lock(&self.store.shards);
@@ -217,19 +215,21 @@ impl<T: DeviceType + Copy> Sharded<T> {
                 .collect::<Result<Vec<_>>>()
         });
         let counts: Vec<usize> = sources.iter().map(|source| count(&source.1)).collect();
-        let results = link.agreed(("gather", self.store.number, range, &counts, type_name::<R>()), results)?;
+        // All room is made before the processes agree, so that none fails while the others wait for it.
+        let prepared = results.and_then(|results| Ok((results, room_for(counts.iter().sum())?)));
+        let (results, mut all) =
+            link.agreed(("gather", self.store.number, range, &counts, type_name::<R>()), prepared)?;
         let mut results: Vec<_> = results.into_iter().map(|(results, _)| results.into_iter()).collect();
-        let piece = |(&(member, _), count): (&(usize, _), usize)| {
-            let own = team.local(member).and_then(|local| results[local].next());
-            if team.is_one_process() {
-                return own.expect("every member is here");
-            }
-            let mut bytes = own.map_or_else(|| vec![Byte::ZERO; count * size_of::<R>()], |own| bytes_of(&own).to_vec());
-            link.broadcast(member, &mut bytes);
+        for (&(member, _), count) in sources.iter().zip(counts) {
+            let own = team.local(member).map(|local| results[local].next().expect("each piece has its results"));
+            let receive = |bytes: &mut [_]| {
+                own.inspect(|own| bytes.copy_from_slice(bytes_of(own)));
+                link.broadcast(member, bytes);
+            };
             // SAFETY: the processes agreed on the type and the counts, and the sender had valid results.
-            unsafe { from_bytes(&bytes, count) }
-        };
-        Ok(sources.iter().zip(counts).map(piece).collect())
+            unsafe { fill_with_bytes(&mut all, count, receive) };
+        }
+        Ok(all)
     }
 }
 

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use oxcl_codegen::proof::Elements;
 use oxcl_runtime::api::Result;
+use oxcl_runtime::launch::room_for;
 
 use super::group::Team;
 use super::link::Message;
@@ -77,7 +78,12 @@ impl Shards {
         let &Transfer { from, to, ref elements } = transfer;
         let bytes = match (store.team.local(from), store.team.local(to)) {
             (Some(local), _) => self.windows[local].read(elements).map_err(|error| store.team.blame(from, error))?,
-            (None, Some(_)) => vec![Byte::ZERO; length(elements) * store.element_bytes],
+            (None, Some(_)) => {
+                let size = length(elements) * store.element_bytes;
+                let mut zeros = room_for(size)?;
+                zeros.resize(size, Byte::ZERO);
+                zeros
+            }
             (None, None) => return Ok(None),
         };
         Ok(Some(Message { from, to, bytes }))

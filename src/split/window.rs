@@ -5,6 +5,7 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use oxcl_runtime::api::{Buffer, BufferSlice, BufferSliceMut, Device, DeviceKind, Result};
+use oxcl_runtime::launch::room_for;
 use oxcl_types::DeviceType;
 use oxcl_types::layout::Layout;
 
@@ -41,18 +42,20 @@ pub fn bytes_of<T: DeviceType>(elements: &[T]) -> &[Byte] {
     unsafe { std::slice::from_raw_parts(elements.as_ptr().cast(), size_of_val(elements)) }
 }
 
+/// Adds `count` elements to a vector that has room for them, from the bytes that `fill` puts in place of zeros.
+///
 /// # Safety
 ///
-/// The bytes are those of `count` valid elements.
-pub unsafe fn from_bytes<T: DeviceType + Copy>(bytes: &[Byte], count: usize) -> Vec<T> {
-    assert_eq!(bytes.len(), count * size_of::<T>());
-    let mut elements = Vec::<T>::with_capacity(count);
-    // SAFETY: the vector has room for exactly these bytes, which the caller says are valid.
+/// `fill` leaves the bytes of valid elements.
+pub unsafe fn fill_with_bytes<T: DeviceType>(elements: &mut Vec<T>, count: usize, fill: impl FnOnce(&mut [Byte])) {
+    let room = &mut elements.spare_capacity_mut()[..count];
+    // SAFETY: any memory is valid as `Byte`s, and the caller says that they become valid elements.
     unsafe {
-        elements.as_mut_ptr().cast::<Byte>().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
-        elements.set_len(count);
+        let bytes = std::slice::from_raw_parts_mut(room.as_mut_ptr().cast::<Byte>(), size_of_val(room));
+        bytes.fill(Byte::ZERO);
+        fill(bytes);
+        elements.set_len(elements.len() + count);
     }
-    elements
 }
 
 pub fn length(range: &Range<u64>) -> usize {
@@ -150,12 +153,17 @@ impl<T: DeviceType + Copy> AnyWindow for Window<T> {
     }
 
     fn read(&self, range: &Range<u64>) -> Result<Vec<Byte>> {
-        Ok(bytes_of(&self.slice(range).to_vec()?).to_vec())
+        let elements = self.slice(range).to_vec()?;
+        let mut bytes = room_for(size_of_val(&elements[..]))?;
+        bytes.extend_from_slice(bytes_of(&elements));
+        Ok(bytes)
     }
 
     unsafe fn write(&mut self, range: &Range<u64>, bytes: &[Byte]) -> Result<()> {
+        let count = length(range) * self.scale;
+        let mut elements = room_for(count)?;
         // SAFETY: the caller's promise.
-        let elements = unsafe { from_bytes(bytes, length(range) * self.scale) };
+        unsafe { fill_with_bytes(&mut elements, count, |room| room.copy_from_slice(bytes)) };
         self.slice_mut(range).write(&elements)
     }
 }

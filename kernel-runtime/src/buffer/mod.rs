@@ -227,7 +227,6 @@ writing!(BufferSliceMut<'_, T>);
 /// An empty vector with room for `len` elements, or an error where `Vec` would abort.
 pub fn room_for<T>(len: usize) -> Result<Vec<T>> {
     let mut vector = Vec::new();
-    let refused = |error| Device::host().out_of_memory(len as u128 * size_of::<T>() as u128, error);
-    vector.try_reserve_exact(len).map_err(refused)?;
+    crate::device::with_host_memory(len as u128 * size_of::<T>() as u128, || vector.try_reserve_exact(len))?;
     Ok(vector)
 }

@@ -2,6 +2,7 @@
 
 mod exit;
 mod info;
+mod reclaim;
 mod select;
 mod session;
 mod stack;
@@ -14,6 +15,8 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 pub(crate) use exit::atexit;
 pub use info::{DeviceInfo, DeviceKind, Platform};
+pub(crate) use reclaim::reclaim_host_memory;
+pub use reclaim::with_host_memory;
 pub(crate) use session::{Ids, Session};
 pub use unusable::Unusable;
 
@@ -57,6 +60,7 @@ impl Device {
     pub(crate) fn with_session(info: DeviceInfo, session: Session) -> Self {
         let device = Self::new(info, Some(session.ids));
         device.0.session.get_or_init(|| session);
+        reclaim::note_open(&device);
         device
     }
 
@@ -121,6 +125,7 @@ impl Device {
                 let session = Session::open(ids, self.info())?;
                 log::info!("opened {self}");
                 self.0.session.get_or_init(|| session);
+                reclaim::note_open(self);
             }
         }
         Ok(self.0.session.get())

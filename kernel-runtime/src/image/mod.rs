@@ -186,6 +186,9 @@ fn create(
             return Err(error);
         }
         session.release_cached_memory();
+        if device.info().unified_memory {
+            crate::device::reclaim_host_memory();
+        }
         create().map_err(|error| device.out_of_memory(bytes, error))
     })
 }

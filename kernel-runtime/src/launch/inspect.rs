@@ -7,8 +7,8 @@ use std::{mem, ptr, thread};
 
 use smallvec::SmallVec;
 
-use super::Argument;
 use super::host::accesses;
+use super::{Argument, room_for};
 use crate::driver::{EventHandle, call};
 use crate::memory::Region;
 use crate::order::{Access, Command};
@@ -51,7 +51,8 @@ pub fn peek(
     row: Option<[usize; 2]>,
     patience: Duration,
 ) -> Result<Option<Vec<u8>>> {
-    let (part, mut copy) = (region.part(bytes.start, bytes.len()), vec![0; bytes.len()]);
+    let (part, mut copy) = (region.part(bytes.start, bytes.len()), room_for(bytes.len())?);
+    copy.resize(bytes.len(), 0u8);
     if bytes.is_empty() {
         return Ok(Some(copy));
     }

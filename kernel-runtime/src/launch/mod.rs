@@ -15,6 +15,7 @@ pub use kernel::{DeviceKernel, KernelInfo, KernelSource};
 
 pub use crate::buffer::room_for;
 use crate::cache::{Cache, Shelf};
+pub use crate::device::with_host_memory;
 pub use crate::image::{Addressing, Sampler};
 pub use crate::memory::Region;
 pub use crate::order::{Lines, Reporter, Stream};

@@ -3,6 +3,7 @@
 use std::alloc::{self, Layout};
 use std::ptr::NonNull;
 
+use crate::device::with_host_memory;
 use crate::{Device, Result};
 
 pub(crate) struct HostMemory {
@@ -18,11 +19,12 @@ unsafe impl Sync for HostMemory {}
 impl HostMemory {
     /// Zeroed memory, which the system gives page by page as it is touched.
     pub fn zeroed(bytes: usize, align: usize) -> Result<Self> {
-        let refused = || Device::host().out_of_memory(bytes as u128, "the system refused");
+        let too_large = |_| Device::host().out_of_memory(bytes as u128, "more than can be addressed");
         // Eight bytes, so that any buffer of integers can be viewed as atomics.
-        let layout = Layout::from_size_align(bytes.max(1), align.max(8)).map_err(|_| refused())?;
+        let layout = Layout::from_size_align(bytes.max(1), align.max(8)).map_err(too_large)?;
         // SAFETY: the size is not 0.
-        let pointer = NonNull::new(unsafe { alloc::alloc_zeroed(layout) }).ok_or_else(refused)?;
+        let allocate = || NonNull::new(unsafe { alloc::alloc_zeroed(layout) }).ok_or("the system refused");
+        let pointer = with_host_memory(bytes as u128, allocate)?;
         Ok(Self { pointer, layout })
     }
 

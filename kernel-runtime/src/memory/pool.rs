@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::device::Session;
+use crate::device::{Session, reclaim_host_memory};
 use crate::driver::{MemoryHandle, is_out_of_memory};
 use crate::order::History;
 use crate::{Device, DeviceInfo, Result, lock};
@@ -71,6 +71,9 @@ impl Pool {
         if created.as_ref().is_err_and(is_out_of_memory) {
             log::debug!("giving cached memory back to make room for {bytes} bytes on {device}");
             session.release_cached_memory();
+            if device.info().unified_memory {
+                reclaim_host_memory();
+            }
             // Memory is only freed once the commands that use it have run.
             created = session.finish().and_then(|()| create(device, session, size));
         }
@@ -122,6 +125,17 @@ impl Pool {
 
     pub fn clear(&self) {
         lock(&self.state).shrink_to(0);
+    }
+
+    /// As [`clear`](Self::clear), and waits for the commands that keep the driver from freeing that memory.
+    pub fn clear_and_wait(&self) {
+        let kept = {
+            let mut state = lock(&self.state);
+            state.kept_bytes = 0;
+            std::mem::take(&mut state.kept)
+        };
+        // A driver's error is left for the next wait.
+        kept.iter().for_each(|(_, history)| _ = history.wait());
     }
 }
 

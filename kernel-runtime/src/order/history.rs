@@ -30,6 +30,11 @@ impl History {
         Self { uses: self.uses, marks: Marks::default() }
     }
 
+    /// Waits until no command uses the buffer.
+    pub fn wait(&self) -> Result<()> {
+        self.uses.iter().try_for_each(|used| used.lane.wait(&used.touched))
+    }
+
     /// Calls `wait` for each command on another lane that a new one on this lane must follow.
     pub(super) fn conflicts(
         &mut self,

@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::ops::Range;
-use std::sync::PoisonError;
 
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult};
@@ -15,17 +14,17 @@ use crate::builtins::work_item::{Meeting, Outcome, Running, with_handover};
 impl Run {
     /// Runs groups one after the other, by their numbers in row order.
     pub(super) fn groups(&self, mut groups: Range<usize>) -> Result<()> {
-        let members = self.geometry.group.iter().product();
-        let spare = || self.stacks.lock().unwrap_or_else(PoisonError::into_inner);
-        let new = || (0..members).map(|_| DefaultStack::new(self.stack_bytes)).collect::<std::io::Result<Vec<_>>>();
-        let stacks = spare().pop();
-        let mut stacks = stacks.map_or_else(new, Ok).map_err(|error| {
-            self.definition.bad_grid(format!("the host has no room for the stacks of {members} work-items: {error}"))
-        })?;
-        let running = Running::enter(self.geometry);
-        let result = groups.try_for_each(|group| self.group(group, &mut stacks, &running));
-        spare().push(stacks);
-        result
+        let members: usize = self.geometry.group.iter().product();
+        self.with_stacks(members + usize::from(self.outgrows_thread()), |stacks| {
+            let (stacks, spare) = stacks.split_at_mut(members);
+            let running = Running::enter(self.geometry);
+            let mut run = || groups.try_for_each(|group| self.group(group, stacks, &running));
+            // A `Local` is made between the work-items' turns, and passes through that stack.
+            match spare.first_mut() {
+                Some(stack) => corosensei::on_stack(stack, run),
+                None => run(),
+            }
+        })
     }
 
     fn group(&self, group: usize, stacks: &mut [DefaultStack], running: &Running) -> Result<()> {

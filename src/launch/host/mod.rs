@@ -7,9 +7,11 @@ mod frame;
 mod group;
 mod interpreted;
 mod panic;
+pub(super) mod stack;
 
+use std::error::Error as _;
 use std::ops::Range;
-use std::sync::Mutex;
+use std::sync::{LazyLock, Mutex};
 
 use corosensei::stack::DefaultStack;
 use oxcl_codegen::lower::Parameter;
@@ -31,8 +33,11 @@ const SHARES_PER_THREAD: usize = 16;
 /// The stack that a new thread gets.
 const THREAD_STACK_BYTES: usize = 2 << 20;
 
-/// The most coroutine stacks at one time, which keeps well within the memory mappings that a process may have.
-const MAX_STACKS: usize = 4096;
+/// How much of the caller's stack, or of one of rayon's, a kernel's data may take.
+const THREAD_ROOM_BYTES: usize = 256 << 10;
+
+/// The most bytes of stacks at one time, which keeps well within the memory mappings that a process may have.
+const MAX_STACK_BYTES: u64 = 16 << 30;
 
 /// Whether the job needs no driver: it is for the host device, or has no work-items.
 pub(crate) fn takes(job: &Job<'_>, device: &Device) -> bool {
@@ -69,18 +74,29 @@ fn execute(job: &Job<'_>) -> Result<()> {
     };
     // The caller may hold the lock of a stream, for which another thread would wait for ever.
     let prints = !job.lowered.streams.is_empty();
-    let threads =
-        if prints || job.lowered.parameters.iter().any(shares_mutably) { 1 } else { rayon::current_num_threads() };
+    let threads = if prints || job.lowered.parameters.iter().any(shares_mutably) { 1 } else { thread_count() };
     // SAFETY: the job borrows its own arguments, and several threads share no `&mut`.
     unsafe { Run::new(job, job.arguments.iter().map(Unpacked::new).collect()).on_threads(threads) }
+}
+
+/// Rayon panics when it is used after the system has refused it threads, so its pool is started here.
+fn thread_count() -> usize {
+    static HAS_POOL: LazyLock<bool> = LazyLock::new(|| {
+        // An error without a source says that the pool has been started before.
+        rayon::ThreadPoolBuilder::new().build_global().err().is_none_or(|error| error.source().is_none())
+    });
+    if rayon::current_thread_index().is_some() || *HAS_POOL { rayon::current_num_threads() } else { 1 }
 }
 
 /// Work-items and their arguments, as the host's threads share them.
 pub(crate) struct Run {
     /// Which work-items: at least one, in whole groups if those cooperate.
     pub ids: [Range<usize>; 3],
-    /// For each work-item that waits for its group. Only the pages that it touches cost memory.
+    /// The size of a stack that is made for a work-item, before `data_bytes` is added.
     pub stack_bytes: usize,
+    /// The most `data_bytes` that the running thread's own stack is trusted with.
+    pub thread_room_bytes: usize,
+    data_bytes: usize,
     definition: Definition,
     arguments: Vec<Unpacked>,
     geometry: Geometry,
@@ -105,6 +121,8 @@ impl Run {
         Self {
             ids: std::array::from_fn(|axis| job.range(axis)),
             stack_bytes: THREAD_STACK_BYTES,
+            thread_room_bytes: THREAD_ROOM_BYTES,
+            data_bytes: job.lowered.host_data_bytes,
             definition: *job.definition,
             arguments,
             geometry: Geometry { size: job.grid.size, group: job.group_size().unwrap_or([1; 3]) },
@@ -122,11 +140,14 @@ impl Run {
         let count: usize = self.ids.iter().map(Range::len).product();
         if self.cooperative {
             let members: usize = self.geometry.group.iter().product();
-            let shares = threads.min(MAX_STACKS / members);
+            let shares = threads.min((MAX_STACK_BYTES / self.bytes_of_a_stack() as u64) as usize / members);
             in_shares(count / members, shares, &|groups| self.groups(groups))
         } else {
             let shares = if threads == 1 { 1 } else { threads * SHARES_PER_THREAD };
-            in_shares(count, shares, &|items| self.items(items))
+            in_shares(count, shares, &|items| match self.outgrows_thread() {
+                true => self.with_stacks(1, |stacks| corosensei::on_stack(&mut stacks[0], || self.items(items))),
+                false => self.items(items),
+            })
         }
     }
 

@@ -46,6 +46,7 @@ impl Native {
         });
         let mut run = Run::new(job, arguments.collect());
         run.stack_bytes = MEMBER_STACK_BYTES;
+        run.thread_room_bytes = THREAD_STACK_BYTES / 2;
         let ((requests, requested), (reply, replies)) = (mpsc::channel(), mpsc::channel());
         let serve = move || {
             let _views = views;

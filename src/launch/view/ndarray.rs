@@ -6,6 +6,8 @@
 use ndarray::{ArrayBase, ArrayView, ArrayViewMut, Axis, Data, DataMut, Dimension, Ix1, Ix2, Ix3, Ix4};
 use ndarray::{RawArrayView, RawArrayViewMut, RawData, ShapeBuilder, ShapeError, StrideShape};
 use oxcl_codegen::lower::{Assembly, Geometry, MAX_AXES, Parameter, Strides};
+use oxcl_runtime::api::{Error, Result};
+use oxcl_runtime::launch::room_for;
 use oxcl_types::DeviceType;
 
 use super::View;
@@ -102,12 +104,12 @@ unsafe impl<A: DeviceType, D: Axes> Send for Dense<A, D> {}
 unsafe impl<A: DeviceType, D: Axes> Sync for Dense<A, D> {}
 
 impl<A: DeviceType, D: Axes> Dense<A, D> {
-    fn of(view: &ArrayView<'_, A, D>) -> (Self, Geometry) {
-        let mut elements = Vec::with_capacity(view.len());
+    fn of(view: &ArrayView<'_, A, D>) -> Result<(Self, Geometry)> {
+        let mut elements = room_for(view.len())?;
         // SAFETY: a device type owns nothing but its bytes.
         view.iter().for_each(|element| elements.push(unsafe { std::ptr::read(element) }));
         let geometry = geometry_of(&ArrayView::from_shape(view.raw_dim(), &elements).expect("it has every element"));
-        (Self { elements: Box::into_raw(elements.into_boxed_slice()), home: None }, geometry)
+        Ok((Self { elements: Box::into_raw(elements.into_boxed_slice()), home: None }, geometry))
     }
 }
 
@@ -128,6 +130,23 @@ impl<A: DeviceType, D: Axes> Packed for Dense<A, D> {
     }
 }
 
+/// Stands for a copy that there was no room for.
+struct Missing(Error);
+
+impl Packed for Missing {
+    fn check(&self) -> Result<()> {
+        Err(self.0.clone())
+    }
+
+    unsafe fn write_back(&self) {}
+}
+
+/// Lending cannot fail, so this lends an empty view, and leaves the error for the launch.
+fn push_missing<A: DeviceType, D: Axes>(loan: &mut Loan<'_>, error: Error) {
+    loan.packed.push(Box::new(Missing(error)));
+    push::<D>(loan, Argument::slice_mut::<A>(&mut []), Geometry::default());
+}
+
 // SAFETY: the geometry is that of the elements which it adds.
 unsafe impl<'l, 'a: 'l, A: DeviceType, D: Axes> Lends<'l, ArrayView<'static, A, D>, Borrowed> for ArrayView<'a, A, D> {
     fn lend(mut self, loan: &mut Loan<'l>) {
@@ -141,7 +160,10 @@ unsafe impl<'l, 'a: 'l, A: DeviceType, D: Axes> Lends<'l, ArrayView<'static, A, 
         let (elements, geometry) = match self.to_slice_memory_order() {
             Some(elements) if !self.is_empty() => (elements, geometry_of(&self)),
             _ => {
-                let (dense, geometry) = Dense::of(&self);
+                let (dense, geometry) = match Dense::of(&self) {
+                    Ok(copy) => copy,
+                    Err(error) => return push_missing::<A, D>(loan, error),
+                };
                 let elements = dense.elements;
                 loan.packed.push(Box::new(dense));
                 // SAFETY: the copy stays with the loan's arguments, and nothing writes it.
@@ -162,7 +184,10 @@ unsafe impl<'l, 'a: 'l, A: DeviceType, D: Axes> Lends<'l, ArrayViewMut<'static, 
             let elements = self.into_slice_memory_order().expect("it is contiguous");
             return push::<D>(loan, Argument::slice_mut(elements), geometry);
         }
-        let (mut dense, geometry) = Dense::of(&self.view());
+        let (mut dense, geometry) = match Dense::of(&self.view()) {
+            Ok(copy) => copy,
+            Err(error) => return push_missing::<A, D>(loan, error),
+        };
         dense.home = Some(self.raw_view_mut());
         let elements = dense.elements;
         loan.packed.push(Box::new(dense));
