@@ -187,7 +187,8 @@ impl<'a> Command<'a> {
     /// Leaves a command's duties with its lane, and gives its outcome, if it can have anything to report.
     fn enter(&self, backlog: &mut Backlog, stamp: &Stamp, duties: Duties) -> Option<Arc<Outcome>> {
         let mut causes = self.causes();
-        if duties.reporter.is_none() && causes.len() <= 1 {
+        // A join is never passed on, or joins of joins would nest without end.
+        if duties.reporter.is_none() && causes.len() <= 1 && !causes.iter().any(|cause| cause.is_join()) {
             if !duties.is_empty() {
                 backlog.push(Pending { point: stamp.point.clone(), duties, outcome: None });
             }

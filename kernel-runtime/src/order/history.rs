@@ -51,8 +51,8 @@ impl History {
     }
 
     /// Adds the outcomes that these bytes depend on.
-    pub(super) fn causes(&self, range: Range<usize>, causes: &mut Causes) {
-        self.marks.overlapping(range).for_each(|outcome| add_cause(causes, outcome));
+    pub(super) fn causes(&mut self, range: Range<usize>, causes: &mut Causes) {
+        self.marks.overlapping(range, &Outcome::joined, &mut |outcome| add_cause(causes, outcome));
     }
 
     pub(super) fn note_use(&mut self, lane: &Arc<Lane>, point: &Point, writes: bool) {

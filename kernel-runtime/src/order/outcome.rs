@@ -50,21 +50,45 @@ impl Drop for Failure {
 
 /// Whether a command, or one that it depends on, panicked.
 pub(super) struct Outcome {
-    /// The command, unless it was over when this was made.
+    /// The command, unless it was over when this was made, or this is a join.
     pub stamp: Option<Stamp>,
+    /// What a join stands for. Joins nest no deeper than an address has bits.
+    pub parts: Vec<Arc<Self>>,
     /// The first comes first. Set once the command has run.
     failures: OnceLock<Vec<Arc<Failure>>>,
 }
 
 impl Outcome {
     pub fn pending(stamp: Stamp) -> Arc<Self> {
-        Arc::new(Self { stamp: Some(stamp), failures: OnceLock::new() })
+        Arc::new(Self { stamp: Some(stamp), parts: Vec::new(), failures: OnceLock::new() })
     }
 
     /// The outcome of something that is over, as are its causes. `None` if there is nothing to report.
     pub fn settled(causes: &[Arc<Self>], error: Option<Error>) -> Option<Arc<Self>> {
         let failures = gather(causes, error);
-        (!failures.is_empty()).then(|| Arc::new(Self { stamp: None, failures: failures.into() }))
+        (!failures.is_empty()).then(|| Arc::new(Self { stamp: None, parts: Vec::new(), failures: failures.into() }))
+    }
+
+    /// A *join*, which stands for several outcomes as a cause. `None` if they have nothing to report.
+    pub fn joined(mut parts: Vec<Arc<Self>>) -> Option<Arc<Self>> {
+        parts.retain(|part| !part.is_clear());
+        if parts.len() <= 1 {
+            return parts.pop();
+        }
+        Some(Arc::new(Self { stamp: None, parts, failures: OnceLock::new() }))
+    }
+
+    /// `None` until it is settled, which a join is once all its parts are.
+    fn failures(&self) -> Option<&Vec<Arc<Failure>>> {
+        if self.failures.get().is_none() && self.is_join() && self.parts.iter().rev().all(|part| part.is_settled()) {
+            // It keeps them all: it outlives the reports that would uncover those that were left out.
+            self.failures.get_or_init(|| open_failures(&self.parts));
+        }
+        self.failures.get()
+    }
+
+    pub fn is_join(&self) -> bool {
+        !self.parts.is_empty()
     }
 
     /// Records the command's own `error`, once its causes are settled.
@@ -73,12 +97,12 @@ impl Outcome {
     }
 
     pub fn is_settled(&self) -> bool {
-        self.failures.get().is_some()
+        self.failures().is_some()
     }
 
     /// Whether it has nothing to report, now or later.
     pub fn is_clear(&self) -> bool {
-        self.failures.get().is_some_and(|failures| !failures.iter().any(|failure| failure.is_open()))
+        self.failures().is_some_and(|failures| !failures.iter().any(|failure| failure.is_open()))
     }
 
     /// What [`report`](Self::report) would give.
@@ -97,12 +121,18 @@ impl Outcome {
     }
 }
 
-fn gather(causes: &[Arc<Outcome>], error: Option<Error>) -> Vec<Arc<Failure>> {
-    static NEXT_ORDER: AtomicU64 = AtomicU64::new(0);
-    let inherited = causes.iter().flat_map(|cause| cause.failures.get().expect("causes are settled first"));
+/// The failures of these settled outcomes that have not been reported, in order.
+fn open_failures(outcomes: &[Arc<Outcome>]) -> Vec<Arc<Failure>> {
+    let inherited = outcomes.iter().flat_map(|cause| cause.failures().expect("causes are settled first"));
     let mut failures: Vec<_> = inherited.filter(|failure| failure.is_open()).cloned().collect();
     failures.sort_unstable_by_key(|failure| failure.order);
     failures.dedup_by_key(|failure| failure.order);
+    failures
+}
+
+fn gather(causes: &[Arc<Outcome>], error: Option<Error>) -> Vec<Arc<Failure>> {
+    static NEXT_ORDER: AtomicU64 = AtomicU64::new(0);
+    let mut failures = open_failures(causes);
     // One lost print stands for the rest, so that they crowd out no panic.
     let mut has_print = false;
     failures.retain(|failure| !failure.is_print() || !std::mem::replace(&mut has_print, true));

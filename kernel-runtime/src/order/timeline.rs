@@ -226,11 +226,15 @@ impl Timeline {
         spool::print_for(timeline, &last);
     }
 
-    /// Settles the causes of a command that has run. They came before it, so this recurs at most once for each lane.
+    /// Settles the causes of a command that has run. They came before it, so this recurs at most once for each lane,
+    /// and for each level of a join.
     pub(super) fn settle_causes(&mut self, causes: &[Arc<Outcome>]) {
-        for stamp in causes.iter().filter(|cause| !cause.is_settled()).filter_map(|cause| cause.stamp.as_ref()) {
-            stamp.lane.note_run(&stamp.point);
-            self.settle_up_to(&stamp.lane, stamp.point.number);
+        for cause in causes.iter().filter(|cause| !cause.is_settled()) {
+            self.settle_causes(&cause.parts);
+            if let Some(stamp) = &cause.stamp {
+                stamp.lane.note_run(&stamp.point);
+                self.settle_up_to(&stamp.lane, stamp.point.number);
+            }
         }
     }
 }
