@@ -53,6 +53,9 @@ impl<S: Stage> Pipeline<'_, S> {
 
     fn compact(self) -> Result<Buffer<S::Item>> {
         check_shareable::<S::Item>()?;
+        if const { Self::IS_LARGE } {
+            return self.compact_by_strips();
+        }
         let (len, (a, b, c, d)) = (self.rows()?, &self.columns);
         let ends = inclusive_scan(&self.ones().tile_totals(Sum, 0)?)?;
         let kept = ends.slice(ends.len().saturating_sub(1)..).to_vec()?.pop().unwrap_or(0);

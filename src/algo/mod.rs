@@ -41,6 +41,7 @@ mod scan;
 mod segments;
 mod sort;
 mod sparse;
+mod strips;
 mod tile;
 
 pub use collect::filter;

@@ -82,8 +82,13 @@ impl<S: Indexed> Pipeline<'_, S> {
         let ends = (len > TILE).then(|| iter(&self.tile_totals(operator, identity)?).scan(operator, identity, true));
         let ends = ends.transpose()?;
         let ends = Column(ends.as_ref().map(Buffer::as_slice));
-        let launch = scan_tiles(self.stage, a, b, c, d, len, operator, identity, inclusive, &ends, &mut out);
-        settle(launch.enqueue(self.device, len.div_ceil(TILE) * GROUP)?, S::MAY_PANIC || O::MAY_PANIC)?;
+        let launch = if const { Self::IS_LARGE } {
+            self.scan_by_strips(operator, identity, inclusive, ends, &mut out)
+        } else {
+            scan_tiles(self.stage, a, b, c, d, len, operator, identity, inclusive, &ends, &mut out)
+                .enqueue(self.device, len.div_ceil(TILE) * GROUP)
+        };
+        settle(launch?, S::MAY_PANIC || O::MAY_PANIC)?;
         Ok(out)
     }
 }

@@ -10,7 +10,7 @@ use super::pipeline::{Row, Slices, Stage};
 use crate::prelude::*;
 
 /// The work-items of a group are also seen as a square with this side.
-const SIDE: usize = 16;
+pub const SIDE: usize = 16;
 pub const GROUP: usize = SIDE * SIDE;
 pub const RUN: usize = 4;
 pub const ROUNDS: usize = 4;

@@ -8,6 +8,7 @@ mod common;
 mod fft;
 mod histograms;
 mod huge;
+mod large;
 mod matrices;
 mod philox;
 mod pipelines;

@@ -26,7 +26,7 @@ impl<S: Stage<Item: Integer>> Pipeline<'_, S> {
     /// not say which.
     pub(super) fn count_in_few_bins(self, halves: &mut Buffer<u32>) -> Result<Option<Event>> {
         let (len, bins, (a, b, c, d), info) = (self.rows()?, halves.len() / 2, &self.columns, self.device.info());
-        if bins > MOST_BINS || len < LEAST_ITEMS_EACH || info.local_memory < 48 << 10 {
+        if Self::IS_LARGE || bins > MOST_BINS || len < LEAST_ITEMS_EACH || info.local_memory < 48 << 10 {
             return Ok(None);
         }
         // No group counts more than a cell can hold.

@@ -154,8 +154,12 @@ impl<S: Stage> Pipeline<'_, S> {
     ) -> Result<Buffer<u64>> {
         let (len, bins, (a, b, c, d)) = (self.rows()?, halves.len(), &self.columns);
         let mut halves = halves.into_flattened();
-        let launch = count_bins(self.stage, a, b, c, d, len, binning, bins, &edges, &mut halves);
-        launch.run(self.device, len.div_ceil(TILE) * GROUP)?;
+        if const { Self::IS_LARGE } {
+            count_each(self.stage, a, b, c, d, binning, bins, &edges, &mut halves).run(self.device, len)?;
+        } else {
+            let launch = count_bins(self.stage, a, b, c, d, len, binning, bins, &edges, &mut halves);
+            launch.run(self.device, len.div_ceil(TILE) * GROUP)?;
+        }
         join(&halves.into_chunks()?)
     }
 }
@@ -206,5 +210,25 @@ fn count_bins<S: Stage, B: Binning<S::Item>>(
         if count > 0 {
             add(halves, bin, count);
         }
+    }
+}
+
+/// For rows too large for a group to hold. Reading one takes longer than counting in main memory does.
+#[kernel]
+fn count_each<S: Stage, B: Binning<S::Item>>(
+    stage: S,
+    a: &[<S::Row as Row>::A],
+    b: &[<S::Row as Row>::B],
+    c: &[<S::Row as Row>::C],
+    d: &[<S::Row as Row>::D],
+    binning: B,
+    bins: usize,
+    edges: &[S::Item],
+    halves: &[AtomicU32],
+) {
+    let index = global_id(0);
+    let Some(item) = stage.item(index, <S::Row as Row>::load(a, b, c, d, index)) else { return };
+    if let Some(bin) = binning.bin(item, index, bins, edges) {
+        add(halves, bin, 1);
     }
 }

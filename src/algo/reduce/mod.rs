@@ -161,6 +161,9 @@ impl<'a, S: Stage> Pipeline<'a, S> {
         identity: S::Item,
         mut totals: BufferSliceMut<'_, S::Item>,
     ) -> Result<Event> {
+        if const { Self::IS_LARGE } {
+            return self.reduce_by_strips(operator, identity, totals);
+        }
         let (len, (a, b, c, d), grid) = (self.rows()?, &self.columns, totals.len() * GROUP);
         reduce_tiles(self.stage, a, b, c, d, len, operator, identity, &mut totals).enqueue(self.device, grid)
     }

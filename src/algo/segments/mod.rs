@@ -4,6 +4,7 @@
 //! ends its segment. What a segment has in earlier tiles than its last is brought in afterwards; see `crossings`.
 
 mod crossings;
+mod strips;
 mod tile;
 
 use std::fmt;
@@ -17,6 +18,7 @@ use super::function::{Call, DeviceFn};
 use super::number::Number;
 use super::operator::{Custom, Operator, Sum};
 use super::pipeline::iter;
+use super::strips::is_large;
 use super::tile::GROUP;
 use super::{check_device, check_length, check_shareable, check_supported, settle};
 use crate::{AsBufferSlice, Buffer, BufferSlice, BufferSliceMut, Device, DeviceType, Error, Event, Result};
@@ -164,6 +166,9 @@ impl Segments {
         // SAFETY: each total is written, unless a work-item panics, and then the buffer is dropped unread.
         let mut out = unsafe { self.device().uninit(self.count)? };
         self.fold_with(operator, identity, out.as_slice_mut(), |out, tails, grid| {
+            if const { is_large::<T>() } {
+                return self.reduce_by_strips(data, operator, identity, out, tails);
+            }
             reduce_segments(&data, &self.ends, &self.numbers, operator, identity, out, tails)
                 .enqueue(self.device(), grid)
         })?;
@@ -198,6 +203,10 @@ impl Segments {
         let (device, tiles) = (self.device(), self.elements.div_ceil(TILE));
         // SAFETY: each launch writes all of its buffer, unless a work-item panics, and then both are dropped unread.
         let (mut tails, mut out) = unsafe { (device.uninit(tiles.saturating_sub(1))?, device.uninit(self.elements)?) };
+        if const { is_large::<T>() } {
+            settle(self.scan_by_strips(data, operator, identity, inclusive, &mut out)?, O::MAY_PANIC)?;
+            return Ok(out);
+        }
         let grid = tails.len() * GROUP;
         settle(tile_tails(&data, &self.ends, operator, identity, &mut tails).enqueue(device, grid)?, O::MAY_PANIC)?;
         let carries = iter(&tails).scan(Segmented(operator), (false, identity), true)?;

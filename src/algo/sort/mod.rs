@@ -10,7 +10,8 @@ use pass::{DIGIT_BITS, DIGITS, count_digits, scatter};
 use rank::{GROUP, TILE};
 
 use super::number::Number;
-use super::pipeline::iter;
+use super::pipeline::{indices, iter};
+use super::strips::is_large;
 use super::{check_device, check_length, check_shareable};
 use crate::prelude::*;
 use crate::{AsBufferSliceMut, BufferSliceMut, Result};
@@ -48,7 +49,26 @@ pub fn sort_pairs<K: Number, V: DeviceType + Copy>(
     check_shareable::<V>()?;
     check_length("the buffer of values", values.len(), keys.len())?;
     check_device(values.device(), keys.device())?;
-    radix_sort::<K, V, true>(keys, values)
+    if const { is_large::<V>() } { sort_by_positions(keys, values) } else { radix_sort::<K, V, true>(keys, values) }
+}
+
+/// Moves each value once, for values so large that a group has no room for a tile of them.
+fn sort_by_positions<K: Number, V: DeviceType + Copy>(
+    keys: BufferSliceMut<'_, K>,
+    mut values: BufferSliceMut<'_, V>,
+) -> Result<()> {
+    let device = values.device().clone();
+    // SAFETY: all of it is copied to before it is read.
+    let mut unsorted = unsafe { device.uninit(values.len())? };
+    unsorted.copy_from(&values)?;
+    let mut positions = indices(&device, values.len()).collect()?;
+    radix_sort::<K, usize, true>(keys, positions.as_slice_mut())?;
+    pick(&unsorted, &positions, &mut values).enqueue(&device, positions.len()).map(drop)
+}
+
+#[kernel]
+fn pick<V: Copy>(unsorted: &[V], positions: &[usize], value: &mut V) {
+    *value = unsorted[positions[global_id(0)]];
 }
 
 fn radix_sort<K: Number, V: DeviceType + Copy, const PAIRS: bool>(
