@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use oxcl::{AsBufferSliceMut, Device, Error, Event, KernelPanic, Queue, Result};
-use oxcl_runtime::launch::{Argument, DeviceKernel, Dispatch, KernelSource, Reporter, Scalar};
+use oxcl_runtime::launch::{Argument, DeviceKernel, Dispatch, KernelSource, Lines, Reporter, Scalar};
 
 use crate::opencl;
 
@@ -21,7 +21,9 @@ impl Reporter for Code {
         KernelPanic::new("count", "", record[0] as u32, 0, [0; 3], "").into()
     }
 
-    fn print(&self, _: &[u64]) {}
+    fn lines(self: Arc<Self>, _: &[u64]) -> Arc<dyn Lines> {
+        unreachable!("these kernels have no print buffer")
+    }
 }
 
 struct Counter(DeviceKernel);

@@ -23,6 +23,8 @@ mod nvidia;
 mod programs;
 #[cfg(target_os = "linux")]
 mod scarcity;
+mod stacks;
+mod streams;
 mod variables;
 mod wrappers;
 

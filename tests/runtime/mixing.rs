@@ -55,3 +55,21 @@ fn a_device_struct_is_a_c_struct() -> Result<()> {
     assert_eq!(all, [step, Padded { small: 2, large: -(1 << 41) }]);
     Ok(())
 }
+
+#[test]
+fn a_read_of_many_rows_gives_each_of_their_panics_and_no_other() -> Result<()> {
+    for device in crate::common::devices() {
+        let (mut rows, mut copy) = (device.filled(8, 100)?, device.zeros(100)?);
+        for row in 0..100 {
+            divide(u32::from(row < 60), &mut rows.slice_mut(row..row + 1)).enqueue(&device, ..)?;
+        }
+        copy.slice_mut(..60).copy_from(&rows.slice(..60))?;
+        assert_eq!(copy.slice(..60).to_vec()?, [8; 60]);
+        copy.copy_from(&rows)?;
+        assert_error!(copy.to_vec(), Panic);
+        divide(0, &mut rows.slice_mut(20..21)).enqueue(&device, ..)?;
+        assert_error!(rows.slice(..60).to_vec(), Panic);
+        assert_eq!((0..100).filter(|_| rows.to_vec().is_err()).count(), 39);
+    }
+    Ok(())
+}

@@ -3,8 +3,9 @@
 use std::fs::{self, File};
 use std::os::fd::AsRawFd;
 
+use ndarray::{Array1, ArrayViewMut1, s};
 use oxcl::prelude::*;
-use oxcl::{Error, Result};
+use oxcl::{DeviceGroup, Error, Result};
 
 use crate::common::devices;
 use crate::common::harness::{assert_error, is_rerun, output_of, rerun};
@@ -14,10 +15,13 @@ use crate::opencl;
 /// Lets the process map only so much more than it has.
 fn limit_memory(spare_bytes: u64) {
     let pages: u64 = fs::read_to_string("/proc/self/statm").unwrap().split(' ').next().unwrap().parse().unwrap();
-    // SAFETY: the calls only read their arguments.
+    // SAFETY: the calls touch only their arguments.
     unsafe {
         let bytes = pages * libc::sysconf(libc::_SC_PAGESIZE) as u64 + spare_bytes;
-        assert_eq!(libc::setrlimit(libc::RLIMIT_AS, &libc::rlimit { rlim_cur: bytes, rlim_max: bytes }), 0);
+        let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+        assert_eq!(libc::getrlimit(libc::RLIMIT_AS, &mut limit), 0);
+        limit.rlim_cur = bytes.min(limit.rlim_max);
+        assert_eq!(libc::setrlimit(libc::RLIMIT_AS, &limit), 0);
     }
 }
 
@@ -33,6 +37,10 @@ fn memory_that_the_system_refuses_is_an_error() -> Result<()> {
     }
     let (mut small, mut large) = ([8], vec![0; LARGE / 4]);
     divide(2, &mut small).run(&device, ..)?;
+    let (kept, pooled) = (device.zeros::<u8>(LARGE / 2)?, device.zeros::<u8>(LARGE / 2)?);
+    limit_memory(24 << 20);
+    drop(pooled);
+    assert_eq!(kept.to_vec()?.len(), LARGE / 2);
     limit_memory(48 << 20);
     for device in devices() {
         assert_error!(device.zeros::<u8>(LARGE), OutOfMemory);
@@ -44,6 +52,43 @@ fn memory_that_the_system_refuses_is_an_error() -> Result<()> {
     assert_error!(divide(2, &mut large).run(&device, ..), OutOfMemory);
     divide(2, &mut small).run(&device, ..)?;
     assert_eq!(small, [2]);
+    Ok(())
+}
+
+#[test]
+fn stacks_and_copies_that_the_system_refuses_are_errors_that_pass() -> Result<()> {
+    const LARGE: usize = 128 << 20;
+    #[kernel(group_size = 256)]
+    fn total(x: &mut u32) {
+        *x = group_sum(*x);
+    }
+    #[kernel]
+    fn clear(mut view: ArrayViewMut1<u8>) {
+        view[global_id(0)] = 0;
+    }
+    if !is_rerun() {
+        output_of(rerun().env("OXCL_VERIFY", "off"));
+        return Ok(());
+    }
+    let (host, mut x, mut spaced) = (Device::host(), [1; 256], Array1::from(vec![0; 2 * LARGE]));
+    let group = DeviceGroup::with_shares([(host.clone(), 1.0), (host.clone(), 1.0)])?;
+    let sharded = group.upload(&[5; 100])?;
+
+    // There is no room even for a thread, so the group's devices take turns, and the host does without rayon.
+    limit_memory(1 << 20);
+    assert_error!(total(&mut x).run(&host, ..), OutOfMemory);
+    assert_eq!(sharded.to_vec()?, [5; 100]);
+    limit_memory(400 << 20);
+    divide(1, &mut x).source_for(&host, ..)?;
+    total(&mut x).source_for(&host, ..)?;
+    limit_memory(1 << 20);
+    divide(1, &mut x).run(&host, ..)?;
+    assert_error!(total(&mut x).run(&host, ..), OutOfMemory);
+    assert_error!(clear(spaced.slice_mut(s![..;2])).run(&host, 1), OutOfMemory, "134217728 bytes");
+
+    limit_memory(1 << 30);
+    total(&mut x).run(&host, ..)?;
+    assert_eq!(x, [256; 256]);
     Ok(())
 }
 
