@@ -1,6 +1,6 @@
 //! Prints failures as they come, and totals at the end.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::process::ExitCode;
 
 use oxcl_fuzz::{Outcome, STEPS, Tally, Verdict};
@@ -11,6 +11,8 @@ pub struct Report {
     agreed: usize,
     differed: usize,
     did_not_run: usize,
+    /// How many programs were refused for each thing that the device lacks.
+    unsupported: BTreeMap<String, usize>,
     tally: Tally,
 }
 
@@ -26,6 +28,10 @@ impl Report {
                     self.tally += tally;
                     continue;
                 }
+                Outcome::Unsupported(feature) => {
+                    *self.unsupported.entry(feature).or_default() += 1;
+                    continue;
+                }
                 Outcome::Differs(how) => (&mut self.differed, "differs", how),
                 Outcome::DidNotRun(why) => (&mut self.did_not_run, "did not run", why),
             };
@@ -36,10 +42,13 @@ impl Report {
     }
 
     pub fn finish(self) -> ExitCode {
-        let Self { devices, agreed, differed, did_not_run, tally: Tally { varied, values, panics, unchecked, steps } } =
-            self;
+        let Self { devices, agreed, differed, did_not_run, unsupported, tally } = self;
+        let Tally { varied, values, panics, unchecked, steps } = tally;
         println!("On {devices:?}: {agreed} programs agree, {differed} differ and {did_not_run} did not run.");
         println!("{values} values and {panics} panics were equal; {varied} programs gave more than one value.");
+        for (feature, count) in unsupported {
+            println!("{count} programs were refused, since the device lacks {feature}.");
+        }
         if unchecked > 0 {
             println!("{unchecked} launches had all their checks proved away.");
         }

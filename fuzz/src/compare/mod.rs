@@ -49,6 +49,8 @@ pub enum Outcome {
     Differs(String),
     /// Its kernel did not run, for this reason. That may be the fault of another program in the same kernel.
     DidNotRun(String),
+    /// It needs something that the device lacks, such as `f64`, and was refused for that.
+    Unsupported(String),
 }
 
 /// How much was compared.
@@ -78,7 +80,10 @@ impl AddAssign for Tally {
 
 impl From<Error> for Outcome {
     fn from(error: Error) -> Self {
-        Self::DidNotRun(error.to_string())
+        match error {
+            Error::Unsupported { feature, .. } => Self::Unsupported(feature),
+            error => Self::DidNotRun(error.to_string()),
+        }
     }
 }
 
