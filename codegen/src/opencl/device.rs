@@ -12,9 +12,10 @@ const ATOMICS_64: &str = "cl_khr_int64_base_atomics";
 const EXTENDED_ATOMICS_64: &str = "cl_khr_int64_extended_atomics";
 
 impl DeviceSpec {
-    /// Whether one subgroup can call subgroup functions. PoCL's are barriers for the whole group.
+    /// Whether one subgroup can call subgroup functions. PoCL's are barriers for the whole group. Intel's CPU runtime
+    /// emulates them while its vectoriser is off, and can then get the rest of the kernel wrong.
     pub(super) fn has_subgroups(&self) -> bool {
-        self.has("cl_intel_subgroups") && !matches!(self.driver, Driver::Pocl(_))
+        self.has("cl_intel_subgroups") && !matches!(self.driver, Driver::Pocl(_) | Driver::IntelCpu)
     }
 
     /// Whether a load that is not volatile may be made again later; see `cures::pinned`.

@@ -142,3 +142,13 @@ fn only_loads_that_pocl_7_might_repeat_are_volatile() {
         assert_eq!(text.contains("volatile"), volatile, "{text}");
     }
 }
+
+#[test]
+fn subgroup_functions_are_called_only_where_they_are_not_emulated() {
+    let usual = DeviceSpec { family: Family::Other, extensions: "cl_intel_subgroups".into(), ..DeviceSpec::default() };
+    for (driver, native) in [(usual.driver, true), (Driver::Pocl(7), false), (Driver::IntelCpu, false)] {
+        let options = Options { device: DeviceSpec { driver, ..usual.clone() }, ..Options::default() };
+        let text = written("kernel k group 8 1 1 memory y: u32 own 0 y[0] = reduce_max(y[0])", &options).unwrap().text;
+        assert_eq!(text.contains("sub_group_reduce_max"), native, "{text}");
+    }
+}
