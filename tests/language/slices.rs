@@ -128,6 +128,14 @@ cases!(
         )
     }
 
+    fn loops_that_read_what_they_stored(a: u8, b: u8) -> (u32, u32) {
+        let mut values: [u32; 64] = std::array::from_fn(|i| i as u32 ^ u32::from(b));
+        for i in 0..usize::from(a % 62) {
+            values[i + 2] = values[i] + 1;
+        }
+        (values[usize::from(b % 64)], values.iter().sum())
+    }
+
     fn large_private_arrays(a: u8, b: u8) -> (usize, u16) {
         let mut composite = [false; 256];
         for n in 2..16 {

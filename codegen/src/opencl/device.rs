@@ -23,6 +23,11 @@ impl DeviceSpec {
         self.driver == Driver::Pocl(7)
     }
 
+    /// Whether the driver takes a loop's iterations for independent, and vectorises it even if one reads another's store.
+    pub(super) fn ignores_dependences(&self) -> bool {
+        self.driver == Driver::IntelCpu
+    }
+
     /// What stands before `__kernel`, each on a line.
     pub(super) fn attributes(&self, kernel: &Kernel) -> String {
         let Some([x, y, z]) = kernel.group_size else { return String::new() };

@@ -152,3 +152,18 @@ fn subgroup_functions_are_called_only_where_they_are_not_emulated() {
         assert_eq!(text.contains("sub_group_reduce_max"), native, "{text}");
     }
 }
+
+#[test]
+fn intels_cpu_runtime_vectorises_only_loops_that_store_nothing() {
+    let device = DeviceSpec { driver: Driver::IntelCpu, ..DeviceSpec::CPU };
+    let options = Options { device, ..Options::default() };
+    for (body, in_order) in [
+        ("for i in 0..n { y[i + 2] = y[i] }", true),
+        ("loop { if p >= n { break }\n y[p + 2] = y[p]\n p = p + 1 }", true),
+        ("for i in 0..n { p = p + y[i] }\n y[0] = p", false),
+    ] {
+        let head = "kernel k\n memory y: u64 write 0\n input n: u64 len 0\n var p: u64\n p = 0";
+        let text = written(&format!("{head}\n{body}"), &options).unwrap().text;
+        assert_eq!(text.contains("vectorize(disable)"), in_order, "{text}");
+    }
+}
