@@ -81,7 +81,8 @@ impl AddAssign for Tally {
 impl From<Error> for Outcome {
     fn from(error: Error) -> Self {
         match error {
-            Error::Unsupported { feature, .. } => Self::Unsupported(feature),
+            // The advice and the position follow a semicolon.
+            Error::Unsupported { feature, .. } => Self::Unsupported(feature.split(';').take(1).collect()),
             error => Self::DidNotRun(error.to_string()),
         }
     }
