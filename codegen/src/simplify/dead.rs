@@ -35,28 +35,55 @@ pub fn remove(kernel: &mut Kernel) -> bool {
     false
 }
 
-/// The variables whose present contents may still be read, in order. Few are at any one point.
+/// The variables whose present contents may still be read, as the words of a bit set that are not zero, in order.
+///
+/// Few usually are at any one point. But one that some path leaves unset, as a `None` does its payload, is live from the
+/// kernel's start, and a large kernel has thousands of those.
 #[derive(Clone, Default)]
-struct Live(Vec<Var>);
+struct Live(Vec<(usize, u64)>);
 
 impl Live {
+    fn word_of(var: Var) -> (usize, u64) {
+        (var.index() / 64, 1 << (var.index() % 64))
+    }
+
+    fn find(&self, word: usize) -> Result<usize, usize> {
+        self.0.binary_search_by_key(&word, |&(word, _)| word)
+    }
+
     fn insert(&mut self, var: Var) {
-        if let Err(place) = self.0.binary_search(&var) {
-            self.0.insert(place, var);
+        let (word, bit) = Self::word_of(var);
+        match self.find(word) {
+            Ok(place) => self.0[place].1 |= bit,
+            Err(place) => self.0.insert(place, (word, bit)),
         }
     }
 
     fn remove(&mut self, var: Var) -> bool {
-        self.0.binary_search(&var).map(|place| self.0.remove(place)).is_ok()
+        let (word, bit) = Self::word_of(var);
+        let Ok(place) = self.find(word) else { return false };
+        let before = self.0[place].1;
+        match before & !bit {
+            0 => _ = self.0.remove(place),
+            rest => self.0[place].1 = rest,
+        }
+        before & bit != 0
     }
 
     /// Says whether that added any.
     fn include(&mut self, other: &Self) -> bool {
-        let before = self.0.len();
-        if self.0 != other.0 {
-            other.0.iter().for_each(|&var| self.insert(var));
+        let (mut place, mut grew) = (0, false);
+        for &(word, bits) in &other.0 {
+            while place < self.0.len() && self.0[place].0 < word {
+                place += 1;
+            }
+            if place == self.0.len() || self.0[place].0 != word {
+                self.0.insert(place, (word, 0));
+            }
+            grew |= bits & !self.0[place].1 != 0;
+            self.0[place].1 |= bits;
         }
-        self.0.len() > before
+        grew
     }
 }
 

@@ -255,6 +255,8 @@ impl Walker<'_> {
                 (*next, *step) = (after, invariant);
             }
         }
+        // They were found while the loop was incomplete.
+        self.summary.answers = Default::default();
         let end = self.tick();
         self.summary
             .loops

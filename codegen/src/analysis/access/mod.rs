@@ -42,6 +42,7 @@ pub struct Summary {
     pub guards: Arena<Guard>,
     /// The type of each value.
     types: Vec<Type>,
+    answers: strides::Answers,
 }
 
 /// A load, store or atomic operation.

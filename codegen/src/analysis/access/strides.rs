@@ -1,6 +1,8 @@
 //! What an index depends on, and how it moves from one work-item or iteration to the next.
 
-use rustc_hash::FxHashSet;
+use std::sync::{Mutex, PoisonError};
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::smallvec;
 
 use super::{Along, Condition, Counted, Guard, Loop, Sources, Summary, Tick};
@@ -8,10 +10,20 @@ use crate::analysis::index::{Atom, Index, Product};
 use crate::ir::{Expr, GridQuery, GroupOp, Handle, Operand, Scalar, Walk};
 
 /// Something that a number can be traced back through.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Node {
     Atom(Atom),
     Guard(Handle<Guard>),
+}
+
+/// Whether each node that has been asked about changes: along what, and whether within a group.
+#[derive(Debug, Default)]
+pub(super) struct Answers(Mutex<FxHashMap<(Along, bool), FxHashMap<Node, bool>>>);
+
+impl Clone for Answers {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
 }
 
 impl Summary {
@@ -34,7 +46,8 @@ impl Summary {
         self.indices.atoms(index).map(|atom| Node::Atom(self.indices[atom]))
     }
 
-    fn reaches(&self, mut waiting: Vec<Node>, along: Along, in_group: bool) -> bool {
+    /// Settles every node that it meets, so that all questions about a kernel together walk it once.
+    fn reaches(&self, roots: Vec<Node>, along: Along, in_group: bool) -> bool {
         let belongs_to_group = |node: Node| match node {
             Node::Atom(Atom::Grid(query, _)) => query == GridQuery::GroupId,
             Node::Atom(Atom::Value(value)) => {
@@ -42,13 +55,28 @@ impl Summary {
             }
             _ => false,
         };
-        let mut seen = FxHashSet::default();
+        let mut answers = self.answers.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = answers.entry((along, in_group)).or_default();
+        let (mut waiting, mut changing, mut parts) = (roots.clone(), Vec::new(), Vec::new());
+        let mut users: FxHashMap<Node, Vec<Node>> = FxHashMap::default();
         while let Some(node) = waiting.pop() {
-            if seen.insert(node) && !(in_group && belongs_to_group(node)) && self.trace(node, along, &mut waiting) {
-                return true;
+            if known.contains_key(&node) {
+                continue;
             }
+            known.insert(node, false);
+            let changes = !(in_group && belongs_to_group(node)) && self.trace(node, along, &mut parts);
+            if changes || parts.iter().any(|part| known.get(part) == Some(&true)) {
+                changing.push(node);
+                parts.clear();
+            }
+            parts.iter().for_each(|&part| users.entry(part).or_default().push(node));
+            waiting.append(&mut parts);
         }
-        false
+        while let Some(node) = changing.pop() {
+            known.insert(node, true);
+            changing.extend(users.remove(&node).unwrap_or_default());
+        }
+        roots.iter().any(|root| known[root])
     }
 
     /// Says whether a node changes of its own accord, and adds those that it is made from.
@@ -60,7 +88,13 @@ impl Summary {
             let Guard { before, condition: Condition::Join { arms, .. } } = &self.guards[join] else {
                 unreachable!("only a join has arms")
             };
-            arms.iter().flat_map(|&arm| self.guards_since(*before, arm)).map(|(guard, _)| Node::Guard(guard))
+            // The exits of a long scope share most of their guards.
+            let (mut seen, mut guards) = (FxHashSet::default(), Vec::new());
+            for &arm in arms {
+                let own = self.guards_since(*before, arm).take_while(|&(guard, _)| seen.insert(guard));
+                guards.extend(own.map(|(guard, _)| Node::Guard(guard)));
+            }
+            guards
         };
         match node {
             Node::Atom(atom) => match atom {
