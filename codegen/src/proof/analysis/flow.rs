@@ -21,7 +21,13 @@ pub struct Enclosing {
 impl Analysis<'_> {
     /// Walks a block. False if its end is not reached.
     pub(super) fn block(&mut self, block: &Block) -> bool {
-        block.iter().all(|statement| self.statement(statement))
+        let around = self.at;
+        let ends = block.iter().all(|statement| {
+            self.move_to(statement.at);
+            self.statement(statement)
+        });
+        self.move_to(around);
+        ends
     }
 
     /// Walks the body of a loop or scope, and returns to where it began. Its end counts as a `Continue`.

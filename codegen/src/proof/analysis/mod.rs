@@ -70,6 +70,11 @@ const STATEMENT_FUEL: u64 = 4000;
 /// The steps that a kernel starts with. Once they are spent, it lives on what each statement brings.
 const STARTING_ALLOWANCE: u64 = 20_000;
 const STATEMENT_ALLOWANCE: u64 = 16;
+/// Once a kernel has taken its starting allowance, a place in the source that has wasted this many steps is hopeless.
+/// The copies of a helper share their places, so the steps wasted grow with the source rather than with its calls.
+const HOPELESS_STEPS: u64 = 2000;
+/// The steps for a statement there, which are enough for the plainest proofs.
+const HOPELESS_FUEL: u64 = 4;
 
 struct Analysis<'a> {
     kernel: &'a Kernel,
@@ -78,6 +83,9 @@ struct Analysis<'a> {
     solver: Solver,
     /// The steps that the solver may have taken by now.
     allowance: u64,
+    /// Where the statement in hand was written, and the steps that have been wasted at each such place.
+    at: Location,
+    wasted: FxHashMap<Location, u64>,
     state: state::State,
     grid: Vec<symbolic::Axis>,
     targets: Vec<flow::Enclosing>,
@@ -97,6 +105,8 @@ pub fn analyse(kernel: &Kernel, launches: Launches, narrow: bool) -> (Findings, 
         narrow,
         solver: Solver::default(),
         allowance: STARTING_ALLOWANCE,
+        at: Location::default(),
+        wasted: FxHashMap::default(),
         state: state::State::new(kernel),
         grid: Vec::new(),
         targets: Vec::new(),
@@ -121,10 +131,22 @@ impl Analysis<'_> {
         self.roll_back(start);
     }
 
+    /// Charges the steps wasted so far to the place in hand, and takes up another.
+    fn move_to(&mut self, at: Location) {
+        if self.solver.wasted > 0 {
+            *self.wasted.entry(self.at).or_default() += std::mem::take(&mut self.solver.wasted);
+        }
+        self.at = at;
+    }
+
     fn refuel(&mut self) {
         self.allowance += STATEMENT_ALLOWANCE;
+        self.move_to(self.at);
+        let is_hopeless = self.solver.steps > STARTING_ALLOWANCE
+            && self.wasted.get(&self.at).is_some_and(|&steps| steps > HOPELESS_STEPS);
+        let most = if is_hopeless { HOPELESS_FUEL } else { STATEMENT_FUEL };
         // Half is kept back, so that one hopeless statement cannot starve the next.
-        self.solver.fuel = STATEMENT_FUEL.min((self.allowance - self.solver.steps) / 2) as u32;
+        self.solver.fuel = most.min((self.allowance - self.solver.steps) / 2) as u32;
     }
 
     fn both(&mut self, a: Needs, b: Needs) -> Needs {

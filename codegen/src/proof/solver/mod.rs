@@ -56,6 +56,8 @@ pub struct Solver {
     pub fuel: u32,
     /// Steps taken in all.
     pub steps: u64,
+    /// Those of them that went into anything but a successful proof, since this was last reset.
+    pub wasted: u64,
     trail: Vec<Known>,
     /// For each atom, the places in the trail of the facts that bound it.
     about: FxHashMap<Atom, Vec<usize>>,
@@ -76,6 +78,7 @@ impl Solver {
     pub fn spend(&mut self) -> Option<()> {
         self.fuel = self.fuel.checked_sub(1)?;
         self.steps += 1;
+        self.wasted += 1;
         Some(())
     }
 

@@ -21,8 +21,9 @@ enum Goal {
 impl Solver {
     /// Proves that `poly` is at least zero.
     pub fn prove(&mut self, poly: &Poly) -> Option<Needs> {
-        let misses = self.misses.len();
+        let (misses, wasted) = (self.misses.len(), self.wasted);
         let needs = self.within(QUESTION_FUEL, |solver| solver.holds(poly))?;
+        self.wasted = wasted;
         self.misses.truncate(misses);
         Some(needs)
     }
