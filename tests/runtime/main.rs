@@ -6,6 +6,7 @@ mod common;
 mod buffers;
 mod build_time;
 mod cache;
+mod call_trees;
 mod calls;
 mod devices;
 mod events;

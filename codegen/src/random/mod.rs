@@ -2,6 +2,8 @@
 //! devices.
 
 pub mod atomics;
+#[cfg(test)]
+pub mod calls;
 pub mod control;
 pub mod rows;
 pub mod slabs;

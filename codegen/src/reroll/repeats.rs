@@ -1,58 +1,134 @@
-//! Finds stretches of a block that are the same code but for their names, and for the operands that they take from outside.
+//! Finds the stretches, in any blocks, that would save the most as one copy.
 
-use std::fmt::Write;
+use std::cmp::Reverse;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
 use super::shape::Shape;
+use super::text::{Line, Text};
 use crate::ir::*;
+use crate::sort::sort_by_key;
 
-pub(super) struct Repeats {
-    /// Where each stretch starts. They do not overlap.
-    pub starts: Vec<usize>,
-    pub len: usize,
+/// The most stretches that become one. Each call is tested for on the way to a later one, and keeps its values alive.
+pub(super) const MOST_CALLS: usize = 16;
+/// About how many statements take the place of a stretch.
+const CALL_STATEMENTS: usize = 12;
+
+/// Stretches that do not overlap, and that differ at most in their names, their operands and where they jump out to.
+pub(super) struct Repeat<'k> {
+    pub stretches: Vec<&'k [Statement]>,
     pub shapes: Vec<Shape>,
 }
 
-/// A loop over this many stretches is sought too. It takes several levels of a tree at once, and the prover walks a
-/// nest of loops many times over.
-const MANY: usize = 16;
-
-/// The repeat whose loop saves the most, if a stretch of at least `shortest` statements at any depth repeats.
-pub(super) fn best(kernel: &Kernel, block: &[Statement], shortest: usize) -> Option<Repeats> {
-    let text = Text::of(kernel, block);
-    let saved = |Repeats { starts, len, .. }: &Repeats| (starts.len() - 1) * text.size(starts[0], *len);
-    // Each turn tests the counter against every call, so many calls need a longer stretch to hide that.
-    let kinds = [(2, shortest), (MANY, 4 * shortest)];
-    kinds.into_iter().filter_map(|(times, shortest)| longest(&text, block, times, shortest)).max_by_key(saved)
+/// Stretches that do not overlap, and that have the same tokens.
+pub(super) struct Matches<'t, 'k> {
+    /// In the order of each line.
+    starts: Vec<(&'t Line<'k>, usize)>,
+    len: usize,
 }
 
-/// The longest stretch that occurs at least so many times.
-fn longest(text: &Text, block: &[Statement], times: usize, shortest: usize) -> Option<Repeats> {
-    let repeat = |size| text.repeat(size).filter(|(starts, _)| starts.len() >= times);
-    // Any part of a repeat repeats too, so the greatest size can be found by bisection.
-    let (mut size, mut too_large) = (shortest, text.size(0, block.len()) / times + 1);
-    let mut found = repeat(size)?;
-    while size + 1 < too_large {
-        let middle = size.midpoint(too_large);
-        match repeat(middle) {
-            Some(larger) => (size, found) = (middle, larger),
-            None => too_large = middle,
+/// The best matches of each order of size from `shortest` statements up, with the most promising first.
+pub(super) fn likeliest<'t, 'k>(text: &'t Text<'k>, shortest: usize) -> Vec<Matches<'t, 'k>> {
+    let lines: Vec<_> =
+        text.lines.iter().filter(|line| line.sizes[line.tokens.len()] >= shortest).map(Hashed::new).collect();
+    let sizes = std::iter::successors(Some(shortest), |size| Some(2 * size));
+    // Any part of a repeat repeats too, so the first size that has none is the last.
+    let mut found: Vec<_> = sizes.map_while(|size| best_of_size(&lines, size)).collect();
+    sort_by_key(&mut found, |matches| Reverse(matches.saving()));
+    found.dedup_by_key(|matches| (matches.starts.len(), matches.len));
+    found
+}
+
+fn best_of_size<'t, 'k>(lines: &[Hashed<'t, 'k>], size: usize) -> Option<Matches<'t, 'k>> {
+    let (mut groups, mut places): (Vec<Matches>, FxHashMap<u64, usize>) = Default::default();
+    for hashed in lines {
+        let line = hashed.line;
+        for window in windows(line, size) {
+            let place = *places.entry(hashed.hash(&window)).or_insert(groups.len());
+            let Some(group) = groups.get_mut(place) else {
+                groups.push(Matches { starts: vec![(line, window.start)], len: window.len() });
+                continue;
+            };
+            let (last_line, last) = group.starts[group.starts.len() - 1];
+            let is_apart = !std::ptr::eq(last_line, line) || last + group.len <= window.start;
+            if is_apart && group.len == window.len() && group.starts.len() < MOST_CALLS {
+                group.starts.push((line, window.start));
+            }
         }
     }
-    let (starts, len) = found;
-    let shapes = |len: usize| starts.iter().map(|&start| Shape::of(&block[start..start + len])).collect::<Vec<_>>();
-    let whole = shapes(len);
-    let len = whole[1..].iter().map(|other| whole[0].statements_in_common(other)).min()?;
-    let (size, shapes) = (text.size(starts[0], len), shapes(len));
-    (size >= shortest).then_some(Repeats { starts, len, shapes })
+    let mut best =
+        groups.into_iter().filter(|group| group.starts.len() > 1).min_by_key(|group| Reverse(group.saving()))?;
+    let ((first_line, first), len) = (best.starts[0], best.len);
+    best.starts.retain(|&(line, start)| line.tokens[start..start + len] == first_line.tokens[first..first + len]);
+    best.grow();
+    Some(best)
 }
 
-/// A block with a number for each statement, which is equal where the operations and types are.
-struct Text {
-    tokens: Vec<u64>,
-    /// For each prefix, its statements at any depth, and its polynomial hash.
-    sizes: Vec<usize>,
+/// From each statement, the shortest stretch of at least `size`.
+fn windows<'t>(line: &'t Line, size: usize) -> impl Iterator<Item = Range<usize>> + use<'t> {
+    let (sizes, mut end) = (&line.sizes, 0);
+    (0..line.tokens.len()).map_while(move |start| {
+        while *sizes.get(end)? < sizes[start] + size {
+            end += 1;
+        }
+        Some(start..end)
+    })
+}
+
+impl<'k> Matches<'_, 'k> {
+    /// The statements that one copy would save at best.
+    pub fn saving(&self) -> usize {
+        saving(self.starts.len(), self.size(self.len))
+    }
+
+    /// The size of the first `len` statements of a stretch.
+    fn size(&self, len: usize) -> usize {
+        let (line, start) = self.starts[0];
+        line.sizes[start + len] - line.sizes[start]
+    }
+
+    /// Takes in what all the stretches have after them, and then before them.
+    fn grow(&mut self) {
+        let agree = |this: &Self, place: &dyn Fn(usize) -> Option<usize>| {
+            let token = |&(line, start): &(&Line, usize)| line.tokens.get(place(start)?).copied();
+            let touch =
+                |pair: &[(&Line, usize)]| std::ptr::eq(pair[0].0, pair[1].0) && pair[0].1 + this.len == pair[1].1;
+            let first = token(&this.starts[0]);
+            first.is_some() && this.starts.iter().all(|at| token(at) == first) && !this.starts.windows(2).any(touch)
+        };
+        while agree(self, &|start| Some(start + self.len)) {
+            self.len += 1;
+        }
+        while agree(self, &|start| start.checked_sub(1)) {
+            self.starts.iter_mut().for_each(|(_, start)| *start -= 1);
+            self.len += 1;
+        }
+    }
+
+    /// As many of the stretches, and as much of each, as use their variables and labels alike.
+    pub fn confirm(&self, shortest: usize) -> Option<Repeat<'k>> {
+        let stretch = |&(line, start): &(&Line<'k>, usize), len: usize| &line.statements[start..start + len];
+        let whole: Vec<_> = self.starts.iter().map(|at| Shape::of(stretch(at, self.len))).collect();
+        // The first and the last call are the likeliest to be special.
+        let common: Vec<_> = whole.iter().map(|shape| whole[whole.len() / 2].statements_in_common(shape)).collect();
+        let calls = |len: usize| common.iter().filter(|&&own| own >= len).count();
+        let lens = common.iter().copied().filter(|&len| calls(len) > 1 && self.size(len) >= shortest);
+        let len = lens.max_by_key(|&len| saving(calls(len), self.size(len)))?;
+        let kept = self.starts.iter().zip(whole).zip(&common).filter(|(_, own)| **own >= len);
+        let cut = |(at, shape)| (stretch(at, len), if len == self.len { shape } else { Shape::of(stretch(at, len)) });
+        let (stretches, shapes) = kept.map(|(both, _)| cut(both)).unzip();
+        Some(Repeat { stretches, shapes })
+    }
+}
+
+fn saving(calls: usize, size: usize) -> usize {
+    ((calls - 1) * size).saturating_sub(calls * CALL_STATEMENTS)
+}
+
+/// A line, with the polynomial hash of each prefix.
+struct Hashed<'t, 'k> {
+    line: &'t Line<'k>,
     hashes: Vec<u64>,
     powers: Vec<u64>,
 }
@@ -65,82 +141,17 @@ fn multiply_add(a: u64, b: u64, c: u64) -> u64 {
     ((u128::from(a) * u128::from(b) + u128::from(c)) % MODULUS) as u64
 }
 
-impl Text {
-    fn of(kernel: &Kernel, block: &[Statement]) -> Self {
-        let mut numbers = FxHashMap::default();
-        let mut text = Self { tokens: Vec::new(), sizes: vec![0], hashes: vec![0], powers: vec![1] };
-        for (place, statement) in block.iter().enumerate() {
-            let (alone, next) = (std::slice::from_ref(statement), numbers.len() as u64 + 1);
-            // A jump out of the stretch would skip the copying of its results, so it equals nothing.
-            let token = *numbers
-                .entry(if may_leave(alone) { place.to_string() } else { outline(kernel, alone) })
-                .or_insert(next);
-            text.tokens.push(token);
-            text.sizes.push(text.sizes[place] + count_statements(alone));
-            text.hashes.push(multiply_add(text.hashes[place], BASE, token));
-            text.powers.push(multiply_add(text.powers[place], BASE, 0));
+impl<'t, 'k> Hashed<'t, 'k> {
+    fn new(line: &'t Line<'k>) -> Self {
+        let (mut hashes, mut powers) = (vec![0], vec![1]);
+        for (place, &token) in line.tokens.iter().enumerate() {
+            hashes.push(multiply_add(hashes[place], BASE, token.into()));
+            powers.push(multiply_add(powers[place], BASE, 0));
         }
-        text
+        Self { line, hashes, powers }
     }
 
-    /// The starts and the length of the first stretch of at least `size` that repeats.
-    fn repeat(&self, size: usize) -> Option<(Vec<usize>, usize)> {
-        let (mut first_starts, mut end) = (FxHashMap::default(), 0);
-        for start in 0..self.tokens.len() {
-            while *self.sizes.get(end)? < self.sizes[start] + size {
-                end += 1;
-            }
-            let (len, hash) = (end - start, self.hash(start, end));
-            let first = *first_starts.entry(hash).or_insert(start);
-            if first + len <= start && self.tokens[first..first + len] == self.tokens[start..end] {
-                let mut starts = vec![first, start];
-                for later in end..=self.tokens.len() - len {
-                    let is_apart = starts[starts.len() - 1] + len <= later;
-                    if is_apart
-                        && self.hash(later, later + len) == hash
-                        && self.tokens[later..later + len] == self.tokens[start..end]
-                    {
-                        starts.push(later);
-                    }
-                }
-                return Some((starts, len));
-            }
-        }
-        None
+    fn hash(&self, window: &Range<usize>) -> u64 {
+        multiply_add(MODULUS as u64 - self.hashes[window.start], self.powers[window.len()], self.hashes[window.end])
     }
-
-    fn size(&self, start: usize, len: usize) -> usize {
-        self.sizes[start + len] - self.sizes[start]
-    }
-
-    fn hash(&self, start: usize, end: usize) -> u64 {
-        multiply_add(MODULUS as u64 - self.hashes[start], self.powers[end - start], self.hashes[end])
-    }
-}
-
-/// All of some statements but the names of their values, variables and labels, their operands and their messages.
-fn outline(kernel: &Kernel, statements: &[Statement]) -> String {
-    let mut text = String::new();
-    walk(statements, &mut |Statement { kind, .. }| {
-        kind.each_operand(|operand| _ = write!(text, "{},", kernel.type_of(operand)));
-        _ = match kind {
-            Stmt::Let(value, expr) => {
-                let mut expr = if let Expr::Get(_) = expr { Expr::Get(Var::new(0)) } else { expr.clone() };
-                expr.each_operand_mut(|operand| *operand = Value::new(0).into());
-                write!(text, "{} {expr:?}", kernel.values[*value].ty)
-            }
-            Stmt::Store(Address { memory, aligned, .. }, _) => write!(text, "store {memory:?} {aligned}"),
-            Stmt::Check(_, site, _) | Stmt::Print(site, _) => {
-                write!(text, "{} {:?}", kernel.sites[*site].at, kernel.sites[*site].kind)
-            }
-            Stmt::For(ForLoop { walk: Walk::Step { fits, .. }, unroll, .. }) => write!(text, "step {fits} {unroll:?}"),
-            Stmt::For(ForLoop { walk, unroll, .. }) => write!(text, "{walk:?} {unroll:?}"),
-            Stmt::Clear(memory) => write!(text, "{memory:?}"),
-            Stmt::WriteImage(image, ..) => write!(text, "{image:?}"),
-            Stmt::Set(..) | Stmt::If(..) | Stmt::Loop(..) | Stmt::Scope(..) => Ok(()),
-            Stmt::Break(_) | Stmt::Continue(_) | Stmt::Return | Stmt::Barrier => Ok(()),
-        };
-        _ = writeln!(text, " {:?} {:?}", std::mem::discriminant(kind), kind.blocks().map(Vec::len).collect::<Vec<_>>());
-    });
-    text
 }

@@ -1,79 +1,83 @@
 //! How the statements of a stretch refer to each other, and what it leaves to the code around it.
 
-use std::hash::Hash;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::*;
 
-/// Something that a statement names. The stretch's own are numbered in the order in which they appear.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Mention {
-    Value(usize),
-    Var(usize),
-    Label(usize),
+/// Where an operand comes from.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Source {
+    /// The stretch's own value with this number.
+    Own(usize),
     /// A constant, or a value from before the stretch.
     Outer(Operand),
 }
 
-impl Mention {
+impl Source {
     pub fn outer(self) -> Option<Operand> {
         if let Self::Outer(operand) = self { Some(operand) } else { None }
     }
 }
 
+/// What the statements of a stretch name. Each list is in the order of the text.
 #[derive(Default)]
 pub(super) struct Shape {
-    pub mentions: Vec<Mention>,
-    /// How many mentions there are up to the end of each outermost statement.
-    ends: Vec<usize>,
+    pub operands: Vec<Source>,
+    /// The values that it defines.
     pub values: Vec<Value>,
+    /// Its variables, once each.
     pub vars: Vec<Var>,
     pub sites: Vec<Site>,
-}
-
-/// The place of `item` in `list`, to which it is added if it is new.
-fn numbered<T: Copy + Eq + Hash>(places: &mut FxHashMap<T, usize>, list: &mut Vec<T>, item: T) -> usize {
-    *places.entry(item).or_insert_with(|| {
-        list.push(item);
-        list.len() - 1
-    })
+    /// The memory of each load.
+    pub loaded: Vec<Memory>,
+    /// The target of each jump out of it.
+    pub exits: Vec<Label>,
+    /// The number of each variable and label that is mentioned. A label outside it has none.
+    mentions: Vec<Option<usize>>,
+    /// How many mentions there are up to the end of each outermost statement.
+    ends: Vec<usize>,
 }
 
 impl Shape {
     pub fn of(stretch: &[Statement]) -> Self {
-        let (mut shape, mut labels) = (Self::default(), Vec::new());
-        let (mut value_places, mut var_places, mut label_places): (FxHashMap<_, _>, _, _) = Default::default();
+        let mut shape = Self::default();
+        let (mut values, mut vars, mut labels) = (FxHashMap::default(), FxHashMap::default(), FxHashMap::default());
         for statement in stretch {
             walk(std::slice::from_ref(statement), &mut |Statement { kind, .. }| {
                 kind.each_operand(|operand| {
-                    let own = operand.as_value().and_then(|value| value_places.get(&value));
-                    shape.mentions.push(own.map_or(Mention::Outer(operand), |&place| Mention::Value(place)));
+                    let own = operand.as_value().and_then(|value| values.get(&value));
+                    shape.operands.push(own.map_or(Source::Outer(operand), |&place| Source::Own(place)));
                 });
                 if let Stmt::Let(value, _) | Stmt::For(ForLoop { counter: value, .. }) = *kind {
-                    numbered(&mut value_places, &mut shape.values, value);
+                    values.insert(value, shape.values.len());
+                    shape.values.push(value);
                 }
-                if let Stmt::Check(_, site, _) | Stmt::Print(site, _) = *kind {
-                    shape.sites.push(site);
+                if let Some(label) = kind.label() {
+                    labels.insert(label, labels.len());
                 }
-                let label =
-                    if let Stmt::Break(label) | Stmt::Continue(label) = *kind { Some(label) } else { kind.label() };
-                shape
-                    .mentions
-                    .extend(label.map(|label| Mention::Label(numbered(&mut label_places, &mut labels, label))));
-                shape
-                    .mentions
-                    .extend(variable(kind).map(|var| Mention::Var(numbered(&mut var_places, &mut shape.vars, var))));
+                match *kind {
+                    Stmt::Let(_, Expr::Get(var)) | Stmt::Set(var, _) => {
+                        let place = *vars.entry(var).or_insert(shape.vars.len());
+                        shape.vars.extend((place == shape.vars.len()).then_some(var));
+                        shape.mentions.push(Some(place));
+                    }
+                    Stmt::Break(label) | Stmt::Continue(label) => {
+                        shape.exits.extend((!labels.contains_key(&label)).then_some(label));
+                        shape.mentions.push(labels.get(&label).copied());
+                    }
+                    Stmt::Let(_, Expr::Load(address)) => shape.loaded.push(address.memory),
+                    Stmt::Check(_, site, _) | Stmt::Print(site, _) => shape.sites.push(site),
+                    _ => {}
+                }
             });
             shape.ends.push(shape.mentions.len());
         }
         shape
     }
 
-    /// For how many outermost statements it is wired as another stretch of the same operations is.
+    /// For how many outermost statements it uses its variables and labels as another stretch of the same operations does.
     pub fn statements_in_common(&self, other: &Self) -> usize {
-        let agree = |(a, b): &(&Mention, &Mention)| a == b || (a.outer().is_some() && b.outer().is_some());
-        let common = self.mentions.iter().zip(&other.mentions).take_while(agree).count();
+        let common = self.mentions.iter().zip(&other.mentions).take_while(|(a, b)| a == b).count();
         self.ends.partition_point(|&end| end <= common)
     }
 }
@@ -114,7 +118,7 @@ impl Uses {
             .iter()
             .filter_map(|statement| if let Stmt::Let(value, _) = statement.kind { Some(value) } else { None });
         let values = defined.filter(|value| self.values.get(value) > own.values.get(value)).collect();
-        let mut early = EarlyReads::default();
+        let mut early = EarlyReads { left: own.vars.clone(), ..EarlyReads::default() };
         early.block(stretch, FxHashSet::default());
         early
             .found
@@ -127,6 +131,8 @@ impl Uses {
 #[derive(Default)]
 struct EarlyReads {
     found: FxHashSet<Var>,
+    /// The mentions of each variable that are still to come. After the last it is forgotten, to keep the sets small.
+    left: FxHashMap<Var, usize>,
     /// What has been written on every way out of each loop or scope so far.
     at_exits: FxHashMap<Label, Written>,
 }
@@ -159,6 +165,14 @@ impl EarlyReads {
                 }
                 Stmt::Continue(_) | Stmt::Return => return None,
                 _ => {}
+            }
+            if let Some(var) = variable(kind)
+                && let Some(left) = self.left.get_mut(&var)
+            {
+                *left -= 1;
+                if *left == 0 {
+                    written.remove(&var);
+                }
             }
         }
         Some(written)

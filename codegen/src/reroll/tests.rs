@@ -1,10 +1,12 @@
 //! Rolled kernels do the same, and grow with the depth of a tree of calls.
 
+use std::collections::BTreeMap;
+
 use fastrand::Rng;
 
 use super::*;
 use crate::ir::interpret::{Argument, Failure, Launch};
-use crate::random::{self, control};
+use crate::random::{self, calls, control};
 
 /// What a run leaves, with each panic and print as the text that a user would see.
 fn outcome(kernel: &Kernel, launch: &Launch) -> Option<(Vec<Argument>, Vec<String>)> {
@@ -20,38 +22,103 @@ fn outcome(kernel: &Kernel, launch: &Launch) -> Option<(Vec<Argument>, Vec<Strin
     Some((after.arguments, after.printed.into_iter().chain(panic).map(text).collect()))
 }
 
+/// Rolls up a repeat of at least `shortest` statements, whether or not that pays. The likeliest, unless they are shuffled.
+fn roll_any(kernel: &Kernel, tables: Tables, shortest: usize, shuffler: Option<&mut Rng>) -> Option<Kernel> {
+    let text = Text::of(kernel, tables);
+    let mut found = repeats::likeliest(&text, shortest);
+    if let Some(rng) = shuffler {
+        rng.shuffle(&mut found);
+    }
+    found.iter().find_map(|matches| matches.confirm(shortest)).map(|repeat| roll(kernel, &repeat, tables))
+}
+
+/// The parts of the pass that have left a trace in a kernel.
+fn traces(original: &Kernel, rolled: &Kernel, tables: Tables) -> Vec<&'static str> {
+    let assigned = assigned_vars(&rolled.body);
+    let is_set = |name: &&str| assigned.iter().any(|&var| rolled.vars[var].name.as_deref() == Some(*name));
+    let mut traces: Vec<_> = ["call", "argument", "result", "exit", "next"].into_iter().filter(is_set).collect();
+    let memories = |test: &dyn Fn(Memory, Option<usize>) -> bool| {
+        rolled.memories.iter().any(|(memory, info)| test(memory, info.bytes()))
+    };
+    traces.extend(memories(&|memory, _| tables.contains(memory)).then_some("table"));
+    traces.extend(memories(&|memory, bytes| !tables.contains(memory) && bytes == Some(0)).then_some("pool"));
+    traces.extend((rolled.sites.len() > original.sites.len()).then_some("site"));
+    traces
+}
+
 #[test]
-fn random_code_that_repeats_does_the_same_in_a_loop() {
-    let (seeds, mut compared) = (random::seeds(150), 0);
+fn random_calls_do_the_same_after_each_part() {
+    let (seeds, mut met) = (random::seeds(60), BTreeMap::new());
     for seed in 0..seeds {
         let rng = &mut Rng::with_seed(seed);
-        let mut original = control::kernel(rng, false);
-        // Three calls, each of which may have variables of its own, and with some constants changed.
-        let mut call = std::mem::take(&mut original.body);
-        if seed % 2 == 0 {
-            enclose(&mut original, &mut call, &Stmt::Return, None);
+        let original = calls::kernel(rng);
+        let launches = [(); 3].map(|()| control::launch(rng, &original));
+        let runs: Vec<_> = launches.iter().filter_map(|launch| Some((launch, outcome(&original, launch)?))).collect();
+        if runs.is_empty() {
+            continue;
         }
-        for _ in 0..3 {
-            let mut renamer = Renamer::default();
-            for var in (0..6).map(Var::new).filter(|_| rng.bool()) {
-                renamer.vars.insert(var, original.vars.add(original.vars[var].clone()));
+        let compare = |part: &str, changed: &Kernel| {
+            changed.assert_valid(part);
+            for (launch, expected) in &runs {
+                let found = outcome(changed, launch);
+                assert!(found.as_ref() == Some(expected), "seed {seed}, {part}:\n{original}\n{changed}");
             }
-            let mut copy = renamer.block(&mut original, &call);
-            walk_mut(&mut copy, &mut |statement| match &mut statement.kind {
-                Stmt::Set(_, Operand::Const(constant)) if rng.u8(..4) == 0 => constant.bits ^= 1,
-                _ => {}
-            });
-            original.body.extend(copy);
+        };
+        let (mut kernel, tables) = (original.clone(), Tables { first: original.memories.len() });
+        flatten::early_exits(&mut kernel, rng.usize(1..4));
+        pool::private_arrays(&mut kernel, 2);
+        unshare::rematerialise(&mut kernel, rng.usize(2..32));
+        compare("flatten, pool and unshare", &kernel);
+        for _ in 0..rng.u8(1..5) {
+            let (shortest, shuffles) = (rng.usize(3..16), rng.u8(..4) == 0);
+            let Some(rolled) = roll_any(&kernel, tables, shortest, shuffles.then_some(rng)) else { break };
+            kernel = rolled;
+            compare("roll", &kernel);
         }
-        let mut rolled = original.clone();
-        let rounds = (0..3).filter(|_| round(&mut rolled, 4)).count();
-        for launch in [(); 3].map(|()| control::launch(rng, &original)) {
-            let Some(expected) = outcome(&original, &launch) else { continue };
-            assert!(outcome(&rolled, &launch) == Some(expected), "seed {seed}:\n{original}\n{rolled}");
-            compared += u64::from(rounds > 0);
-        }
+        traces(&original, &kernel, tables).into_iter().for_each(|trace| *met.entry(trace).or_insert(0) += 1);
+        pool::tables(&mut kernel, tables);
+        simplify(&mut kernel);
+        compare("tables and simplify", &kernel);
     }
-    assert!(compared > 2 * seeds, "only {compared} rolled kernels ran");
+    assert!(met.len() == 8 && met.values().all(|&count| count > seeds / 20), "too little was rolled: {met:?}");
+}
+
+/// Those of a kernel whose only memory is `data`.
+const TABLES: Tables = Tables { first: 1 };
+
+fn assert_same_after(body: &str, change: impl FnOnce(&mut Kernel)) {
+    let original = parse(&format!("kernel k memory data: u32 write 0 {body}"));
+    let (mut changed, launch) = (original.clone(), Launch::new([1; 3], vec![Argument::ints(Scalar::U32, [5, 6])]));
+    change(&mut changed);
+    assert_eq!(outcome(&changed, &launch), Some(outcome(&original, &launch).unwrap()), "{changed}");
+}
+
+#[test]
+fn a_variable_that_one_stretch_alone_mentions_lasts_until_its_next_run() {
+    let call = |var| format!("if i == 0 {{ {var} = data[0] }} {var} = {var} * 3 data[0] = data[0] + {var} ");
+    let body = format!("var p: u32 var q: u32 for 'l i in 0..3 {{ {} }}", call("p") + &call("q"));
+    assert_same_after(&body, |kernel| *kernel = roll_any(kernel, TABLES, 11, None).unwrap());
+}
+
+#[test]
+fn a_stretch_may_continue_the_loop_around_it() {
+    let call = "data[0] = (data[0] * 3) + 1 if (data[0] & 1) == 0 { continue 'l } ";
+    let body = format!("for 'l i in 0..3 {{ {} }}", call.repeat(2));
+    assert_same_after(&body, |kernel| *kernel = roll_any(kernel, TABLES, 9, None).unwrap());
+}
+
+#[test]
+fn the_tables_of_nested_repeats_are_joined() {
+    let body: String = (2..258).map(|constant| format!("data[0] = (data[0] * 3) ^ {constant} ")).collect();
+    assert_same_after(&body, |kernel| {
+        (0..2).for_each(|_| *kernel = roll_any(kernel, TABLES, 16, None).unwrap());
+        assert!(kernel.memories.iter().any(|(_, table)| table.bytes() > Some(4 * repeats::MOST_CALLS)), "{kernel}");
+    });
+}
+
+#[test]
+fn a_load_from_writable_memory_is_not_moved_to_its_use() {
+    assert_same_after("let old = data[0] data[0] = 9 data[1] = old", |kernel| unshare::rematerialise(kernel, 2));
 }
 
 #[test]
