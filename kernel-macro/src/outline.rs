@@ -6,7 +6,7 @@ use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 
 /// What the nearest declaration of a name is.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -17,6 +17,8 @@ pub(crate) enum Standing {
     InModule,
     /// A marked function of an enclosing block.
     MarkedInBlock,
+    /// An import from the root of num-traits.
+    OfNumTraits,
     #[default]
     Unknown,
 }
@@ -93,19 +95,45 @@ fn declarations(tokens: &[TokenTree], kind: Kind) -> Option<Names> {
                 };
                 names.extend(words.next().map(|name| (name.to_string(), standing)));
             }
-            TokenTree::Ident(word) if word == "use" && kind == Kind::Block => {
+            TokenTree::Ident(word) if word == "type" && kind == Kind::Block => {
+                names.extend(words.next().map(|name| (name.to_string(), Standing::Unknown)));
+            }
+            // `use<..>` is a bound.
+            TokenTree::Ident(word)
+                if word == "use" && words.clone().next().is_some_and(|next| next.to_string() != "<") =>
+            {
                 let tree = TokenStream::from_iter(words.by_ref().take_while(|token| token.to_string() != ";").cloned());
-                let mut imported = HashSet::new();
-                crate::compute::collect_names(
-                    Some(tree).filter(|tree| !tree.to_string().contains('*'))?,
-                    &mut imported,
-                );
-                names.extend(imported.into_iter().map(|name| (name, Standing::Unknown)));
+                let of_num_traits = imports_of_num_traits(tree.clone());
+                if kind == Kind::Block {
+                    let mut imported = HashSet::new();
+                    crate::compute::collect_names(
+                        Some(tree).filter(|tree| !tree.to_string().contains('*'))?,
+                        &mut imported,
+                    );
+                    names.extend(imported.into_iter().map(|name| (name, Standing::Unknown)));
+                }
+                names.extend(of_num_traits.into_iter().map(|name| (name, Standing::OfNumTraits)));
             }
             _ => {}
         }
     }
     Some(names)
+}
+
+/// The items at the root of num-traits that a `use` imports under their own names.
+fn imports_of_num_traits(tree: TokenStream) -> Vec<String> {
+    fn without_lines(tokens: TokenStream) -> TokenStream {
+        let kept = tokens.into_iter().filter_map(|token| match token {
+            TokenTree::Ident(word) if word.to_string().starts_with(LINE) => None,
+            TokenTree::Group(group) => Some(Group::new(group.delimiter(), without_lines(group.stream())).into()),
+            other => Some(other),
+        });
+        kept.collect()
+    }
+    let imports = syn::parse2(without_lines(tree)).map(|tree| crate::imports::imports(&tree)).unwrap_or_default();
+    let is_own =
+        |(name, path): &(Ident, Vec<Ident>)| matches!(&path[..], [root, own] if root == "num_traits" && own == name);
+    imports.into_iter().filter(is_own).map(|(name, _)| name.to_string()).collect()
 }
 
 impl Reader {

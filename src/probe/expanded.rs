@@ -24,8 +24,8 @@ impl<T> Answer for Expanded<T> {
     }
 }
 
-/// What was asked for.
+/// What was asked for. rustc would report an unmet bound a second time for a result of the type `A::Value`.
 #[inline]
-pub fn expanded<A: Answer>(answer: A) -> A::Value {
+pub fn expanded<A: Answer<Value = T>, T>(answer: A) -> T {
     answer.value()
 }

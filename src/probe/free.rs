@@ -259,7 +259,7 @@ pub mod same {
     #[cfg(feature = "num-traits")]
     aliases! { a_device_needs_this_trait_to_be_marked:
         ::num_traits => Zero One Bounded Signed NumCast ToPrimitive FromPrimitive Float PrimInt Saturating CheckedAdd CheckedSub
-            CheckedMul CheckedDiv WrappingAdd WrappingSub WrappingMul;
+            CheckedMul CheckedDiv WrappingAdd WrappingSub WrappingMul AsPrimitive FloatConst;
     }
 }
 

@@ -170,22 +170,6 @@ pub fn enter_if_unmarked<T>(
     }
 }
 
-/// Nothing implements this. rustc shows its line where it has no room for the message.
-#[diagnostic::on_unimplemented(
-    message = "this method cannot be called on a device",
-    label = "not marked `#[device]`",
-    note = "mark its impl with `#[device]`; if it is not yours, declare its twin with `#[device(twin)]`"
-)]
-pub trait MarkedImpl {} // mark the method's impl with `#[device]`
-
-/// The same, for what a path names.
-#[diagnostic::on_unimplemented(
-    message = "this function cannot be called on a device",
-    label = "not marked `#[device]`",
-    note = "mark its impl with `#[device]`; if it is a variant or a constant, start its name with a capital"
-)]
-pub trait MarkedPath {} // mark the function's impl with `#[device]`
-
 /// A callee that no device runs.
 pub fn refused(reason: impl Into<String>) -> Callee {
     Callee::Refused(reason.into())

@@ -13,6 +13,7 @@
 //! | what a name in a pattern means | a second match, and the type of the constructor (`pattern`) |
 //! | which `*` and `&` Rust adds | rustc's own autoderef, over a type that counts the steps (`adjust`) |
 //! | whether a callee has a twin, in a marked module | tries that cannot fail to compile (`deferred`) |
+//! | whether a method is that of num-traits or a namesake | the same tries, and then rustc's order of receivers (`contest`) |
 //!
 //! What reads a fact out is `#[inline(never)]`. It runs once, and inlining it only slows the user's release build.
 //!
@@ -21,6 +22,8 @@
 
 mod adjust;
 mod constant;
+#[cfg(feature = "num-traits")]
+pub mod contest;
 mod deferred;
 mod expanded;
 mod foreign;
@@ -65,7 +68,6 @@ pub use crate::twins::{by_path, in_scope as twins};
 
 /// The traits that hold the fallbacks.
 pub mod fallbacks {
-    pub use super::{BoundReceiver as _, OtherReceiver as _};
     pub use super::{ByValue as _, FreeTwin as _, IndexedAfterCoercion as _, NoConstructor as _, NoImpl as _};
     pub use super::{Coercion as _, NoCoercion as _, NoOffer as _, PlainReceiver as _, ThroughBound as _};
     pub use super::{Dereferenced as _, Staying as _, UnmarkedLiteral as _};

@@ -1,5 +1,9 @@
 //! num-complex. Each entry makes that crate's operations in its order, so the two round alike.
 
+use std::ops::Neg;
+
+use num_traits::float::FloatCore;
+use num_traits::{FloatConst, Num, Signed};
 use oxcl_types::DeviceType;
 use oxcl_types::complex::Complex;
 
@@ -14,23 +18,14 @@ oxcl_macro::library! {
         pub fn new(re: T, im: T) -> Self { Complex { re, im } }
     }
 
-    #[inherent]
     #[given(NumberOf<T>)]
-    impl<T> Complex for Complex<T> {
+    impl<T: Clone + Num> Complex for Complex<T> {
         pub fn zero() -> Self { real_part(given_default()) }
         pub fn one() -> Self { real_part(given_default() + 1) }
         pub fn i() -> Self { real_part(given_default()).unit() }
-        pub fn conj(&self) -> Self { Complex { re: self.re, im: checked(-self.im) } }
         pub fn norm_sqr(&self) -> T { checked(self.re * self.re + self.im * self.im) }
-        pub fn l1_norm(&self) -> T { checked(self.re.abs() + self.im.abs()) }
         pub fn scale(&self, by: T) -> Self { *self * by }
         pub fn unscale(&self, by: T) -> Self { *self / by }
-        pub fn powi(&self, exp: i32) -> Self { if exp < 0 { self.inv() } else { *self }.powu(exp.unsigned_abs()) }
-
-        pub fn inv(&self) -> Self {
-            let size = self.norm_sqr();
-            Complex { re: checked(self.re / size), im: checked(-self.im / size) }
-        }
 
         // The first factor is not multiplied by one, which would make a NaN of an infinite part.
         pub fn powu(&self, exp: u32) -> Self {
@@ -117,10 +112,47 @@ oxcl_macro::library! {
         fn product_like(items: _, zero: _) -> _ { product_from(items, zero.one_like()) }
     }
 
+    #[twins(NegatedComplexTwins)]
+    #[given(NumberOf<T>)]
+    impl<T: Clone + Num + Neg<Output = T>> Complex for Complex<T> {
+        pub fn conj(&self) -> Self { Complex { re: self.re, im: checked(-self.im) } }
+        pub fn powi(&self, exp: i32) -> Self { if exp < 0 { self.inv() } else { *self }.powu(exp.unsigned_abs()) }
+
+        pub fn inv(&self) -> Self {
+            let size = self.norm_sqr();
+            Complex { re: checked(self.re / size), im: checked(-self.im / size) }
+        }
+    }
+
+    #[twins(SignedComplexTwins)]
+    #[given(NumberOf<T>)]
+    impl<T: Clone + Signed> Complex for Complex<T> {
+        pub fn l1_norm(&self) -> T { checked(self.re.abs() + self.im.abs()) }
+    }
+
+    #[twins(ClassifiedComplexTwins)]
+    #[inherent]
+    #[given(NumberOf<F>)]
+    impl<F: FloatCore> Complex for Complex<F> {
+        pub fn is_nan(self) -> bool { self.re.is_nan() | self.im.is_nan() }
+        pub fn is_finite(self) -> bool { self.re.is_finite() & self.im.is_finite() }
+        pub fn is_infinite(self) -> bool { !self.is_finite() & !self.is_nan() }
+        pub fn is_normal(self) -> bool { self.re.is_normal() & self.im.is_normal() }
+    }
+
+    #[twins(ScaledComplexTwins)]
+    #[inherent]
+    #[given(NumberOf<F>)]
+    impl<F: num_traits::Float + FloatConst> Complex for Complex<F> {
+        pub fn exp2(self) -> Self { polar(self.re.exp2(), self.im * 0.6931471805599453) }
+        pub fn log2(self) -> Self { self.ln() / like(0.6931471805599453, self.re) }
+        pub fn log10(self) -> Self { self.ln() / like(2.302585092994046, self.re) }
+    }
+
     #[twins(FloatComplexTwins)]
     #[inherent]
     #[given(NumberOf<F>)]
-    impl<F> Complex for Complex<F> {
+    impl<F: num_traits::Float> Complex for Complex<F> {
         pub fn cis(phase: F) -> Self { Complex { re: phase.cos(), im: phase.sin() } }
         pub fn from_polar(radius: F, angle: F) -> Self { polar(radius, angle) }
         pub fn to_polar(self) -> (F, F) { (self.norm(), self.arg()) }
@@ -128,11 +160,6 @@ oxcl_macro::library! {
         pub fn arg(self) -> F { self.im.atan2(self.re) }
         pub fn finv(self) -> Self { self.conj() / self.norm() / self.norm() }
         pub fn fdiv(self, other: Self) -> Self { self * other.finv() }
-
-        pub fn is_nan(self) -> bool { self.re.is_nan() | self.im.is_nan() }
-        pub fn is_finite(self) -> bool { self.re.is_finite() & self.im.is_finite() }
-        pub fn is_infinite(self) -> bool { !self.is_finite() & !self.is_nan() }
-        pub fn is_normal(self) -> bool { self.re.is_normal() & self.im.is_normal() }
 
         pub fn exp(self) -> Self {
             let is_unbounded = self.re == greatest(self.re);
@@ -147,12 +174,9 @@ oxcl_macro::library! {
             }
         }
 
-        pub fn exp2(self) -> Self { polar(self.re.exp2(), self.im * 0.6931471805599453) }
         pub fn expf(self, base: F) -> Self { polar(base.powf(self.re), self.im * base.ln()) }
         pub fn ln(self) -> Self { Complex { re: self.norm().ln(), im: self.arg() } }
         pub fn log(self, base: F) -> Self { self.ln() / base.ln() }
-        pub fn log2(self) -> Self { self.ln() / like(0.6931471805599453, self.re) }
-        pub fn log10(self) -> Self { self.ln() / like(2.302585092994046, self.re) }
         pub fn powf(self, exp: F) -> Self { if exp == 0.0 { self.one_like() } else { polar(self.norm().powf(exp), self.arg() * exp) } }
         pub fn powc(self, exp: Self) -> Self { if exp == exp.zero_like() { self.one_like() } else { (exp * self.ln()).exp() } }
 

@@ -1,6 +1,6 @@
 //! glam's masks. A lane is a `bool`, or in the SIMD forms a `u32` whose bits are all alike.
 
-use oxcl_types::glam::{Glam, GlamMask};
+use oxcl_types::glam::{Before031, Glam, GlamMask, Since031};
 
 use crate::probe::SampleOf;
 
@@ -30,11 +30,6 @@ oxcl_macro::library! {
         pub fn all(self) -> bool { in_turn(field_count(self), true, |all, i| all & self.holds(i)) }
         pub fn bitmask(self) -> u32 { self.as_bits() }
 
-        pub fn test(self, index: usize) -> bool {
-            assert!(index < field_count(self), "index out of bounds");
-            self.as_bits() >> index & 1 == 1
-        }
-
         pub fn set(&mut self, index: usize, value: bool) {
             assert!(index < field_count(self), "index out of bounds");
             *self = self.mask(|i| if i == index { value } else { self.holds(i) });
@@ -56,6 +51,15 @@ oxcl_macro::library! {
                 return vector_of(lanes(sample), |i| like(self.holds(i) as u8, sample.x));
             }
             array_of(field_count(self), |i| if is_integer(sample[0]) { -(self.holds(i) as u32) } else { self.holds(i) })
+        }
+    }
+
+    #[inherent]
+    #[borrowed(M: Before031)]
+    impl<M: GlamMask> MaskTest for M where M: Since031 {
+        pub fn test(self, index: usize) -> bool {
+            assert!(index < field_count(self), "index out of bounds");
+            self.as_bits() >> index & 1 == 1
         }
     }
 

@@ -1,7 +1,7 @@
 //! glam's square matrices. `glam_dialect(m, 0)` is how the host computes with a column, and `glam_dialect(m, 2)` has a
 //! bit for each of the `choices` in `oxcl_types`.
 
-use oxcl_types::glam::{GlamMat2, GlamMat3, GlamMat4, GlamMatrix};
+use oxcl_types::glam::{GlamMat2, GlamMat3, GlamMat4, GlamMatrix, Since031};
 
 use crate::probe::SampleOf;
 
@@ -30,6 +30,20 @@ oxcl_macro::library! {
         pub fn mul_scalar(&self, by: Self::Lane) -> Self { *self * by }
         pub fn div_scalar(&self, by: Self::Lane) -> Self { *self / by }
 
+        pub fn col_mut(&mut self, index: usize) -> &mut Self::Column {
+            let size = field_count(self);
+            assert!(index < size, "index out of bounds");
+            if index == 0 {
+                &mut self.x_axis
+            } else if size == 2 || index == 1 {
+                &mut self.y_axis
+            } else if size == 3 || index == 2 {
+                &mut self.z_axis
+            } else {
+                &mut self.w_axis
+            }
+        }
+
         pub fn determinant(&self) -> Self::Lane {
             let (size, own) = (field_count(self), dialect(glam_dialect(self, 0)));
             if size == 2 {
@@ -54,13 +68,6 @@ oxcl_macro::library! {
             };
             adjugate * self.determinant().recip()
         }
-
-        pub fn try_inverse(&self) -> Option<Self> {
-            let inverse = self.inverse();
-            if glam_dialect(self, 2) & 2 == 2 { inverse.is_finite() } else { self.determinant() != 0.0 }.then_some(inverse)
-        }
-
-        pub fn inverse_or_zero(&self) -> Self { self.try_inverse().unwrap_or(given_default()) }
 
         fn at(&self, row: usize, column: usize) -> _ { lane(field_at(self, column), row) }
 
@@ -160,6 +167,17 @@ oxcl_macro::library! {
 
         fn sum_like(items: _, zero: _) -> _ { sum_from(items, zero) }
         fn product_like(items: _, zero: _) -> _ { product_from(items, zero.embedding(0usize, |_, _| 0u8)) }
+    }
+
+    #[twins(GlamInverseTwins)]
+    #[given(SampleOf<Self>)]
+    impl<M: GlamMatrix<Column: Since031>> GlamMatrix for M {
+        pub fn try_inverse(&self) -> Option<Self> {
+            let inverse = self.inverse();
+            if glam_dialect(self, 2) & 2 == 2 { inverse.is_finite() } else { self.determinant() != 0.0 }.then_some(inverse)
+        }
+
+        pub fn inverse_or_zero(&self) -> Self { self.try_inverse().unwrap_or(given_default()) }
     }
 
     #[given(SampleOf<Self>)]

@@ -49,6 +49,13 @@ oxcl_macro::library! {
         pub fn map<F: Fn(Self::Lane) -> Self::Lane>(self, f: F) -> Self { self.map(f) }
         pub fn with_x(self, x: Self::Lane) -> Self { self.with_lane(0, x) }
         pub fn with_y(self, y: Self::Lane) -> Self { self.with_lane(1, y) }
+
+        #[given(TypeOf<Self>)]
+        pub fn from_slice(slice: &[Self::Lane]) -> Self {
+            let count = lanes(given_zero());
+            if count == 2 { assert!(slice.len() >= 2) } else if count == 3 { assert!(slice.len() >= 3) } else { assert!(slice.len() >= 4) }
+            vector_of(count, |i| slice[i])
+        }
     }
 
     #[twins(SignedGlamTwins)]
@@ -56,6 +63,7 @@ oxcl_macro::library! {
     impl<V: Glam + Neg> Glam for V {
         pub fn abs(self) -> Self { self.abs() }
         pub fn signum(self) -> Self { self.signum() }
+        pub fn rem_euclid(self, other: Self) -> Self { vector_of(lanes(self), |i| lane(self, i).rem_euclid(lane(other, i))) }
         #[given(DialectOf<Self>)]
         pub fn distance_squared(self, other: Self) -> Self::Lane {
             dialect(given_count()).dot(checked(self - other), self - other)
@@ -124,6 +132,12 @@ oxcl_macro::library! {
         pub fn abs_diff_eq(self, other: Self, most: Self::Lane) -> bool { !(self - other).any_lane(|gap| !(gap.abs() <= most)) }
 
         #[given(DialectOf<Self>)]
+        pub fn clamp_length_max(self, most: Self::Lane) -> Self {
+            let square = dialect(given_count()).dot(self, self);
+            if square > most * most { most * (self / square.sqrt()) } else { self }
+        }
+
+        #[given(DialectOf<Self>)]
         pub fn try_normalize(self) -> Option<Self> {
             let scale = dialect(given_count()).length(self).recip();
             (scale.is_finite() && scale > 0.0).then(|| self * scale)
@@ -141,12 +155,12 @@ oxcl_macro::library! {
     impl<V: Glam<Lane = L, Array = [L; 2]>, L> TwoGlamLanes for V {
         pub fn new(x: L, y: L) -> Self { vector(x, y) }
         pub fn extend(self, z: L) -> Self::Longer { vector(self.x, self.y, z) }
+    }
+
+    #[inherent]
+    impl<V: Glam<Lane = L, Array = [L; 2]>, L: Neg> SignedGlamPlane for V {
         pub fn perp(self) -> Self { vector(checked(-self.y), self.x) }
         pub fn perp_dot(self, other: Self) -> L { checked(self.x * other.y - self.y * other.x) }
-        pub fn as_vec2(self) -> Self::OfF32 { like(self, 0f32) }
-        pub fn as_dvec2(self) -> Self::OfF64 { like(self, 0f64) }
-        pub fn as_ivec2(self) -> Self::OfI32 { like(self, 0i32) }
-        pub fn as_uvec2(self) -> Self::OfU32 { like(self, 0u32) }
     }
 
     #[inherent]
@@ -155,10 +169,6 @@ oxcl_macro::library! {
         pub fn extend(self, w: L) -> Self::Longer { vector(self.x, self.y, self.z, w) }
         pub fn truncate(self) -> Self::Shorter { vector(self.x, self.y) }
         pub fn with_z(self, z: L) -> Self { self.with_lane(2, z) }
-        pub fn as_vec3(self) -> Self::OfF32 { like(self, 0f32) }
-        pub fn as_dvec3(self) -> Self::OfF64 { like(self, 0f64) }
-        pub fn as_ivec3(self) -> Self::OfI32 { like(self, 0i32) }
-        pub fn as_uvec3(self) -> Self::OfU32 { like(self, 0u32) }
 
         #[given(DialectOf<Self>)]
         pub fn cross(self, other: Self) -> Self { dialect(given_count()).cross(self, other) }
@@ -170,22 +180,21 @@ oxcl_macro::library! {
         pub fn truncate(self) -> Self::Shorter { vector(self.x, self.y, self.z) }
         pub fn with_z(self, z: L) -> Self { self.with_lane(2, z) }
         pub fn with_w(self, w: L) -> Self { self.with_lane(3, w) }
-        pub fn as_vec4(self) -> Self::OfF32 { like(self, 0f32) }
-        pub fn as_dvec4(self) -> Self::OfF64 { like(self, 0f64) }
-        pub fn as_ivec4(self) -> Self::OfI32 { like(self, 0i32) }
-        pub fn as_uvec4(self) -> Self::OfU32 { like(self, 0u32) }
     }
 
     // glam has these in traits, so they must not outrank a user's trait.
+    #[imported]
     impl<V: Glam<Lane = L, Array = [L; 2]>, L> TwoGlamSwizzles for V {
         pub fn yx(self) -> Self { vector(self.y, self.x) }
     }
 
+    #[imported]
     impl<V: Glam<Lane = L, Array = [L; 3]>, L> ThreeGlamSwizzles for V {
         pub fn xy(self) -> Self::Shorter { vector(self.x, self.y) }
         pub fn xz(self) -> Self::Shorter { vector(self.x, self.z) }
     }
 
+    #[imported]
     impl<V: Glam<Lane = L, Array = [L; 4]>, L> FourGlamSwizzles for V {
         pub fn xyz(self) -> Self::Shorter { vector(self.x, self.y, self.z) }
     }

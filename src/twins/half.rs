@@ -39,6 +39,7 @@ oxcl_macro::library! {
     impl bf16 for bf16 {
         pub fn from_bits(bits: u16) -> bf16 { bf16 { bits } }
         pub fn from_f32(value: f32) -> bf16 { to_brain(value) }
+        pub fn from_f64(value: f64) -> bf16 { bf16 { bits: ((value.to_bits() >> 48 & 0x8000) as u32 | brain_magnitude(value)) as u16 } }
         pub fn to_bits(self) -> u16 { self.bits }
         pub fn to_f32(self) -> f32 { bits_like((self.bits as u32) << 16, 0f32) }
         pub fn to_f64(self) -> f64 { self.to_f32() as f64 }
@@ -67,6 +68,17 @@ oxcl_macro::library! {
 
     impl free {
         fn to_half(value: f32) -> _ { f16 { bits: f32_to_half(value) } }
+
+        // half rounds by the upper 32 bits alone.
+        fn brain_magnitude(value: f64) -> u32 {
+            let upper = (value.to_bits() >> 32) as u32;
+            let (exponent, fraction) = ((upper >> 20 & 0x7ff) as i32 - 896, upper & 0xf_ffff);
+            if exponent >= 255 {
+                return if value.is_nan() { fraction >> 13 | 0x7fc0 } else { 0x7f80u32 };
+            }
+            let (digits, dropped) = ((native_max(exponent, 1i32) as u32) << 20 | fraction, (14 - exponent).clamp(13i32, 31i32));
+            (digits + (1u32 << (dropped - 1)) - 1 + (digits >> dropped & 1)) >> dropped
+        }
 
         fn to_brain(value: f32) -> _ {
             let bits = value.to_bits();

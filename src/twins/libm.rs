@@ -50,6 +50,9 @@ oxcl_macro::library! {
         pub fn sincos(x: f64) -> (f64, f64) { x.sin_cos() }
         pub fn modf(x: f64) -> (f64, f64) { split_whole(x) }
         pub fn frexp(x: f64) -> (f64, i32) { split_exponent(x) }
+        pub fn ilogb(x: f64) -> i32 { exponent_of(x) }
+        pub fn remquo(x: f64, y: f64) -> (f64, i32) { remainder_and_quotient(x, y) }
+        pub fn lgamma_r(x: f64) -> (f64, i32) { (native_lgamma(x), gamma_sign(x)) }
         pub fn ldexp(x: f64, n: i32) -> f64 { times_power_of_two(x, n) }
         pub fn scalbn(x: f64, n: i32) -> f64 { times_power_of_two(x, n) }
 
@@ -100,6 +103,9 @@ oxcl_macro::library! {
         pub fn sincosf(x: f32) -> (f32, f32) { x.sin_cos() }
         pub fn modff(x: f32) -> (f32, f32) { split_whole(x) }
         pub fn frexpf(x: f32) -> (f32, i32) { split_exponent(x) }
+        pub fn ilogbf(x: f32) -> i32 { exponent_of(x) }
+        pub fn remquof(x: f32, y: f32) -> (f32, i32) { remainder_and_quotient(x, y) }
+        pub fn lgammaf_r(x: f32) -> (f32, i32) { (native_lgamma(x), gamma_sign(x)) }
         pub fn ldexpf(x: f32, n: i32) -> f32 { times_power_of_two(x, n) }
         pub fn scalbnf(x: f32, n: i32) -> f32 { times_power_of_two(x, n) }
     }
@@ -118,6 +124,31 @@ oxcl_macro::library! {
                 }
             }
             if x.is_sign_negative() { -rest } else { rest }
+        }
+
+        // libm keeps 31 bits of the quotient, where OpenCL promises seven. Each step of this long division is exact.
+        fn remainder_and_quotient(x: _, y: _) -> _ {
+            let step = y.abs();
+            let (mut rest, mut quotient) = (x.abs() % (step * 2147483648.0), 0i32);
+            for bit in (0i32..31i32).rev() {
+                let part = step * power_of_two(bit, x);
+                if rest >= part {
+                    (rest, quotient) = (rest - part, quotient | 1i32 << bit);
+                }
+            }
+            if rest + rest > step || (rest + rest == step && quotient & 1 == 1) {
+                (rest, quotient) = (rest - step, (quotient + 1) & 0x7fff_ffff);
+            }
+            (if x.is_sign_negative() { -rest } else { rest }, if x.is_sign_negative() == y.is_sign_negative() { quotient } else { -quotient })
+        }
+
+        fn exponent_of(x: _) -> i32 {
+            if x == 0.0 || x.is_nan() { least(0i32) } else if x.is_infinite() { greatest(0i32) } else { split_exponent(x).1 - 1 }
+        }
+
+        // libm gives 1 at the poles, except at -0.0.
+        fn gamma_sign(x: _) -> i32 {
+            if x.is_sign_negative() && (x == 0.0 || (x.floor() != x && x.floor() % 2.0 == -1.0)) { -1i32 } else { 1i32 }
         }
 
         // The greatest exponent, and how many bits of the fraction are stored.

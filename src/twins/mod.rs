@@ -2,12 +2,15 @@
 //!
 //! One entry in a `library!` gives both a function's twin, which lets a probe call it, and the code that lowering inlines
 //! for it. To support another method, add it to the block of its type with std's exact signature.
+//! The receiver and the block's bounds decide which of two methods rustc picks, so they must be the original's too.
 //! `tests/language/twins/` writes a comparison with the real function from that signature.
 //!
 //! ```text
 //! #[twins(Name)]              the trait of the twins, where a section has several blocks
 //! #[inherent]                 the twins outrank users' traits: see `probe::Inherent`
-//! #[bound]                    the twins are found on type parameters alone: see `probe::Bounded`
+//! #[borrowed(T: Bound)]       a copy of the block with this `where`, for types whose real methods take `&self`
+//! #[imported]                 the twins take `self`, and yield to users' `&self` methods: see `probe::HasInherent`
+//! #[bound]                    the twins are of a trait of num-traits: see `probe::contest`
 //! #[from(module)]             where the real free functions are, if not in `real.rs`
 //! impl<T> Section for Type {  or `impl Section` for code without twins; free functions are in `impl free`
 //!     #[given(G)]             what the code cannot learn from its arguments: a `probe::Gives`; on a block, for all in it
@@ -40,8 +43,15 @@ macro_rules! modules {
                 // Some modules have no twins.
                 #[allow(unused_imports)]
                 $(#[$cfg])?
-                pub use super::$module::*;
+                pub use super::$module::traits::*;
             )*
+        }
+
+        /// The twins for a path that names its trait, as in `Default::default()` or `Add::add`.
+        #[allow(unused_imports, ambiguous_glob_reexports, reason = "only the traits are used")]
+        pub mod by_path {
+            $($(#[$cfg])? pub use super::$module::*;)*
+            pub use super::operator::*;
         }
 
         pub(crate) fn sections() -> impl Iterator<Item = &'static Section> {
@@ -59,6 +69,8 @@ mod character;
 #[cfg(feature = "num-complex")]
 mod complex;
 mod float;
+#[cfg(feature = "__glam")]
+mod glam_cast;
 #[cfg(feature = "__glam")]
 mod glam_mask;
 #[cfg(feature = "__glam")]
@@ -105,6 +117,7 @@ mod wrapping;
 modules! {
     adapter array atomic builtin cell character float integer iterator non_zero option overflow protocol range result search
     sequence slice source stateful unrolled value vector wide window wrapping
+    #[cfg(feature = "__glam")] glam_cast
     #[cfg(feature = "__glam")] glam_mask
     #[cfg(feature = "__glam")] glam_matrix
     #[cfg(feature = "__glam")] glam_quat
@@ -115,10 +128,4 @@ modules! {
     #[cfg(feature = "nalgebra")] nalgebra_square
     #[cfg(feature = "num-complex")] complex
     #[cfg(feature = "ndarray")] ndarray
-}
-
-/// The twins for a path that names its trait, as in `Default::default()` or `Add::add`.
-pub mod by_path {
-    pub use super::in_scope::*;
-    pub use super::operator::*;
 }

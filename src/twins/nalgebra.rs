@@ -2,14 +2,21 @@
 //!
 //! `rows_of`, `columns_of` and `element_at` are intrinsics, and every size is a constant.
 
+use num_traits::{One, Zero};
 use oxcl_codegen::lower::facts::{AdtType, Datum, Given};
 use oxcl_types::layout::Primitive;
+use oxcl_types::nalgebra::nalgebra::{ClosedAddAssign, ClosedMulAssign, ClosedSubAssign};
 use oxcl_types::nalgebra::nalgebra::{Matrix1, Matrix2x3, Matrix2x4, Matrix3x2, Matrix3x4, Matrix4x2, Matrix4x3};
 use oxcl_types::nalgebra::nalgebra::{Point, Point2, Point3, Point4, Scalar, SimdComplexField};
 use oxcl_types::nalgebra::nalgebra::{RowVector2, RowVector3, RowVector4, Vector2, Vector3, Vector4};
 use oxcl_types::nalgebra::{ColumnVector, FixedMatrix, FixedPoint, MATRIX};
 
 use crate::probe::{Gives, Registry, Slot, type_fact};
+
+/// What nalgebra asks of the elements of a cross product.
+pub trait Ring: Scalar + ClosedAddAssign + ClosedSubAssign + ClosedMulAssign {}
+
+impl<T: Scalar + ClosedAddAssign + ClosedSubAssign + ClosedMulAssign> Ring for T {}
 
 /// Gives the matrix of zeros, if it holds plain numbers.
 pub struct ZeroMatrixOf<M>(Slot<M>);
@@ -30,15 +37,10 @@ impl<M: FixedMatrix> Gives for ZeroMatrixOf<M> {
 }
 
 oxcl_macro::library! {
+    #[twins(StoredMatrixTwins)]
+    #[inherent]
     #[given(ZeroMatrixOf<Self>)]
     impl<M: FixedMatrix> Matrix for M {
-        pub fn zeros() -> Self { given_default() }
-        pub fn identity() -> Self { given_default().identity_like() }
-        pub fn repeat(value: Self::Element) -> Self { given_default().filled(|_, _| value) }
-        pub fn from_element(value: Self::Element) -> Self { given_default().filled(|_, _| value) }
-        pub fn from_fn(f: impl FnMut(usize, usize) -> Self::Element) -> Self { given_default().filled(f) }
-        pub fn from_diagonal_element(value: Self::Element) -> Self { given_default().with_diagonal(|_| value) }
-
         pub fn nrows(&self) -> usize { rows_of(self) }
         pub fn ncols(&self) -> usize { columns_of(self) }
         pub fn len(&self) -> usize { rows_of(self) * columns_of(self) }
@@ -57,9 +59,38 @@ oxcl_macro::library! {
             self.filled(|r, c| f(element_at(self, r, c)))
         }
 
+        #[given(ZeroMatrixOf<Self::Of<V>>)]
+        pub fn zip_map<U, V, F: FnMut(Self::Element, U) -> V>(&self, other: &Self::Of<U>, f: F) -> Self::Of<V> { self.paired(other, f) }
+        #[given(ZeroMatrixOf<Self::Of<U>>)]
+        pub fn cast<U>(self) -> Self::Of<U> { self.map(|x| given_default().number(x)) }
+    }
+
+    #[given(ZeroMatrixOf<Self>)]
+    impl<M: FixedMatrix<Element: Scalar>> Matrix for M {
+        pub fn zeros() -> Self { given_default() }
+        pub fn identity() -> Self { given_default().identity_like() }
+        pub fn repeat(value: Self::Element) -> Self { given_default().filled(|_, _| value) }
+        pub fn from_element(value: Self::Element) -> Self { given_default().filled(|_, _| value) }
+        pub fn from_fn(f: impl FnMut(usize, usize) -> Self::Element) -> Self { given_default().filled(f) }
+        pub fn from_diagonal_element(value: Self::Element) -> Self { given_default().with_diagonal(|_| value) }
+
+        pub fn from_columns(columns: &[Self::Column]) -> Self {
+            assert!(!columns.is_empty(), "At least one column must be given.");
+            assert!(columns.len() == columns_of(given_default()), "Invalid number of columns provided to build this matrix.");
+            given_default().filled(|r, c| element_at(columns[c], r, 0usize))
+        }
+
+        pub fn from_row_slice(data: &[Self::Element]) -> Self {
+            assert!(data.len() == given_default().len(), "Matrix init. error: the slice did not contain the right number of elements.");
+            given_default().listed(data)
+        }
+
+        pub fn from_column_slice(data: &[Self::Element]) -> Self {
+            assert!(data.len() >= given_default().len(), "Matrix init. from iterator: iterator not long enough.");
+            given_default().filled(|r, c| data[c * rows_of(given_default()) + r])
+        }
+
         pub fn abs(&self) -> Self { self.map(|x| x.abs()) }
-        pub fn scale(&self, by: Self::Element) -> Self { *self * by }
-        pub fn unscale(&self, by: Self::Element) -> Self { *self / by }
         pub fn add_scalar(&self, term: Self::Element) -> Self { self.map(|x| checked(x + term)) }
         pub fn component_mul(&self, other: &Self) -> Self { self.paired(other, |a, b| checked(a * b)) }
         pub fn component_div(&self, other: &Self) -> Self { self.paired(other, |a, b| checked(a / b)) }
@@ -71,11 +102,6 @@ oxcl_macro::library! {
         pub fn max(&self) -> Self::Element { self.best(|a, b| a >= b) }
         pub fn amin(&self) -> Self::Element { self.abs().min() }
         pub fn amax(&self) -> Self::Element { self.abs().max() }
-
-        pub fn dot(&self, other: &Self) -> Self::Element {
-            let term = |i| checked(self.nth_element(i) * other.nth_element(i));
-            if columns_of(self) == 1 { column_sum(rows_of(self), term) } else { short_sum(rows_of(self), self.len(), term) }
-        }
 
         pub fn norm_squared(&self) -> Self::Element {
             sum_in_turn(columns_of(self), |c| column_sum(rows_of(self), |r| element_at(self, r, c) * element_at(self, r, c)))
@@ -89,9 +115,10 @@ oxcl_macro::library! {
         pub fn cap_magnitude(&self, most: Self::Element) -> Self { if self.norm() > most { *self * (most / self.norm()) } else { *self } }
         pub fn try_normalize(&self, least: Self::Element) -> Option<Self> { (!(self.norm() <= least)).then(|| self.normalize()) }
 
-        pub fn angle(&self, other: &Self) -> Self::Element {
-            let (a, b) = (self.norm(), other.norm());
-            if a == 0.0 || b == 0.0 { self.number(0) } else { (self.dot(other) / (a * b)).clamp(self.number(-1), self.number(1)).acos() }
+        pub fn normalize_mut(&mut self) -> Self::Element {
+            let norm = self.norm();
+            *self = *self / norm;
+            norm
         }
 
         fn number(&self, value: _) -> _ { like(value, element_at(self, 0usize, 0usize)) }
@@ -147,36 +174,83 @@ oxcl_macro::library! {
         fn product_like(items: _, zero: _) -> _ { product_from(items, zero.identity_like()) }
     }
 
+    #[twins(FieldMatrixTwins)]
+    #[given(ZeroMatrixOf<Self>)]
+    impl<M: FixedMatrix<Element: SimdComplexField>> Matrix for M {
+        pub fn scale(&self, by: Self::Element) -> Self { *self * by }
+        pub fn unscale(&self, by: Self::Element) -> Self { *self / by }
+
+        pub fn angle(&self, other: &Self) -> Self::Element {
+            let (a, b) = (self.norm(), other.norm());
+            if a == 0.0 || b == 0.0 { self.number(0) } else { (self.dot(other) / (a * b)).clamp(self.number(-1), self.number(1)).acos() }
+        }
+    }
+
+    #[twins(DotTwins)]
+    #[given(ZeroMatrixOf<Self>)]
+    impl<M: FixedMatrix<Element: Scalar + Zero + ClosedAddAssign + ClosedMulAssign>> Matrix for M {
+        pub fn dot(&self, other: &Self) -> Self::Element {
+            let term = |i| checked(self.nth_element(i) * other.nth_element(i));
+            if columns_of(self) == 1 { column_sum(rows_of(self), term) } else { short_sum(rows_of(self), self.len(), term) }
+        }
+    }
+
+    #[twins(LerpTwins)]
+    #[given(ZeroMatrixOf<Self>)]
+    impl<M: ColumnVector<Element: Ring + Zero + One>> Matrix for M {
+        pub fn lerp(&self, end: &Self, t: Self::Element) -> Self { self.towards(end, t) }
+    }
+
+    #[given(ZeroMatrixOf<Self>)]
+    impl<T: Ring> Perp for Vector2<T> {
+        pub fn perp(&self, other: &Self) -> T { checked(self.x * other.y - self.y * other.x) }
+    }
+
+    #[given(ZeroMatrixOf<Self>)]
+    impl<T: Ring> ColumnCross for Vector3<T> {
+        pub fn cross(&self, other: &Self) -> Self { self.crossed(other) }
+    }
+
+    #[given(ZeroMatrixOf<Self>)]
+    impl<T: Ring> RowCross for RowVector3<T> {
+        pub fn cross(&self, other: &Self) -> Self { self.crossed(other) }
+    }
+
+    #[given(ZeroMatrixOf<Self>)]
+    impl<T: Scalar + Zero> Homogeneous2 for Vector2<T> {
+        pub fn to_homogeneous(&self) -> Vector3<T> { self.resized(3usize, self.number(0)) }
+    }
+
+    #[given(ZeroMatrixOf<Self>)]
+    impl<T: Scalar + Zero> Homogeneous3 for Vector3<T> {
+        pub fn to_homogeneous(&self) -> Vector4<T> { self.resized(4usize, self.number(0)) }
+    }
+
     #[twins(ColumnTwins)]
     #[given(ZeroMatrixOf<Self>)]
     impl<M: ColumnVector> Matrix for M {
         pub fn x() -> Self { given_default().axis(0usize) }
         pub fn y() -> Self { given_default().axis(1usize) }
         pub fn z() -> Self { given_default().axis(2usize) }
-        pub fn lerp(&self, end: &Self, t: Self::Element) -> Self { self.towards(end, t) }
 
         fn axis(&self, own: usize) -> _ { self.filled(|r, _| self.number((r == own) as u8)) }
     }
 
     #[given(ZeroMatrixOf<Self>)]
-    impl<T> Vector2 for Vector2<T> {
+    impl<T: Scalar> Vector2 for Vector2<T> {
         pub fn new(x: T, y: T) -> Self { given_default().listed([x, y]) }
-        pub fn perp(&self, other: &Self) -> T { checked(self.x * other.y - self.y * other.x) }
         pub fn push(&self, z: T) -> Vector3<T> { self.resized(3usize, z) }
-        pub fn to_homogeneous(&self) -> Vector3<T> { self.resized(3usize, self.number(0)) }
     }
 
     #[given(ZeroMatrixOf<Self>)]
-    impl<T> Vector3 for Vector3<T> {
+    impl<T: Scalar> Vector3 for Vector3<T> {
         pub fn new(x: T, y: T, z: T) -> Self { given_default().listed([x, y, z]) }
-        pub fn cross(&self, other: &Self) -> Self { self.crossed(other) }
         pub fn xy(&self) -> Vector2<T> { self.resized(2usize, ()) }
         pub fn push(&self, w: T) -> Vector4<T> { self.resized(4usize, w) }
-        pub fn to_homogeneous(&self) -> Vector4<T> { self.resized(4usize, self.number(0)) }
     }
 
     #[given(ZeroMatrixOf<Self>)]
-    impl<T> Vector4 for Vector4<T> {
+    impl<T: Scalar> Vector4 for Vector4<T> {
         pub fn new(x: T, y: T, z: T, w: T) -> Self { given_default().listed([x, y, z, w]) }
         pub fn xyz(&self) -> Vector3<T> { self.resized(3usize, ()) }
     }
@@ -189,7 +263,6 @@ oxcl_macro::library! {
     #[given(ZeroMatrixOf<Self>)]
     impl<T> RowVector3 for RowVector3<T> {
         pub fn new(x: T, y: T, z: T) -> Self { given_default().listed([x, y, z]) }
-        pub fn cross(&self, other: &Self) -> Self { self.crossed(other) }
     }
 
     #[given(ZeroMatrixOf<Self>)]
@@ -244,7 +317,6 @@ oxcl_macro::library! {
         }
     }
 
-    #[inherent]
     #[given(ZeroMatrixOf<Self::Coordinates>)]
     impl<P: FixedPoint> Point for P {
         pub fn origin() -> Self { Point { coords: given_default() } }

@@ -1,19 +1,24 @@
 //! nalgebra's square matrices.
 
 use oxcl_types::nalgebra::SquareMatrix;
-use oxcl_types::nalgebra::nalgebra::{Matrix2, Matrix3, Matrix4, Point2, Point3, Scalar, Vector2, Vector3};
+use oxcl_types::nalgebra::nalgebra::{ComplexField, RealField, Scalar};
+use oxcl_types::nalgebra::nalgebra::{Matrix2, Matrix3, Matrix4, Point2, Point3, Vector2, Vector3};
 
 use super::nalgebra::ZeroMatrixOf;
 
 oxcl_macro::library! {
     #[twins(SquareMatrixTwins)]
-    #[inherent]
     #[given(ZeroMatrixOf<Self>)]
-    impl<M: SquareMatrix> Matrix for M {
+    impl<M: SquareMatrix<Element: Scalar>> Matrix for M {
         pub fn from_diagonal(diagonal: &Self::Column) -> Self { given_default().with_diagonal(|i| diagonal.nth_element(i)) }
         pub fn diagonal(&self) -> Self::Column { matrix_of(rows_of(self), 1usize, |i, _| element_at(self, i, i)) }
         pub fn trace(&self) -> Self::Element { self.diagonal().sum() }
+    }
 
+    #[twins(InvertibleMatrixTwins)]
+    #[inherent]
+    #[given(ZeroMatrixOf<Self>)]
+    impl<M: SquareMatrix<Element: ComplexField>> Matrix for M {
         pub fn determinant(&self) -> Self::Element {
             let (size, at) = (rows_of(self), |r, c| element_at(self, r, c));
             if size == 1 {
@@ -126,7 +131,10 @@ oxcl_macro::library! {
         pub fn new(m11: T, m12: T, m13: T, m21: T, m22: T, m23: T, m31: T, m32: T, m33: T) -> Self {
             given_default().listed([m11, m12, m13, m21, m22, m23, m31, m32, m33])
         }
+    }
 
+    #[given(ZeroMatrixOf<Self>)]
+    impl<T: RealField> Transform2 for Matrix3<T> {
         pub fn transform_vector(&self, v: &Vector2<T>) -> Vector2<T> { self.moved_vector(*v) }
         pub fn transform_point(&self, p: &Point2<T>) -> Point2<T> { self.moved_point(p.coords) }
     }
@@ -139,7 +147,10 @@ oxcl_macro::library! {
         ) -> Self {
             given_default().listed([m11, m12, m13, m14, m21, m22, m23, m24, m31, m32, m33, m34, m41, m42, m43, m44])
         }
+    }
 
+    #[given(ZeroMatrixOf<Self>)]
+    impl<T: RealField> Transform3 for Matrix4<T> {
         pub fn transform_vector(&self, v: &Vector3<T>) -> Vector3<T> { self.moved_vector(*v) }
         pub fn transform_point(&self, p: &Point3<T>) -> Point3<T> { self.moved_point(p.coords) }
     }

@@ -23,6 +23,11 @@ impl<A, D: Dimension> AnyView for ArrayRef<A, D> {
     type Axes = D;
 }
 
+/// What has the methods that reach elements. A user's trait on a view outranks them, since they are a `Deref` away.
+pub trait Elements: AnyView {}
+
+impl<A, D: Dimension> Elements for ArrayRef<A, D> {}
+
 oxcl_macro::library! {
     impl<V: AnyView + ?Sized> View for V {
         pub fn len(&self) -> usize { view_len(self) }
@@ -30,6 +35,14 @@ oxcl_macro::library! {
         pub fn ndim(&self) -> usize { len(&view_shape(self)) }
         pub fn shape(&self) -> &[usize] { &view_shape(self) }
         pub fn dim(&self) -> <Self::Axes as Dimension>::Pattern { view_dim(self) }
+
+        fn index(&self, at: _) -> &_ { view_at_checked(self, at) }
+        fn index_mut(&mut self, at: _) -> &_ { view_at_checked(self, at) }
+        fn equals(&self, other: &_) -> bool { view_equals(self) }
+    }
+
+    #[twins(ViewElementTwins)]
+    impl<V: Elements + ?Sized> View for V {
         pub fn view(&self) -> ArrayView<'_, Self::Element, Self::Axes> { view_copy(self) }
         pub fn view_mut(&mut self) -> ArrayViewMut<'_, Self::Element, Self::Axes> { view_copy(self) }
         pub fn t(&self) -> ArrayView<'_, Self::Element, Self::Axes> { view_transposed(self) }
@@ -44,19 +57,19 @@ oxcl_macro::library! {
             let view = view_borrowed(self);
             (0usize..view_len(view)).map(move |number| view_nth(view, number))
         }
+    }
 
-        fn index(&self, at: _) -> &_ { view_at_checked(self, at) }
-        fn index_mut(&mut self, at: _) -> &_ { view_at_checked(self, at) }
-        fn equals(&self, other: &_) -> bool { view_equals(self) }
+    #[twins(RowTwins)]
+    impl<V: Elements<Axes = Ix2> + ?Sized> View for V {
+        pub fn row(&self, at: usize) -> ArrayView1<'_, Self::Element> { view_along(self, 0usize, at) }
+        pub fn row_mut(&mut self, at: usize) -> ArrayViewMut1<'_, Self::Element> { view_along(self, 0usize, at) }
+        pub fn column(&self, at: usize) -> ArrayView1<'_, Self::Element> { view_along(self, 1usize, at) }
+        pub fn column_mut(&mut self, at: usize) -> ArrayViewMut1<'_, Self::Element> { view_along(self, 1usize, at) }
     }
 
     #[twins(TwoAxesTwins)]
     impl<V: AnyView<Axes = Ix2> + ?Sized> View for V {
         pub fn nrows(&self) -> usize { view_dim(self).0 }
         pub fn ncols(&self) -> usize { view_dim(self).1 }
-        pub fn row(&self, at: usize) -> ArrayView1<'_, Self::Element> { view_along(self, 0usize, at) }
-        pub fn row_mut(&mut self, at: usize) -> ArrayViewMut1<'_, Self::Element> { view_along(self, 0usize, at) }
-        pub fn column(&self, at: usize) -> ArrayView1<'_, Self::Element> { view_along(self, 1usize, at) }
-        pub fn column_mut(&mut self, at: usize) -> ArrayViewMut1<'_, Self::Element> { view_along(self, 1usize, at) }
     }
 }

@@ -1,38 +1,44 @@
 //! The traits of num-traits, for generic code on Rust's own numbers. `Zero` and `One` serve `Complex` too.
 //!
-//! These twins are never in scope, where they would compete with std's and with users' own. A probe looks here only for a
-//! method of a type parameter, or by a path that names the trait: in both, rustc means that trait whatever is imported.
+//! These twins are never in scope, where they would compete with std's and with users' own. A probe looks here for a
+//! function of a type parameter, by a path that names the trait, and for a method as `probe::contest` says.
+
+use std::ops::{Add, Div};
 
 use num_traits::{AsPrimitive, NumCast, ToPrimitive};
 
 use super::float::HasOwnInverses;
-use crate::probe::{Method, Need, NumberOf, Slot, Std, Twin, TypeOf, key, never};
+use crate::probe::contest::{self, Concrete, Offered};
+use crate::probe::{Method, NumberOf, Slot, Std, Twin, never};
 
-/// Has the twin of `T::from`, which is that of `NumCast` if `T` has that bound.
-pub struct Converting<T>(Slot<T>);
+// On a concrete type, these would also answer for a user's trait that lacks its mark. So few are offered.
+impl<T> Offered<Concrete, __section_NumAsPrimitive_as_> for T {}
+#[cfg(feature = "num-complex")]
+impl<T> Offered<Concrete, __section_NumZero_zero> for oxcl_types::complex::Complex<T> {}
+#[cfg(feature = "num-complex")]
+impl<T> Offered<Concrete, __section_NumOne_one> for oxcl_types::complex::Complex<T> {}
+
+/// Picks the twin of `T::from`, which is that of `NumCast` if `T` has that bound.
+pub struct Converting<T: ?Sized>(Slot<T>);
+
+type CastTwin<T> = Twin<Option<T>, Std<__section_NumNumCast_from, T, NumberOf<T>, ()>, Method<T, ()>>;
 
 impl<T: NumCast> Converting<T> {
-    /// The twin of `NumCast::from`.
-    pub fn convert<N: ToPrimitive>(_: N) -> Twin<Option<T>, CastLink<T>, Method<T, ()>> {
+    /// The twin of `NumCast::from`, in place of that of `From::from`.
+    pub fn twin<N: ToPrimitive, Unused>(_: impl FnOnce(T) -> Unused) -> fn(N) -> CastTwin<T> {
         never()
     }
 }
-
-type CastLink<T> = Std<__section_NumNumCast_from, T, NumberOf<T>, ()>;
-type FromLink<T, S> = Std<super::value::__section_From_from, T, TypeOf<()>, (Need<T, key::From, S>, ())>;
 
 /// What `T::from` means without that bound.
-pub trait PlainConversion<T> {
-    /// The twin of `From::from`.
-    fn convert<S>(_: S) -> Twin<T, FromLink<T, S>, Method<T, ()>>
-    where
-        T: From<S>,
-    {
-        never()
+pub trait PlainConversion {
+    /// The twin that rustc has found.
+    fn twin<F>(found: F) -> F {
+        found
     }
 }
 
-impl<T> PlainConversion<T> for Converting<T> {}
+impl<T: ?Sized> PlainConversion for Converting<T> {}
 
 oxcl_macro::library! {
     #[bound]
@@ -109,11 +115,34 @@ oxcl_macro::library! {
         pub fn from_f64(n: f64) -> Option<Self> { checked_cast(n, given_default()) }
     }
 
+    #[bound(Copy)]
+    #[given(NumberOf<U>)]
+    impl<T: AsPrimitive<U>, U: Copy + 'static> NumAsPrimitive for T {
+        pub fn as_(self) -> U { like(plain_number(self), given_default()) }
+    }
+
     #[bound]
     #[given(NumberOf<Self>)]
-    impl<T: Copy> NumAsPrimitive for T {
-        #[given(NumberOf<U>)]
-        pub fn as_<U: Copy + 'static>(self) -> U where Self: AsPrimitive<U> { like(plain_number(self), given_default()) }
+    impl<T: num_traits::FloatConst> NumFloatConst for T {
+        pub fn E() -> Self { like(2.718281828459045, given_default()) }
+        pub fn FRAC_1_PI() -> Self { like(0.3183098861837907, given_default()) }
+        pub fn FRAC_1_SQRT_2() -> Self { like(0.7071067811865476, given_default()) }
+        pub fn FRAC_2_PI() -> Self { like(0.6366197723675814, given_default()) }
+        pub fn FRAC_2_SQRT_PI() -> Self { like(1.1283791670955126, given_default()) }
+        pub fn FRAC_PI_2() -> Self { like(1.5707963267948966, given_default()) }
+        pub fn FRAC_PI_3() -> Self { like(1.0471975511965979, given_default()) }
+        pub fn FRAC_PI_4() -> Self { like(0.7853981633974483, given_default()) }
+        pub fn FRAC_PI_6() -> Self { like(0.5235987755982989, given_default()) }
+        pub fn FRAC_PI_8() -> Self { like(0.39269908169872414, given_default()) }
+        pub fn LN_10() -> Self { like(2.302585092994046, given_default()) }
+        pub fn LN_2() -> Self { like(0.6931471805599453, given_default()) }
+        pub fn LOG10_E() -> Self { like(0.4342944819032518, given_default()) }
+        pub fn LOG2_E() -> Self { like(1.4426950408889634, given_default()) }
+        pub fn PI() -> Self { like(3.141592653589793, given_default()) }
+        pub fn SQRT_2() -> Self { like(1.4142135623730951, given_default()) }
+        pub fn TAU() -> Self where Self: Add<Output = Self> { like(6.283185307179586, given_default()) }
+        pub fn LOG10_2() -> Self where Self: Div<Output = Self> { like(0.3010299956639812, given_default()) }
+        pub fn LOG2_10() -> Self where Self: Div<Output = Self> { like(3.321928094887362, given_default()) }
     }
 
     #[bound]
@@ -261,6 +290,8 @@ oxcl_macro::library! {
         pub fn zero<T: num_traits::Zero>() -> T { given_default() }
         #[given(NumberOf<T, true>)]
         pub fn one<T: num_traits::One>() -> T { one_like(given_default()) }
+        #[given(NumberOf<U>)]
+        pub fn cast<T: NumCast, U: NumCast>(n: T) -> Option<U> { checked_cast(n, given_default()) }
     }
 
     impl free {

@@ -25,6 +25,7 @@ oxcl_macro::library! {
         pub fn splat(value: Self::Lane) -> Self { given_zero().map(|_| value) }
         #[given(TypeOf<U>)]
         pub fn cast<U: Lane>(self) -> Self::Of<U> { like(self, given_zero()) }
+        fn converted(self, sample: _) -> _ { like(self, sample) }
 
         pub fn map<U: Lane>(self, f: impl FnMut(Self::Lane) -> U) -> Self::Of<U> {
             vector_of(lanes(self), |i| f(lane(self, i)))

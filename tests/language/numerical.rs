@@ -3,7 +3,7 @@
 use glam::{Mat4, Quat, Vec3};
 use nalgebra::{Matrix3, Point3, RealField, Vector3};
 use num_complex::Complex;
-use num_traits::{AsPrimitive, Float, NumCast, One, PrimInt, Zero};
+use num_traits::{AsPrimitive, Float, FloatConst, NumCast, One, PrimInt, Signed, Zero, cast};
 use oxcl::prelude::*;
 
 use crate::common::devices;
@@ -55,6 +55,49 @@ fn is_small<T: Small + From<u8>>(x: u8) -> bool {
 }
 
 #[device]
+fn magnitudes<T: Float + Signed>(x: T, y: &T) -> T {
+    x.abs() + y.abs() * x.signum()
+}
+
+#[device]
+trait Model {
+    type Real: Float;
+}
+
+#[device]
+impl Model for () {
+    type Real = f32;
+}
+
+#[device]
+fn incremented<M: Model, T: Float>(x: M::Real, y: T) -> (M::Real, T) {
+    (x.abs() + M::Real::one() + <M as Model>::Real::epsilon(), y + <T>::one() + <T>::from(0.25).unwrap())
+}
+
+#[device]
+fn turned<T: Float + FloatConst>(x: T) -> T {
+    x * T::PI() + <T as FloatConst>::E() * cast(0.1).unwrap() + num_traits::cast(3_u8).unwrap()
+}
+
+#[device]
+fn converted<T: Copy + 'static>(n: usize) -> T
+where
+    usize: AsPrimitive<T>,
+{
+    n.as_()
+}
+
+#[device]
+fn widened<T: AsPrimitive<f32> + AsPrimitive<i8>>(x: &T) -> (f32, i8) {
+    (x.as_(), x.as_())
+}
+
+#[device]
+fn by_the_trait(x: f32) -> f32 {
+    Float::abs(x) * f32::LN_2()
+}
+
+#[device]
 fn reflected<T: RealField + Copy>(v: Vector3<T>, normal: &Vector3<T>) -> Vector3<T> {
     let along = normal * v.dot(normal);
     v - along - along
@@ -64,6 +107,28 @@ cases!(
     fn generic_helpers(a: f32, b: u16) -> (f32, (Complex<f32>, u64), (u32, f32, Option<u8>), bool) {
         let polynomials = (horner(Complex::new(a, 0.5), 3), horner(<u64 as From<u16>>::from(b), 3));
         (deviation(&[a, 1.0, b.into()]), polynomials, gray(b), is_small::<f64>(b as u8))
+    }
+
+    fn two_bounds_give_one_name(a: f32, b: f32) -> f32 {
+        magnitudes(a, &b)
+    }
+
+    fn functions_of_a_type_by_any_path(a: f32, b: f64) -> ((f32, f64), f64, f32) {
+        (incremented::<(), _>(a, b), turned(b), by_the_trait(a))
+    }
+
+    fn casts(a: usize, b: f64) -> (f32, (f32, i8), u8) {
+        (converted(a), widened(&b), b.as_())
+    }
+
+    fn complex_numbers_know_zero_and_one(a: f32, b: f32) -> (bool, bool) {
+        (Complex::new(a, b).is_zero(), Complex::new(a, b).is_one())
+    }
+
+    fn elements_are_inferred(a: f32, b: u8) -> (Matrix3<f64>, Mat4) {
+        let (column, mut transform) = (Vector3::from_column_slice(&[a, 1.0, 2.0]), Mat4::IDENTITY);
+        transform.col_mut(b as usize % 4).y += a;
+        (Matrix3::from_columns(&[column, -column, column.zip_map(&column, |x, y| x * y)]).cast(), transform)
     }
 
     fn self_is_a_parameter_in_a_trait(a: f32, b: f32) -> f32 {
@@ -96,26 +161,6 @@ cases!(
         (libm::ldexpf(a, b as i32 * 2), libm::frexpf(a), libm::remainder(a.into(), b.into()))
     }
 );
-
-#[test]
-fn a_method_that_takes_self_outranks_one_of_glams_that_borrows() -> oxcl::Result<()> {
-    #[device]
-    trait Backwards {
-        fn to_array(self) -> [f32; 3];
-    }
-    #[device]
-    impl Backwards for Vec3 {
-        fn to_array(self) -> [f32; 3] {
-            [self.z, self.y, self.x]
-        }
-    }
-    for device in devices() {
-        let (vectors, mut arrays) = ([Vec3::new(1.0, 2.0, 3.0)], [[0.0_f32; 3]]);
-        compute!(|i| arrays[i] = vectors[i].to_array()).run(&device, ..)?;
-        assert_eq!(arrays, [[3.0, 2.0, 1.0]]);
-    }
-    Ok(())
-}
 
 #[test]
 fn special_functions_are_within_the_stated_error() -> oxcl::Result<()> {

@@ -65,3 +65,20 @@ fn the_order_of_strings() {
     let mut out = [false];
     assert_refused(compute!(|i| out[i] = "b" < "a"), "cannot order strings");
 }
+
+#[test]
+fn a_mut_struct_across_a_barrier_is_told_of_its_mut() {
+    #[device]
+    struct Row<'a> {
+        cells: &'a mut [f32],
+    }
+    #[allow(unused_mut, reason = "it is what is refused")]
+    #[kernel(group_size = 4)]
+    fn reverse(mut row: Row<'_>) {
+        let opposite = row.cells[3 - local_id(0)];
+        barrier();
+        row.cells[local_id(0)] = opposite;
+    }
+    let error = reverse::source().unwrap_err().to_string();
+    assert!(error.contains("if it is declared `mut`"), "{error}");
+}

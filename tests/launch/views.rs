@@ -178,6 +178,30 @@ fn a_view_is_iterable() -> Result<()> {
 }
 
 #[test]
+fn a_trait_on_a_view_outranks_the_methods_behind_its_deref() -> Result<()> {
+    #[device]
+    trait Ends {
+        fn get(&self, at: usize) -> u32;
+    }
+    #[device]
+    impl Ends for ArrayView1<'_, u32> {
+        fn get(&self, at: usize) -> u32 {
+            self[at.min(self.len() - 1)]
+        }
+    }
+    #[kernel]
+    fn read(from: ArrayView1<'_, u32>, to: &mut u32) {
+        *to = from.get(global_id(0));
+    }
+    for device in devices() {
+        let mut to = [0; 3];
+        read(&numbered(2), &mut to).run(&device, ..)?;
+        assert_eq!(to, [1, 2, 2]);
+    }
+    Ok(())
+}
+
+#[test]
 fn a_view_lives_across_a_barrier_but_its_elements_do_not() -> Result<()> {
     #[kernel(group_size = 4)]
     fn reverse(mut cells: ArrayViewMut1<'_, u32>) {

@@ -84,7 +84,8 @@ impl<'a> Lowering<'a> {
         self.refuse(format!(
             "a reference into `Local` or a `&mut [T]` lives across the barrier at {barrier}, where other work-items may \
              write; index the `Local` or the kernel's parameter itself after the barrier, as in `barrier(); let row = \
-             &mut y[start..end];`, or take each work-item's row as a `&mut [T; N]` parameter"
+             &mut y[start..end];`, or take each work-item's row as a `&mut [T; N]` parameter. A `&mut [T]` parameter, or \
+             a struct that holds one, counts as such a reference if it is declared `mut` or taken apart by a pattern"
         ))
     }
 

@@ -7,7 +7,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Expr, ExprPath};
 
-use super::bounds::Bounds;
+use super::bounds::{Bounds, is_cast};
 use super::deferred::MethodProbe;
 use super::expr::{library_struct, member_name, ungrouped};
 use super::pattern::{is_under_self, variant_name, variant_test};
@@ -41,11 +41,20 @@ pub(super) fn explanation(caller: &Ident, method: &Ident, by_path: bool) -> Toke
     // rustc prints the whole path of a name that is not unique in its crate.
     let number = name_key(&format!("{caller} {method}")) % 1_000_000_000;
     let (owner, twin) = (format_ident!("OnDevice{number}", span = method.span()), twin_name(method));
-    let mark = if by_path { quote!(MarkedPath) } else { quote!(MarkedImpl) };
+    let (kind, otherwise) = match by_path {
+        true => ("function", "if it is a variant or a constant, start its name with a capital"),
+        false => ("method", "if it is not yours, declare its twin with `#[device(twin)]`"),
+    };
+    let message = format!("the {kind} `{}` cannot be called on a device", spelling(method));
+    let note = format!("mark its impl with `#[device]`; {otherwise}");
+    // rustc drops the message for a type that it is still inferring, and shows only this name.
+    let mark = format_ident!("MarkedDevice{number}", span = method.span());
     // It shows the message only if the bound has the receiver's exact lifetimes, which `&mut` keeps.
     quote_spanned! {method.span()=>
+        #[diagnostic::on_unimplemented(message = #message, label = "not marked `#[device]`", note = #note)]
+        trait #mark {}
         trait #owner { fn #twin(&mut self) {} }
-        impl<T: ?::core::marker::Sized + __probe::#mark> #owner for T {}
+        impl<T: ?::core::marker::Sized + #mark> #owner for T {}
     }
 }
 
@@ -269,6 +278,7 @@ impl Walker {
         };
         // The import brings the struct that `#[device]` declares beside a function. If there is none, the glob's stands.
         let companion = match import.get_ident().map(|name| self.standing(name)) {
+            _ if is_cast(&import) => quote!(),
             Some(Standing::MarkedInBlock) => quote_spanned!(at=> type a_device_takes_this_for_a_function = #import;),
             Some(Standing::InModule) => quote_spanned!(at=> use self::#import as a_device_takes_this_for_a_function;),
             _ => quote_spanned!(at=> use #import as a_device_takes_this_for_a_function;),
@@ -288,6 +298,9 @@ impl Walker {
         let callee = match ungrouped(&call.func) {
             Expr::Path(path) => match self.local(path, true).or_else(|| self.refuse_by_name(&path.path)) {
                 Some(callee) => callee,
+                None if call.args.is_empty() && self.bounds.is_float_constant(path) => {
+                    return self.associated_call(at, path, call);
+                }
                 None if is_capitalised(&last_name(&path.path)) => return self.constructor(at, path, call),
                 None if !is_free_function(path) => return self.associated_call(at, path, call),
                 None => {
@@ -362,8 +375,8 @@ impl Walker {
         let adjustment = self.fact(quote!(#slot.reached_from(#own).adjustment()));
         let facts = if self.in_library { quote!(None) } else { quote!(Some([#call, #adjustment])) };
         let known = if known == Known::Numbers && name == "len" { Known::Number } else { Known::Other };
-        let receiver = (self.bounds.holder(key, quote!(#own.receiver::<#key, _>(&#probe).owner())), &own);
-        let twin = self.method_twin(MethodProbe { method, turbofish, receiver, arguments: probes, has_closure });
+        let receiver = (quote!(#own.receiver::<#key, _>(&#probe).owner()), &own);
+        let twin = self.contested_twin(MethodProbe { method, turbofish, receiver, arguments: probes, has_closure });
         let probe = quote!(#twin.via(#slot));
         self.walked(method.span(), quote!(Method(#name, #facts, &[#tree, #(#trees),*])), probe, known)
             .typed(quote!(#slot.result()))

@@ -18,7 +18,9 @@ pub(crate) struct Owner<'a> {
     pub is_associated: bool,
     /// Whether it is in a trait impl for a primitive.
     pub is_on_primitive: bool,
-    /// Whether `Self` is a type parameter: in a trait, or in an impl for one.
+    /// Whether it is in a trait, where `Self` is a type parameter.
+    pub is_in_trait: bool,
+    /// Whether it is in an impl for a type parameter.
     pub is_on_parameter: bool,
     /// The marked module, if that is all that marks it.
     pub module: Option<&'a Module>,

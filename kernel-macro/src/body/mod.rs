@@ -10,6 +10,7 @@ mod bounds;
 mod call;
 mod closure;
 mod coercion;
+mod contest;
 mod control;
 mod deferred;
 mod expr;
@@ -30,6 +31,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Block, Expr, FnArg, Pat, ReceiverKind, ReturnType, Signature, Type};
 
+pub(crate) use bounds::is_method_of_num_traits;
 pub(crate) use call::{is_capitalised, is_free_function, name_key, twin_name};
 pub(crate) use closure::link_closure;
 use coercion::{Target, Use};
@@ -194,7 +196,7 @@ pub(crate) fn link_inferred(
     body: &Expr,
     hygiene: &Hygiene,
 ) -> syn::Result<TokenStream> {
-    let mut walker = Walker::after(hygiene);
+    let mut walker = Walker { bounds: bounds::Bounds::unseen(), ..Walker::after(hygiene) };
     let parameters: Vec<_> = parameters
         .iter()
         .map(|(pattern, value)| {

@@ -30,8 +30,7 @@ pub(super) fn declaration(item: &ItemTrait, for_slices: bool, context: &mut Cont
     let (path, text) = (quote!(<Self as #name #arguments>), spelling(name));
     let spares_dyn = !for_slices && may_be_dyn(item);
     let refuse = refusal(&quote!(#probe::unmarked_impl::<Self>(#text)));
-    let owner =
-        Owner { generics: Some(&item.generics), is_associated: true, is_on_parameter: true, ..Owner::default() };
+    let owner = Owner { generics: Some(&item.generics), is_associated: true, is_in_trait: true, ..Owner::default() };
     let twins = item.items.iter().filter_map(|member| {
         let TraitItem::Fn(syn::TraitItemFn { attrs, sig, default, .. }) = member else { return None };
         let describe = default.as_ref().map_or(refuse.clone(), |block| {
@@ -86,6 +85,7 @@ pub(super) fn implementation(item: &ItemImpl, path: &syn::Path, context: &mut Co
         generics: Some(&item.generics),
         is_associated: true,
         is_on_primitive: types::primitive(&item.self_ty).is_some(),
+        is_in_trait: false,
         is_on_parameter: matches!(types::ungrouped(&item.self_ty), Type::Path(ty)
             if item.generics.type_params().any(|parameter| ty.path.is_ident(&parameter.ident))),
         module: None,

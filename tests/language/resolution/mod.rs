@@ -38,6 +38,7 @@ macro_rules! refused {
 
 mod captures;
 mod coercions;
+mod crates;
 mod impls;
 mod names;
 mod order;

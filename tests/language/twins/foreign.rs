@@ -3,17 +3,10 @@
 use half::{bf16, f16};
 use nalgebra::{Point, SMatrix, Scalar};
 use num_complex::Complex;
-use num_traits::AsPrimitive;
 use oxcl::prelude::*;
 
 use super::tape::{Kind, Tape};
 use super::values::{Draw, Observe, draw, see};
-
-/// The method has a twin only on a type parameter.
-#[device]
-pub fn cast_as<T: AsPrimitive<U>, U: Copy + 'static>(value: T) -> U {
-    value.as_()
-}
 
 macro_rules! glam_matrices {
     ($($ty:ty),*) => {$(

@@ -61,7 +61,6 @@ mod generated {
     use oxcl::prelude::*;
 
     use super::compare::{Comparison, Group, Tolerance, compare, driver};
-    use super::foreign::cast_as;
     use super::iterators::*;
     use super::tape::Tape;
     use super::values::*;

@@ -163,3 +163,20 @@ macro_rules! releases {
 }
 
 releases!("glam-030" glam_030 "glam-031" glam_031 "glam-032" glam_032 "glam-033" glam_033 "glam-034" glam_034);
+
+/// A vector or a mask of glam 0.31 or later. That release added methods, and made some take `self` for `&self`.
+pub trait Since031 {}
+
+/// A vector or a mask of glam 0.30.
+pub trait Before031 {}
+
+macro_rules! eras {
+    ($era:ident: $($feature:literal $release:ident)*) => {$(
+        #[cfg(feature = $feature)]
+        eras!($era in $release: Vec2 Vec3 Vec3A Vec4 DVec2 DVec3 DVec4 IVec2 IVec3 IVec4 UVec2 UVec3 UVec4 BVec2 BVec3 BVec3A BVec4 BVec4A);
+    )*};
+    ($era:ident in $release:ident: $($name:ident)*) => { $(impl $era for ::$release::$name {})* };
+}
+
+eras!(Before031: "glam-030" glam_030);
+eras!(Since031: "glam-031" glam_031 "glam-032" glam_032 "glam-033" glam_033 "glam-034" glam_034);

@@ -115,7 +115,10 @@ fn choices(entry: &Entry, parameter: &GenericParam, is_wide: bool) -> (String, V
     };
     let name = parameter.ident.to_string();
     let bounds: Vec<_> = parameter.bounds.iter().map(compact).filter(|bound| bound != "?Sized").collect();
-    let listed = find(BOUNDS, &bounds.join("+")).or_else(|| find(BOUNDS, &format!("{}::{name}", entry.module)));
+    // Every matrix that is listed meets the bounds on its elements and columns.
+    let all = bounds.join("+");
+    let family = ["<Element:", "<Column:"].iter().find_map(|bound| all.split_once(bound)).map_or(&*all, |own| own.0);
+    let listed = find(BOUNDS, family).or_else(|| find(BOUNDS, &format!("{}::{name}", entry.module)));
     let listed = listed.map(|choices| tried(choices, is_wide));
     let choices = match Role::of(&parameter.bounds) {
         Role::Closure(_) => vec!["_"],
@@ -136,7 +139,7 @@ fn is_passed(entry: &Entry, name: &str) -> bool {
 
 /// Whether another parameter's bound fixes it, as `V: Vector<Lane = L>` does `L`.
 fn is_associated_type(entry: &Entry, name: &str) -> bool {
-    let mut bounds = entry.generics.type_params().map(compact);
+    let mut bounds = entry.generics.type_params().filter(|other| other.ident != name).map(compact);
     bounds.any(|bound| bound.contains(&format!("={name},")) || bound.contains(&format!("={name}>")))
 }
 

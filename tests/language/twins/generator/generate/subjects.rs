@@ -103,6 +103,7 @@ pub const BOUNDS: &[Row] = &[
     ("num_traits::Bounded", &["f32", "i8", "|", "u128"]),
     ("num_traits::Signed", &["f32", "i8"]),
     ("num_traits::Float", &["f32", "|", "f64"]),
+    ("num_traits::FloatConst", &["f32", "f64"]),
     ("num_traits::PrimInt", &["i8", "|", "u64", "i128"]),
     ("num_traits::NumCast", &["i32", "|", "u64", "f32"]),
     ("num_traits::ToPrimitive", &["f32", "|", "f64", "i64", "u128"]),
@@ -265,7 +266,16 @@ pub const NAMED: &[Row] = &[
     ("GlamQuat::mul_quat", &["Q = Quat", "Q = DQuat", "Q = oldest::Quat"]),
     ("GlamQuat::mul_vec3", &["Q = Quat", "Q = DQuat"]),
     ("GlamQuat::lerp", &["Q = Quat", "Q = DQuat"]),
-    ("NumAsPrimitive", &["T = f32; U = i8; call = cast_as::<f32, i8>(this)"]),
+    ("NumAsPrimitive", &["T = f32; U = i8; call = <f32 as num_traits::AsPrimitive<i8>>::as_(this)"]),
+    ("NumTraits::cast", &["T = f32; U = i8", "|", "T = i64; U = u32"]),
+    ("Matrix::cast", &["M = Vector2<i32>; U = f32", "M = Vector2<i32>; U = i8", "M = Matrix2x3<f64>; U = f32"]),
+    ("Matrix::from_columns", &["M = Matrix2x3<f64>; columns = &draw::<[Vector2<f64>; 4]>(t)[..below(t, 5)]"]),
+    ("Matrix::from_row_slice", &["M = Matrix2x3<f64>; data = &draw::<[f64; 7]>(t)[..below(t, 3) + 5]"]),
+    ("Matrix::from_column_slice", &["M = Matrix2x3<f64>; data = &draw::<[f64; 7]>(t)[..below(t, 3) + 5]"]),
+    (
+        "Matrix::zip_map",
+        &["M = Matrix2<f32>; other = draw::<Matrix2<i32>>(t); call = this.zip_map(&a0, |x, y| noted(t, x - y as f32))"],
+    ),
     // Below its domain, libm gives numbers in place of NaN.
     ("Libm::acoshf", &["x = draw::<f32>(t).abs()"]),
     // Sections without twins, which have only operators.
@@ -396,6 +406,8 @@ pub const APPROXIMATE: &[&str] = &[
     "erfc",
     "tgamma",
     "lgamma",
+    "lgamma_r",
+    "lgammaf_r",
     "angle",
 ];
 
