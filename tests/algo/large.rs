@@ -67,7 +67,8 @@ fn check_order(device: &Device) -> Result<()> {
     let (narrow, wide) = (Device::host().upload(&narrow)?, device.upload(&wide)?);
     assert_eq!(algo::iter(&wide).map(device_fn!(|row: Wide| row[0])).sum()?, algo::sum(&narrow)?);
     let found = algo::iter(&wide).exclusive_scan_by([0.0; 64], device_fn!(|a, b| add(a, b)))?;
-    assert_same(device, &firsts(found)?, &algo::exclusive_scan(&narrow)?.to_vec()?);
+    let expected = algo::iter(&narrow).exclusive_scan_by(0.0, device_fn!(|a, b| a + b))?;
+    assert_same(device, &firsts(found)?, &expected.to_vec()?);
     Ok(())
 }
 

@@ -23,9 +23,10 @@ impl DeviceSpec {
         self.driver == Driver::Pocl(7)
     }
 
-    /// Whether the driver takes a loop's iterations for independent, and vectorises it even if one reads another's store.
-    pub(super) fn ignores_dependences(&self) -> bool {
-        self.driver == Driver::IntelCpu
+    /// What stands before each loop. Intel's CPU runtime would vectorise one even if an iteration reads another's store,
+    /// and regroup its float sums.
+    pub(super) fn loop_hint(&self) -> Option<&'static str> {
+        (self.driver == Driver::IntelCpu).then_some("#pragma clang loop vectorize(disable) interleave(disable)")
     }
 
     /// What stands before `__kernel`, each on a line.

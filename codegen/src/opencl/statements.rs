@@ -233,8 +233,7 @@ impl<'a> Writer<'a> {
             test = Some(if let Some(earlier) = test { earlier.infix("&&", &holds, Scalar::Bool) } else { holds });
             body = if kept.is_empty() { rest } else { kept };
         }
-        self.keep_in_order(body);
-        self.line(&test.map_or("for (;;) {".to_owned(), |test| format!("while ({}) {{", test.text)));
+        self.loop_head(&test.map_or("for (;;) {".to_owned(), |test| format!("while ({}) {{", test.text)));
         let first = self.legalised.endless.contains(&label).then(|| {
             let effect = match self.options.device.family {
                 Family::Nvidia => "asm volatile(\"\")",
@@ -247,11 +246,9 @@ impl<'a> Writer<'a> {
         self.loop_body(first, body);
     }
 
-    /// Stands before a loop with this body.
-    fn keep_in_order(&mut self, body: &[Statement]) {
-        if self.options.device.ignores_dependences() && contains(body, &mut |stmt| matches!(stmt, Stmt::Store(..))) {
-            self.unmarked_line("#pragma clang loop vectorize(disable) interleave(disable)");
-        }
+    fn loop_head(&mut self, head: &str) {
+        self.options.device.loop_hint().inspect(|hint| self.unmarked_line(hint));
+        self.line(head);
     }
 
     fn loop_body(&mut self, first: Option<String>, body: &'a [Statement]) {
@@ -298,11 +295,10 @@ impl<'a> Writer<'a> {
             },
         };
         self.values.insert(counted.counter, any.within(Interval::of_counter(start.range, end.range, counted.walk)));
-        self.keep_in_order(&counted.body);
         if let Some(turns) = counted.unroll {
             self.unmarked_line(&format!("#pragma unroll {turns}"));
         }
-        self.line(&format!("for ({} {i} = {head}) {{", type_name(ty)));
+        self.loop_head(&format!("for ({} {i} = {head}) {{", type_name(ty)));
         self.loop_body(first, &counted.body);
         self.namer.release(mark);
     }

@@ -154,16 +154,12 @@ fn subgroup_functions_are_called_only_where_they_are_not_emulated() {
 }
 
 #[test]
-fn intels_cpu_runtime_vectorises_only_loops_that_store_nothing() {
-    let device = DeviceSpec { driver: Driver::IntelCpu, ..DeviceSpec::CPU };
-    let options = Options { device, ..Options::default() };
-    for (body, in_order) in [
-        ("for i in 0..n { y[i + 2] = y[i] }", true),
-        ("loop { if p >= n { break }\n y[p + 2] = y[p]\n p = p + 1 }", true),
-        ("for i in 0..n { p = p + y[i] }\n y[0] = p", false),
-    ] {
-        let head = "kernel k\n memory y: u64 write 0\n input n: u64 len 0\n var p: u64\n p = 0";
-        let text = written(&format!("{head}\n{body}"), &options).unwrap().text;
-        assert_eq!(text.contains("vectorize(disable)"), in_order, "{text}");
+fn intels_cpu_runtime_vectorises_no_loop() {
+    let kernel = "kernel k\n memory y: u64 write 0\n input n: u64 len 0
+        for i in 0..n { y[i + 2] = y[i] }
+        loop 'l { if y[0] >= n { break 'l }\n y[0] = y[0] + 3 }";
+    for (driver, hints) in [(Driver::IntelCpu, 2), (Driver::Pocl(7), 0)] {
+        let options = Options { device: DeviceSpec { driver, ..DeviceSpec::CPU }, ..Options::default() };
+        assert_eq!(written(kernel, &options).unwrap().text.matches("vectorize(disable)").count(), hints);
     }
 }
