@@ -101,3 +101,14 @@ fn buffers_of_two_devices_do_not_mix() -> Result<()> {
     assert_error!(device.queue().read(&theirs), ForeignBuffer);
     Ok(())
 }
+
+#[test]
+fn a_fill_of_many_megabytes_covers_its_range_and_no_more() -> Result<()> {
+    const LEN: usize = (5 << 20) + 3;
+    for device in devices() {
+        let mut buffer = device.zeros::<u16>(LEN + 2)?;
+        buffer.slice_mut(1..=LEN).fill(0x0102)?;
+        assert!(buffer.to_vec()? == [vec![0], vec![0x0102; LEN], vec![0]].concat(), "on {device}");
+    }
+    Ok(())
+}

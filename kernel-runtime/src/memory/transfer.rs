@@ -10,7 +10,7 @@ use super::{Block, Region};
 use crate::device::Session;
 use crate::driver::{EventHandle, Raw, call};
 use crate::order::{Access, Command, Lane};
-use crate::{Event, Result};
+use crate::{DeviceKind, Event, Result};
 
 /// A write up to this size is copied and enqueued, so that it need not wait for the queue.
 const LARGEST_DEFERRED_WRITE: usize = 256 << 10;
@@ -18,6 +18,8 @@ const LARGEST_DEFERRED_WRITE: usize = 256 << 10;
 const LONGEST_PATTERN: usize = 128;
 /// How far into a buffer `clEnqueueFillBuffer` is trusted. NVIDIA's misses its target beyond 4 GiB, without an error.
 const FILL_REACH: usize = 1 << 31;
+/// The most that a CPU's driver fills at once. Intel's allocates as much again, and crashes if it cannot.
+const LONGEST_CPU_FILL: usize = 4 << 20;
 
 /// The caller's memory, of which each staging thread touches its own piece.
 #[derive(Clone, Copy)]
@@ -260,20 +262,15 @@ pub(crate) unsafe fn fill(
     }
     let suits_driver = size.is_power_of_two() && size <= LONGEST_PATTERN && offset % size == 0;
     if !target.device().is_host() && suits_driver && offset + bytes <= FILL_REACH {
+        let piece = if target.device().kind() == DeviceKind::Cpu { LONGEST_CPU_FILL } else { bytes };
+        let (memory, end) = (target.raw(), offset + bytes);
         // SAFETY: the driver copies the pattern before the call returns.
         return command.submit(|submission| unsafe {
-            submission.enqueue(|queue, event| {
-                call!(clEnqueueFillBuffer(
-                    queue,
-                    target.raw(),
-                    pattern.cast(),
-                    size,
-                    offset,
-                    bytes,
-                    0,
-                    ptr::null(),
-                    event
-                ))
+            (offset..end).step_by(piece).try_for_each(|start| {
+                let bytes = piece.min(end - start);
+                submission.enqueue(|queue, event| {
+                    call!(clEnqueueFillBuffer(queue, memory, pattern.cast(), size, start, bytes, 0, ptr::null(), event))
+                })
             })
         });
     }
