@@ -102,6 +102,23 @@ impl<At: Reference, S, R> Search<At, S, R, false> {
     }
 }
 
+impl<At: Reference + Ord, S, R> Search<At, S, R, false> {
+    /// Stays at a reference that has the methods of `Ord` itself.
+    pub fn peeled_to_ord(self) -> Self {
+        self
+    }
+}
+
+/// A reference without the methods of `Ord`.
+pub trait Unordered<After>: Sized {
+    /// Goes behind it.
+    fn peeled_to_ord(self) -> After {
+        never()
+    }
+}
+
+impl<At: Reference, S, R> Unordered<Search<At::Target, S, R, false>> for Search<At, S, R, false> {}
+
 impl<T, const N: usize, S, R> Search<[T; N], S, R, false> {
     /// Goes from an array to its slice.
     pub fn deeper(self) -> Search<[T], S, R, false> {
@@ -123,6 +140,11 @@ impl<At: ?Sized + Deref, S, R> Dereferenced<Search<At::Target, S, R, false>> for
 pub trait Staying<Same>: Sized {
     /// It is behind every reference.
     fn peeled(self) -> Same {
+        never()
+    }
+
+    /// The same.
+    fn peeled_to_ord(self) -> Same {
         never()
     }
 

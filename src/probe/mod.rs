@@ -70,7 +70,7 @@ pub use crate::twins::{by_path, in_scope as twins};
 pub mod fallbacks {
     pub use super::{ByValue as _, FreeTwin as _, IndexedAfterCoercion as _, NoConstructor as _, NoImpl as _};
     pub use super::{Coercion as _, NoCoercion as _, NoOffer as _, PlainReceiver as _, ThroughBound as _};
-    pub use super::{Dereferenced as _, Staying as _, UnmarkedLiteral as _};
+    pub use super::{Dereferenced as _, Staying as _, UnmarkedLiteral as _, Unordered as _};
 }
 
 /// Everything that a function's tree names.

@@ -255,7 +255,16 @@ mod vendored {
     include!("vendored/lib.rs");
 }
 
+#[device]
+mod extremes {
+    pub fn of_references<T: Ord + Copy>(a: &T, b: &T, scale: &f32) -> (T, T, f32) {
+        (*a.max(b), *a.min(b).clamp(a, a), scale.max(1.0))
+    }
+}
+
 cases! {
+    fn references_are_ordered_themselves(a: u32, b: u32) -> (u32, u32, f32) { extremes::of_references(&a, &b, &(b as f32)) }
+
     fn items_are_marked(a: u32, b: u32) -> u32 { hash::State::default().feed(a).feed(b).value() }
 
     fn items_from_macros_are_marked(a: u32, b: u8) -> u32 {

@@ -22,6 +22,12 @@ cases!(
         matches!(numbers[a + b], 1)
     }
 
+    fn in_the_places_of_a_destructuring_assignment(a: usize, b: usize) -> [u8; 4] {
+        let mut numbers = [0; 4];
+        (numbers[a], [_, { &mut numbers }[b]]) = (1, [2, 3]);
+        numbers
+    }
+
     fn assertions(a: u8, b: u8) -> u8 {
         assert!(a != 1 && (b as u32) < 255);
         assert!(a != 2, "a is {}, and b is {b}", a);

@@ -3,7 +3,7 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
-use syn::{Expr, ExprAssign, parse_quote_spanned};
+use syn::{Block, Expr, ExprAssign, Stmt, Token, parse_quote_spanned};
 
 use super::coercion::Use;
 use super::expr::ungrouped;
@@ -49,8 +49,14 @@ impl Walker {
         let mut places = Vec::new();
         let pattern = pattern(&assign.left, &mut places);
         if !matches!(places[..], [only] if std::ptr::eq(only, &*assign.left)) {
-            let (value, names) = (super::macros::grouped(&assign.right), (0..places.len()).map(temporary));
-            let block = parse_quote_spanned!(at=> { let #pattern = #value; #((#places) = #names;)* });
+            let value = super::macros::grouped(&assign.right);
+            let mut block: Block = parse_quote_spanned!(at=> { let #pattern = #value; });
+            // As tokens, a place would need parentheses, which would count as its start when it panics.
+            block.stmts.extend(places.into_iter().enumerate().map(|(number, place)| {
+                let name = temporary(number);
+                let one = ExprAssign { left: Box::new(place.clone()), ..parse_quote_spanned!(at=> _ = #name) };
+                Stmt::Expr(Expr::Assign(one), Some(Token![;](at)))
+            }));
             return self.block(&block, Use::Uncoerced);
         }
         let Walked { tree: target, probe: place, known, .. } = self.expr(&assign.left);

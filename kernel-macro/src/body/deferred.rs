@@ -51,6 +51,9 @@ impl Walker {
         let mutably = (!is_method_of_references(method)).then(
             || quote!(let #search = #search.after({ use #stand_ins::Last as _; #search.borrowed().#twin #passed });),
         );
+        // These take `self`, so `a.min(b)` compares two references.
+        let is_of_ord = !slots.is_empty() && ["min", "max", "clamp"].iter().any(|name| method == name);
+        let peeled = if is_of_ord { quote!(peeled_to_ord) } else { quote!(peeled) };
         let tries = quote! {
             #mutably
             let #search = #search.after({ use #stand_ins::Any as _; (*#search.borrowed()).#twin #passed });
@@ -58,7 +61,7 @@ impl Walker {
         quote!(({
             let (#taken, #result) = (#receiver, __probe::slot());
             #(let #slots = __probe::slot();)*
-            let #search = __probe::slot_of(#taken).search::<#stand_ins::StandIn<()>, _>(#result).peeled().peeled().peeled();
+            let #search = __probe::slot_of(#taken).search::<#stand_ins::StandIn<()>, _>(#result).#peeled().#peeled().#peeled();
             #tries
             let #search = #search.deeper();
             #tries
