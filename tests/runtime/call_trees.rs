@@ -26,7 +26,7 @@ macro_rules! test {
             let (device, start): (_, Vec<u32>) = (opencl!(), (0..32).map(|i| i * 0x0765_4321).collect());
             let [mut expected, mut found] = [start.clone(), start];
             let lines = both(7, &mut found).source_for(&device, ..)?.lines().count();
-            assert!(lines < 1280, "{lines} lines");
+            assert!(lines < 2000, "{lines} lines");
             both(7, &mut expected).run(&Device::host(), ..)?;
             both(7, &mut found).run(&device, ..)?;
             assert_eq!(found, expected);

@@ -96,10 +96,10 @@ fn interpret(kernel: &Kernel, launch: &Launch) -> Result<(Launch, Vec<Failed>), 
 fn explains(kernel: &Kernel, (unit, failure): &Failed, panic: &KernelPanic) -> bool {
     let Failure::Panic { site, words, .. } = failure else { return false };
     let site = &kernel.sites[*site];
-    // These messages list the whole of a device's record.
-    let mut words = words.clone();
-    words.resize(panic.message.split(',').count(), 0);
-    let is_alike = site.at.line == panic.line && site.message.render(&words) == panic.message;
+    // These messages list the whole of a device's record, which ends with what earlier panics left there.
+    let listed =
+        |message: &str| Vec::from_iter(message.split(['[', ',', ']']).skip(1).take(words.len()).map(str::to_owned));
+    let is_alike = site.at.line == panic.line && listed(&site.message.render(words)) == listed(&panic.message);
     unit.iter().zip(panic.work_item).all(|(ids, id)| ids.contains(&(id as u64)))
         && (is_alike || kernel.group_size.is_some())
 }
