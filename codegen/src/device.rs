@@ -22,6 +22,8 @@ pub enum Driver {
     Pocl(u32),
     /// Intel's runtime for CPUs.
     IntelCpu,
+    /// Mesa's rusticl on the CPU.
+    Llvmpipe,
     /// Any other.
     Other,
 }

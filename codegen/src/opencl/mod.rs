@@ -125,5 +125,8 @@ pub enum Parameter {
 /// Writes a legalised kernel, unless it needs something that the device lacks.
 pub(crate) fn write(kernel: &Kernel, legalised: Legalised, options: &Options) -> Result<Source, CompileError> {
     let extensions = options.device.extensions_for(kernel)?;
+    if options.device.driver == Driver::Llvmpipe {
+        cures::nesting::check(kernel)?;
+    }
     writer::Writer::new(kernel, options, legalised).finish(&extensions)
 }

@@ -163,3 +163,15 @@ fn intels_cpu_runtime_vectorises_no_loop() {
         assert_eq!(written(kernel, &options).unwrap().text.matches("vectorize(disable)").count(), hints);
     }
 }
+
+#[test]
+fn llvmpipe_is_refused_more_exits_than_it_has_masks() {
+    for (driver, exits, fits) in
+        [(Driver::Llvmpipe, 60, true), (Driver::Llvmpipe, 80, false), (Driver::Other, 80, true)]
+    {
+        let options = Options { device: DeviceSpec { driver, ..DeviceSpec::CPU }, ..Options::default() };
+        let body = String::from_iter((0..exits).map(|at| format!("if y[{at}] == 0 {{ return }}\n y[{at}] = 0\n")));
+        let refusal = written(&format!("kernel k\n memory y: u32 write 0\n{body}"), &options).err();
+        assert_eq!(refusal.map(|why| why.to_string().contains("80 nested branches")), (!fits).then_some(true));
+    }
+}

@@ -17,6 +17,7 @@ pub(super) fn describe(info: &DeviceInfo) -> DeviceSpec {
     let driver = match info.pocl_version() {
         Some(major) => Driver::Pocl(major),
         None if similar.is_cpu() && info.platform.starts_with("Intel") => Driver::IntelCpu,
+        None if info.name.starts_with("llvmpipe") => Driver::Llvmpipe,
         None => Driver::Other,
     };
     DeviceSpec {

@@ -3,4 +3,5 @@
 pub mod ending;
 pub mod endless;
 pub mod latches;
+pub mod nesting;
 pub mod pinned;
