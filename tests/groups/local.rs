@@ -1,5 +1,8 @@
 //! `Local` memory and barriers, as kernels really use them.
 
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
 use oxcl::Result;
 use oxcl::prelude::*;
 
@@ -121,4 +124,37 @@ fn more_than_the_device_has_is_refused() {
             "bytes of local memory"
         );
     }
+}
+
+#[test]
+fn a_flag_that_every_work_item_clears_is_still_shared() -> Result<()> {
+    #[kernel(group_size = 4)]
+    fn any_is_odd(x: &mut u32) {
+        let flag = Local::<AtomicU32, 1>::new();
+        flag[0].store(0, Relaxed);
+        barrier();
+        if *x % 2 == 1 {
+            flag[0].store(1, Relaxed);
+        }
+        barrier();
+        *x = flag[0].load(Relaxed);
+    }
+    #[kernel(group_size = 4)]
+    fn the_same_without_atomics(x: &mut u32) {
+        let mut flag = Local::<u32, 1>::new();
+        flag[0] = 0;
+        barrier();
+        if *x % 2 == 1 {
+            flag[0] = 1;
+        }
+        barrier();
+        *x = flag[0];
+    }
+    for device in devices() {
+        let [mut a, mut b] = [[0, 2, 5, 4, 0, 2, 4, 6]; 2];
+        any_is_odd(&mut a).run(&device, ..)?;
+        the_same_without_atomics(&mut b).run(&device, ..)?;
+        assert_eq!([a, b], [[1, 1, 1, 1, 0, 0, 0, 0]; 2], "on {device}");
+    }
+    Ok(())
 }

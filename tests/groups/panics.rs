@@ -3,7 +3,7 @@
 use oxcl::prelude::*;
 use oxcl::{Error, Result, algo};
 
-use crate::common::devices;
+use crate::common::{devices, opencl};
 
 const GROUP: usize = 32;
 
@@ -113,4 +113,19 @@ fn checks_on_both_sides_of_a_barrier_leave_each_work_item_its_own_branch() {
         let kept = algo::iter(&data).map(device_fn!(|x: u32| x + 1)).filter(device_fn!(|x: u32| x > 10)).collect();
         assert_eq!(kept.unwrap().to_vec().unwrap(), Vec::from_iter(11..=10_000));
     }
+}
+
+#[test]
+fn nobody_passes_the_barrier_after_a_panic() -> Result<()> {
+    #[kernel(group_size = 4)]
+    fn mark(places: &[usize], marks: &mut [u32]) {
+        let own = marks[places[local_id(0)]];
+        barrier();
+        marks[local_id(0)] = own + 1;
+    }
+    let Some(device) = opencl() else { return Ok(()) };
+    let mut marks = device.zeros(4)?;
+    assert!(matches!(mark(&[0, 1, 9, 3], &mut marks).run(&device, 4), Err(Error::Panic(_))));
+    assert_eq!(marks.to_vec()?, [0; 4]);
+    Ok(())
 }

@@ -23,6 +23,13 @@ impl DeviceSpec {
         self.driver == Driver::Pocl(7)
     }
 
+    /// What follows the declaration of a local array. PoCL gives each work-item its own copy of one that they all write
+    /// before they read it, unless it has a volatile access. This one goes once the group's size is known.
+    pub(super) fn keep_shared(&self, array: &str) -> Option<String> {
+        let access = || format!("if (get_local_size(0) == 0) *(volatile __local char *){array} = 0;");
+        matches!(self.driver, Driver::Pocl(_)).then(access)
+    }
+
     /// What stands before each loop. Intel's CPU runtime would vectorise one even if an iteration reads another's store,
     /// and regroup its float sums.
     pub(super) fn loop_hint(&self) -> Option<&'static str> {

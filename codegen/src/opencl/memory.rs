@@ -22,7 +22,7 @@ impl Writer<'_> {
         let kernel = self.kernel;
         let alignments = alignments(kernel);
         let mut room = self.options.device.constant_bytes.saturating_sub(CONSTANT_RESERVE);
-        let (mut tables, mut moves) = (Vec::new(), Vec::new());
+        let (mut tables, mut first_lines) = (Vec::new(), Vec::new());
         for (memory, name) in self.memories.clone() {
             let info = &kernel.memories[memory];
             let ty = type_name(stored(info.ty));
@@ -49,12 +49,15 @@ impl Writer<'_> {
                         signature.add(argument, format!("long {offset}"), Parameter::Offset { argument, unit_bytes });
                         match self.options.negative_offsets {
                             true => _ = self.index_offsets.insert(memory, offset),
-                            false => moves.push(format!("{name} += {offset};")),
+                            false => first_lines.push(format!("{name} += {offset};")),
                         }
                     }
                 }
                 Space::Local(count) | Space::Private(count) => {
                     self.line(&format!("{}{ty} {name}[{}]{aligned};", self.qualifiers(memory), count.max(1)));
+                    if matches!(info.space, Space::Local(_)) {
+                        first_lines.extend(self.options.device.keep_shared(&name));
+                    }
                 }
                 Space::Constant(ref table) => {
                     // No constant expression gives a NaN with chosen bits, nor for NVIDIA an infinity.
@@ -79,7 +82,7 @@ impl Writer<'_> {
                 }
             }
         }
-        moves.iter().for_each(|line| self.line(line));
+        first_lines.iter().for_each(|line| self.line(line));
         tables
     }
 
