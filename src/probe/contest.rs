@@ -56,6 +56,8 @@ impl<T: ?Sized + Among<Rest, Position>, First, Rest, Position> Among<(First, Res
 /// A receiver of the type `Written`, which is a `This` behind `Depth` references.
 pub struct Site<Written: ?Sized, This: ?Sized, Depth>(Slot<Written>, Slot<This>, PhantomData<Depth>);
 
+type Behind<Written, This, Depth> = Site<Written, <This as Deref>::Target, (Depth,)>;
+
 /// A receiver in a function that has the type parameters `List`. A type that is neither one of them nor nominal is of the
 /// kind `Other`.
 pub struct Unclassified<S, List, Position, Other, const KEY: u64>(PhantomData<(S, List, Position, Other)>);
@@ -71,7 +73,7 @@ impl<W: ?Sized, T: Reference, D, List, Position, Other, const KEY: u64>
     Unclassified<Site<W, T, D>, List, Position, Other, KEY>
 {
     /// Goes behind a reference.
-    pub fn referent(self) -> Unclassified<Site<W, T::Target, (D,)>, List, Position, Other, KEY> {
+    pub fn referent(self) -> Unclassified<Behind<W, T, D>, List, Position, Other, KEY> {
         never()
     }
 }

@@ -4,6 +4,7 @@ use oxcl::Result;
 use oxcl::prelude::*;
 
 /// An unoptimised build copies it wherever it is indexed, so four mentions take 4 MiB.
+#[allow(clippy::large_const_arrays, reason = "a static would not be copied")]
 const TABLE: [u64; 1 << 17] = [7; 1 << 17];
 
 #[device]

@@ -36,11 +36,13 @@ enum Operation {
     Other(Discriminant<Stmt>),
 }
 
+/// An operation, the types of its operands, and the tokens of its blocks.
+type Spelling = (Operation, SmallVec<[Type; 3]>, Vec<Vec<u32>>);
+
 struct Reader<'k> {
     kernel: &'k Kernel,
     tables: Tables,
-    /// The token of each operation with these operands and blocks.
-    tokens: FxHashMap<(Operation, SmallVec<[Type; 3]>, Vec<Vec<u32>>), u32>,
+    tokens: FxHashMap<Spelling, u32>,
     lines: Vec<Line<'k>>,
 }
 

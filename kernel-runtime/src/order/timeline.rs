@@ -65,6 +65,9 @@ pub(super) struct Backlog {
     unwatched: usize,
 }
 
+/// A launch's text, and who wrote it.
+type Printed = (Arc<dyn Lines>, Author);
+
 impl Backlog {
     fn new(lane: &Arc<Lane>) -> Self {
         let (pending, faults, print_buffers, followed) = Default::default();
@@ -107,7 +110,7 @@ impl Backlog {
     }
 
     /// Does the duties of a command that has run, but for printing. Gives its text, and its own error.
-    fn discharge(&mut self, duties: Duties) -> (Option<(Arc<dyn Lines>, Author)>, Option<Error>) {
+    fn discharge(&mut self, duties: Duties) -> (Option<Printed>, Option<Error>) {
         let Duties { fault, print, reporter, profile, .. } = duties;
         if let Some((tally, span)) = profile {
             span.duration().map_or_else(|error| log::warn!("{error}"), |duration| tally.add(duration));
