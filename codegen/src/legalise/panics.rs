@@ -13,6 +13,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::route::Route;
 use crate::device::Family;
 use crate::ir::*;
 
@@ -21,14 +22,15 @@ pub fn stop_groups_together(kernel: &mut Kernel, family: Family) {
     let Some(last) = last.filter(|&last| checks(&kernel.body[..=last])) else { return };
     let mut body = std::mem::take(&mut kernel.body);
     let (tail, at) = (body.split_off(last + 1), body[0].at);
-    let steering = Steering::of(kernel, &body);
+    let route = Route::of(&body);
+    let steering = Steering::of(kernel, &body, &route);
     let failed = kernel.variable(Scalar::Bool, "failed");
     let mut new = Block::new();
     let mut code = Builder { kernel, block: &mut new, at };
     code.push(Stmt::Set(failed, Const::bool(false).into()));
     let ballot =
         (family != Family::Nvidia || !code.kernel.group_items().is_multiple_of(32)).then(|| Ballot::new(&mut code));
-    let mut stopper = Stopper { kernel, failed, ballot, steering, at_labels: FxHashSet::default() };
+    let mut stopper = Stopper { kernel, failed, ballot, route, steering, at_labels: FxHashSet::default() };
     if stopper.block(body, &mut new, false) {
         let mut code = Builder { kernel: stopper.kernel, block: &mut new, at };
         let has_failed = code.get(failed);
@@ -46,12 +48,6 @@ fn checks(block: &[Statement]) -> bool {
     contains(block, &mut |stmt| matches!(stmt, Stmt::Check(..)))
 }
 
-/// Whether a failed thread must go through `statement` to stay with its group: it waits, or may jump out of itself.
-fn is_route(statement: &Statement) -> bool {
-    let alone = std::slice::from_ref(statement);
-    waits(alone) || may_leave(alone)
-}
-
 /// What failed threads compute too.
 #[derive(Default)]
 struct Steering {
@@ -60,9 +56,9 @@ struct Steering {
 }
 
 impl Steering {
-    fn of(kernel: &Kernel, body: &Block) -> Self {
+    fn of(kernel: &Kernel, body: &Block, way: &Route) -> Self {
         let (mut route, mut conditions, mut stale) = (Vec::new(), Vec::new(), FxHashSet::default());
-        Self::survey(body, &mut route, &mut conditions, &mut stale);
+        Self::survey(body, way, &mut route, &mut conditions, &mut stale);
         // First everything that a failed thread could compute rightly.
         let mut able = Self::default();
         able.vars.extend(kernel.vars.iter().map(|(var, _)| var).filter(|var| !stale.contains(var)));
@@ -111,27 +107,36 @@ impl Steering {
         }
     }
 
-    /// Lists the statements along the route, the conditions on it, and the variables that are set off it.
+    /// Lists the statements along the route, the conditions on it, and the variables that are set off it or after a
+    /// shortcut, which a failed thread does not take. Says whether the block's end may have been passed by one.
     fn survey<'a>(
         block: &'a Block,
+        way: &Route,
         route: &mut Vec<&'a Stmt>,
         conditions: &mut Vec<Operand>,
         stale: &mut FxHashSet<Var>,
-    ) {
+    ) -> bool {
+        let mut may_be_passed = false;
         for statement in block {
             let stmt = &statement.kind;
-            if is_route(statement) {
+            if way.has(statement) {
                 route.push(stmt);
                 if stmt.blocks().next().is_some() {
                     stmt.each_operand(|operand| conditions.push(operand));
                 }
-                stmt.blocks().for_each(|inner| Self::survey(inner, route, conditions, stale));
-            } else if stmt.blocks().next().is_none() {
+                may_be_passed =
+                    stmt.blocks().fold(false, |any, inner| any | Self::survey(inner, way, route, conditions, stale));
+                continue;
+            }
+            may_be_passed |= way.is_shortcut(statement);
+            if stmt.blocks().next().is_none() {
                 route.push(stmt);
-            } else {
+            }
+            if may_be_passed || stmt.blocks().next().is_some() {
                 stale.extend(assigned_vars(std::slice::from_ref(statement)));
             }
         }
+        may_be_passed
     }
 
     fn has_operands(&self, stmt: &Stmt) -> bool {
@@ -193,6 +198,7 @@ struct Stopper<'a> {
     failed: Var,
     /// `None` where the hardware's barrier can vote.
     ballot: Option<Ballot>,
+    route: Route,
     steering: Steering,
     /// The labels that a failed thread may break out of.
     at_labels: FxHashSet<Label>,
@@ -214,9 +220,9 @@ impl Stopper<'_> {
     fn block(&mut self, old: Block, new: &mut Block, mut pending: bool) -> bool {
         let mut run = Block::new();
         for statement in old {
-            if is_route(&statement) {
+            if self.route.has(&statement) {
                 pending = self.guard(std::mem::take(&mut run), new, pending);
-                pending = self.route(statement, new, pending);
+                pending = self.follow(statement, new, pending);
             } else if self.steering.runs(&statement.kind) {
                 // Values only depend on other steering code, so they can go ahead of the run, but a write cannot.
                 if matches!(statement.kind, Stmt::Set(..)) {
@@ -261,7 +267,7 @@ impl Stopper<'_> {
         true
     }
 
-    fn route(&mut self, mut statement: Statement, new: &mut Block, mut pending: bool) -> bool {
+    fn follow(&mut self, mut statement: Statement, new: &mut Block, mut pending: bool) -> bool {
         let at = statement.at;
         let steers = statement.kind.blocks().next().is_some();
         if pending && (statement.kind.is_collective() || (steers && !self.steering.has_operands(&statement.kind))) {

@@ -199,7 +199,14 @@ impl Generator<'_> {
     fn together(&mut self, depth: u32) -> String {
         let (label, counter, all) = (self.name("'l"), self.name("k"), self.pick(&["n > 2", "m < 3", "n != 1"]));
         let own = format!("if (x & 3) == {} {{ {} }}", self.rng.u8(..2), self.block(0));
-        match self.rng.u8(..4) {
+        let leaving = |jump| {
+            format!("if (x & 1) == 0 {{ check x != 6 bounds(x as u64)\n if (a[x] & 2) == 0 {{ {jump} }} {own} }}")
+        };
+        match self.rng.u8(..6) {
+            4 => format!("scope {label} {{ barrier {} }} barrier", leaving(format!("break {label}"))),
+            5 => {
+                format!("for {label} {counter} in 0u8..(n & 3) {{ barrier {} }}", leaving(format!("continue {label}")))
+            }
             0 => format!("if {all} {{ barrier {own} {} }}", self.block(depth - 1)),
             1 => format!("if {all} {{ barrier if (x & 1) == 0 {{ {} }} {own} }}", self.jump()),
             2 => format!("if !({all}) {{ {} }} barrier {own}", self.jump()),

@@ -1,0 +1,58 @@
+//! Finds the statements that a failed thread must go through to stay with its group.
+//!
+//! Those are the ones that wait, and the ones that may jump past such a statement. Any other jump is ordinary work, which
+//! only some threads may do, so no vote can stand inside it.
+
+use std::slice;
+
+use rustc_hash::FxHashSet;
+
+use crate::ir::*;
+
+pub(super) struct Route {
+    /// The statements whose jumps pass nothing of the route.
+    shortcuts: FxHashSet<StmtId>,
+}
+
+impl Route {
+    /// For a body after which nothing waits.
+    pub fn of(body: &Block) -> Self {
+        let mut route = Self { shortcuts: FxHashSet::default() };
+        route.find_shortcuts(body, vec![Stmt::Return]);
+        route
+    }
+
+    pub fn has(&self, statement: &Statement) -> bool {
+        let alone = slice::from_ref(statement);
+        contains(alone, &mut Stmt::is_collective) || (may_leave(alone) && !self.is_shortcut(statement))
+    }
+
+    pub fn is_shortcut(&self, statement: &Statement) -> bool {
+        self.shortcuts.contains(&statement.id)
+    }
+
+    /// `harmless` has the jumps that pass nothing of the route from the end of the block.
+    fn find_shortcuts(&mut self, block: &Block, mut harmless: Vec<Stmt>) {
+        for statement in block.iter().rev().filter(|statement| self.has(statement)).collect::<Vec<_>>() {
+            let mut inside = Vec::new();
+            let matters = contains(slice::from_ref(statement), &mut |stmt| {
+                inside.extend(stmt.label());
+                match stmt {
+                    Stmt::Break(target) | Stmt::Continue(target) if inside.contains(target) => false,
+                    Stmt::Break(_) | Stmt::Continue(_) | Stmt::Return => !harmless.contains(stmt),
+                    _ => stmt.is_collective(),
+                }
+            });
+            if !matters {
+                self.shortcuts.insert(statement.id);
+                continue;
+            }
+            let mut within = std::mem::take(&mut harmless);
+            match statement.kind.label() {
+                Some(label) if statement.kind.is_loop() => within = vec![Stmt::Continue(label)],
+                label => within.extend(label.map(Stmt::Break)),
+            }
+            statement.kind.blocks().for_each(|inner| self.find_shortcuts(inner, within.clone()));
+        }
+    }
+}
