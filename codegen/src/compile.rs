@@ -137,6 +137,9 @@ pub(crate) fn legalise(kernel: &mut Kernel, device: &DeviceSpec) -> Result<Legal
     legalise::vectors::split_unreachable(kernel);
     legalise::overlay::reuse_local_memory(kernel);
     legalise::clears::expand(kernel, device.family);
+    if matches!(device.driver, Driver::Pocl(7..)) {
+        cures::joins::join_together(kernel);
+    }
     if matches!(device.driver, Driver::Pocl(_)) {
         cures::ending::end_together(kernel)?;
     }

@@ -158,3 +158,21 @@ fn a_flag_that_every_work_item_clears_is_still_shared() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_group_goes_on_after_a_barrier_that_it_skips() -> Result<()> {
+    #[kernel(group_size = 4)]
+    fn count(waits: bool, x: &mut u32) {
+        barrier();
+        if waits {
+            barrier();
+        }
+        *x += 1;
+    }
+    for device in devices() {
+        let mut x = [1; 4];
+        count(false, &mut x).run(&device, ..)?;
+        assert_eq!(x, [2; 4], "on {device}");
+    }
+    Ok(())
+}
