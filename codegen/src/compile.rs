@@ -95,6 +95,9 @@ pub fn compile(
     line_marks: bool,
 ) -> (Result<Compiled, CompileError>, Vec<(Assumption, bool)>) {
     let (assumptions, mut refusals) = (Assumptions::new(launch), Vec::new());
+    if matches!(device.driver, Driver::Pocl(7..)) && cures::skipped::may_skip_a_barrier(prepared) {
+        recipe = recipe.on_one_thread();
+    }
     let compiled = loop {
         let (step, reason) = match schedule::apply(prepared, &recipe, &assumptions, device) {
             Ok((kernel, geometry)) => {
@@ -137,15 +140,15 @@ pub(crate) fn legalise(kernel: &mut Kernel, device: &DeviceSpec) -> Result<Legal
     legalise::vectors::split_unreachable(kernel);
     legalise::overlay::reuse_local_memory(kernel);
     legalise::clears::expand(kernel, device.family);
-    if matches!(device.driver, Driver::Pocl(7..)) {
-        cures::joins::join_together(kernel);
-    }
     if matches!(device.driver, Driver::Pocl(_)) {
         cures::ending::end_together(kernel)?;
     }
     legalise::panics::stop_groups_together(kernel, device.family);
     if device.is_cpu() {
         cures::latches::end_turns_together(kernel);
+    }
+    if matches!(device.driver, Driver::Pocl(7..)) && kernel.group_size == Some([1; 3]) {
+        cures::skipped::drop_barriers(kernel);
     }
     let endless = cures::endless::loops(kernel);
     legalise::exits::use_flags(kernel);

@@ -2,7 +2,7 @@
 
 pub mod ending;
 pub mod endless;
-pub mod joins;
 pub mod latches;
 pub mod nesting;
 pub mod pinned;
+pub mod skipped;
