@@ -1,12 +1,12 @@
 //! Panics that wait to be reported.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use smallvec::SmallVec;
 
 use super::lane::Stamp;
-use crate::{Error, Result};
+use crate::{Error, Result, lock};
 
 /// The most earlier panics that an outcome carries, so that a long run of failing launches takes linear time.
 const MOST_INHERITED: usize = 16;
@@ -22,11 +22,28 @@ struct Failure {
     /// The failures that its launch depended on, which may well have caused it.
     follows: Vec<u64>,
     reported: AtomicBool,
+    /// For a lost print, another with which it is reported.
+    merged_into: OnceLock<Arc<Self>>,
 }
 
 impl Failure {
-    fn is_open(&self) -> bool {
-        !self.reported.load(Ordering::Acquire)
+    /// The one whose `reported` counts for this one.
+    fn root(self: &Arc<Self>) -> &Arc<Self> {
+        std::iter::successors(Some(self), |failure| failure.merged_into.get()).last().unwrap_or(self)
+    }
+
+    /// Makes one report do for both.
+    fn merge(self: &Arc<Self>, other: &Arc<Self>) {
+        // Any total order keeps out cycles, and a scrambled one keeps the chains short.
+        let mut roots = [self.root(), other.root()];
+        roots.sort_by_key(|root| root.order.reverse_bits());
+        if !Arc::ptr_eq(roots[0], roots[1]) {
+            roots[0].merged_into.get_or_init(|| roots[1].clone());
+        }
+    }
+
+    fn is_open(self: &Arc<Self>) -> bool {
+        !self.root().reported.load(Ordering::Acquire)
     }
 
     /// Whether it only lost printed text, and so spoilt no data.
@@ -35,14 +52,14 @@ impl Failure {
     }
 
     /// Whether this call was the one to report it.
-    fn close(&self) -> bool {
-        !self.reported.swap(true, Ordering::AcqRel)
+    fn close(self: &Arc<Self>) -> bool {
+        !self.root().reported.swap(true, Ordering::AcqRel)
     }
 }
 
 impl Drop for Failure {
     fn drop(&mut self) {
-        if self.is_open() {
+        if self.merged_into.get().is_none() && !*self.reported.get_mut() {
             log::error!("nothing waited for this launch or read what it wrote: {}", self.error);
         }
     }
@@ -56,17 +73,23 @@ pub(super) struct Outcome {
     pub parts: Vec<Arc<Self>>,
     /// The first comes first. Set once the command has run.
     failures: OnceLock<Vec<Arc<Failure>>>,
+    /// What a join last made of its parts, once they were all settled.
+    summary: Mutex<Option<Vec<Arc<Failure>>>>,
 }
 
 impl Outcome {
+    fn new(stamp: Option<Stamp>, parts: Vec<Arc<Self>>, failures: OnceLock<Vec<Arc<Failure>>>) -> Arc<Self> {
+        Arc::new(Self { stamp, parts, failures, summary: Mutex::default() })
+    }
+
     pub fn pending(stamp: Stamp) -> Arc<Self> {
-        Arc::new(Self { stamp: Some(stamp), parts: Vec::new(), failures: OnceLock::new() })
+        Self::new(Some(stamp), Vec::new(), OnceLock::new())
     }
 
     /// The outcome of something that is over, as are its causes. `None` if there is nothing to report.
     pub fn settled(causes: &[Arc<Self>], error: Option<Error>) -> Option<Arc<Self>> {
         let failures = gather(causes, error);
-        (!failures.is_empty()).then(|| Arc::new(Self { stamp: None, parts: Vec::new(), failures: failures.into() }))
+        (!failures.is_empty()).then(|| Self::new(None, Vec::new(), failures.into()))
     }
 
     /// A *join*, which stands for several outcomes as a cause. `None` if they have nothing to report.
@@ -75,16 +98,21 @@ impl Outcome {
         if parts.len() <= 1 {
             return parts.pop();
         }
-        Some(Arc::new(Self { stamp: None, parts, failures: OnceLock::new() }))
+        Some(Self::new(None, parts, OnceLock::new()))
     }
 
-    /// `None` until it is settled, which a join is once all its parts are.
-    fn failures(&self) -> Option<&Vec<Arc<Failure>>> {
-        if self.failures.get().is_none() && self.is_join() && self.parts.iter().rev().all(|part| part.is_settled()) {
-            // It keeps them all: it outlives the reports that would uncover those that were left out.
-            self.failures.get_or_init(|| open_failures(&self.parts));
+    /// Shows its failures to `look`. `None` until it is settled, which a join is once all its parts are.
+    fn with_failures<T>(&self, look: impl FnOnce(&[Arc<Failure>]) -> T) -> Option<T> {
+        if !self.is_join() {
+            return self.failures.get().map(|failures| look(failures));
         }
-        self.failures.get()
+        let mut summary = lock(&self.summary);
+        // A report may uncover a failure that was left out.
+        let is_current = summary.as_ref().is_some_and(|failures| failures.iter().all(|failure| failure.is_open()));
+        if !is_current && self.parts.iter().rev().all(|part| part.is_settled()) {
+            *summary = Some(summarise(&self.parts));
+        }
+        summary.as_deref().map(look)
     }
 
     pub fn is_join(&self) -> bool {
@@ -97,12 +125,12 @@ impl Outcome {
     }
 
     pub fn is_settled(&self) -> bool {
-        self.failures().is_some()
+        self.with_failures(|_| ()).is_some()
     }
 
     /// Whether it has nothing to report, now or later.
     pub fn is_clear(&self) -> bool {
-        self.failures().is_some_and(|failures| !failures.iter().any(|failure| failure.is_open()))
+        self.with_failures(|failures| failures.iter().any(|failure| failure.is_open())) == Some(false)
     }
 
     /// What [`report`](Self::report) would give.
@@ -121,31 +149,42 @@ impl Outcome {
     }
 }
 
-/// The failures of these settled outcomes that have not been reported, in order.
-fn open_failures(outcomes: &[Arc<Outcome>]) -> Vec<Arc<Failure>> {
-    let inherited = outcomes.iter().flat_map(|cause| cause.failures().expect("causes are settled first"));
-    let mut failures: Vec<_> = inherited.filter(|failure| failure.is_open()).cloned().collect();
+/// The failures of these settled outcomes that have not been reported, in order: the first few and the latest.
+fn summarise(outcomes: &[Arc<Outcome>]) -> Vec<Arc<Failure>> {
+    let mut failures = Vec::new();
+    for outcome in outcomes {
+        let inherit = |all: &[Arc<Failure>]| failures.extend(all.iter().filter(|failure| failure.is_open()).cloned());
+        outcome.with_failures(inherit).expect("causes are settled first");
+    }
     failures.sort_unstable_by_key(|failure| failure.order);
     failures.dedup_by_key(|failure| failure.order);
+    // One lost print stands for the rest, so that they crowd out no panic.
+    if let Some(first) = failures.iter().find(|failure| failure.is_print()).cloned() {
+        failures.iter().filter(|failure| failure.is_print()).for_each(|print| print.merge(&first));
+        failures.retain(|failure| !failure.is_print() || Arc::ptr_eq(failure, &first));
+    }
+    // The latest stays too: it is the one that no earlier wait can have reported.
+    if failures.len() > MOST_INHERITED {
+        failures.drain(MOST_INHERITED - 1..failures.len() - 1);
+    }
     failures
 }
 
 fn gather(causes: &[Arc<Outcome>], error: Option<Error>) -> Vec<Arc<Failure>> {
     static NEXT_ORDER: AtomicU64 = AtomicU64::new(0);
-    let mut failures = open_failures(causes);
-    // One lost print stands for the rest, so that they crowd out no panic.
-    let mut has_print = false;
-    failures.retain(|failure| !failure.is_print() || !std::mem::replace(&mut has_print, true));
-    // The latest stays too: it is the one that no earlier wait can have reported.
-    if failures.len() > MOST_INHERITED {
-        failures.drain(MOST_INHERITED - 1..failures.len() - 1);
-    }
+    let mut failures = summarise(causes);
     if let Some(error) = error {
         // A lost print cannot have caused a panic, and must not stand for one.
         let possible_causes =
             failures.iter().filter(|earlier| !earlier.is_print() || matches!(error, Error::Print { .. }));
         let (order, follows) = (NEXT_ORDER.fetch_add(1, Ordering::Relaxed), possible_causes.map(|f| f.order).collect());
-        failures.push(Arc::new(Failure { error, order, follows, reported: false.into() }));
+        failures.push(Arc::new(Failure {
+            error,
+            order,
+            follows,
+            reported: false.into(),
+            merged_into: OnceLock::new(),
+        }));
     }
     // `Error::Print` says that the buffers hold their results, so every panic is reported before it.
     failures.sort_by_key(|failure| failure.is_print());
