@@ -52,6 +52,13 @@ fn memory_that_the_system_refuses_is_an_error() -> Result<()> {
     assert_error!(divide(2, &mut large).run(&device, ..), OutOfMemory);
     divide(2, &mut small).run(&device, ..)?;
     assert_eq!(small, [2]);
+
+    // A part of a buffer takes another variant, which the driver has no room to build.
+    let mut pair = device.upload(&[6, 6])?;
+    assert_error!(divide(2, &mut pair.slice_mut(1..)).run(&device, ..), OutOfMemory);
+    limit_memory(1 << 30);
+    divide(2, &mut pair.slice_mut(1..)).run(&device, ..)?;
+    assert_eq!(pair.to_vec()?, [6, 3]);
     Ok(())
 }
 
@@ -134,7 +141,7 @@ fn a_failed_print_is_an_error_and_leaves_buffers_readable() -> Result<()> {
 }
 
 #[test]
-fn a_failed_print_does_not_hide_a_later_panic() -> Result<()> {
+fn failed_prints_are_one_error_and_hide_no_panic() -> Result<()> {
     #[kernel]
     fn talk(x: &mut u32) {
         println!("{x}");
@@ -152,5 +159,13 @@ fn a_failed_print_does_not_hide_a_later_panic() -> Result<()> {
         x.to_vec()
     });
     assert_error!(read, Panic, "divide by zero");
+
+    let mut rows = device.zeros(50)?;
+    let read = with_full_output(|| {
+        (0..50).try_for_each(|row| talk(&mut rows.slice_mut(row..=row)).enqueue(&device, ..).map(drop))?;
+        rows.to_vec()
+    });
+    assert_error!(read, Print);
+    assert_eq!(rows.to_vec()?, [0; 50]);
     Ok(())
 }

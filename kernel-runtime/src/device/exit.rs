@@ -1,6 +1,6 @@
 //! What happens when the process ends.
 //!
-//! PoCL compiles a kernel at its first launch, on a thread of its own, which crashes if the process destroys LLVM's
+//! PoCL and llvmpipe compile a kernel at its first launch, on a thread of their own, which crashes if the process destroys LLVM's
 //! globals meanwhile. So a process that ends with launches in flight there gives them a moment to finish.
 
 use std::ffi::c_int;
@@ -33,7 +33,7 @@ thread_local!(static FIRST_AT_EXIT: DrainsWhenDropped = const { DrainsWhenDroppe
 impl Device {
     /// Call it after each build: exit handlers run newest first, and a build can add globals.
     pub(crate) fn drain_at_exit(&self) {
-        if self.info().pocl_version().is_some() {
+        if self.info().pocl_version().is_some() || self.info().name.starts_with("llvmpipe") {
             let mut devices = lock(&DEVICES);
             devices.retain(|known| known.strong_count() > 0 && known.as_ptr() != Arc::as_ptr(&self.0));
             devices.push(Arc::downgrade(&self.0));

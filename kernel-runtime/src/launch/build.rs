@@ -1,17 +1,21 @@
 //! Has the driver build a program for one device.
 
 use std::ffi::CString;
+use std::hint::black_box;
 use std::ptr;
 use std::time::Instant;
 
 use cl3::program::{CL_PROGRAM_BINARIES, CL_PROGRAM_BUILD_LOG, CL_PROGRAM_DEVICES, CL_PROGRAM_KERNEL_NAMES};
 use opencl3::error_codes::{CL_BUILD_PROGRAM_FAILURE, CL_INVALID_BUILD_OPTIONS};
 
-use crate::device::Session;
+use crate::device::{Session, with_host_memory};
 use crate::driver::{Handle, KernelHandle, ProgramHandle, Raw, call, create, named, tidy};
 use crate::{BuildLog, Device, Error, Result};
 
 const NEEDS_DRIVER: &str = "OpenCL C";
+
+/// What a driver's compiler is taken to need. PoCL's first build takes about 140 MB, and aborts or deadlocks without it.
+const COMPILER_BYTES: usize = 256 << 20;
 
 /// A program that has been built for one device.
 pub(crate) struct BuiltProgram {
@@ -52,6 +56,9 @@ impl BuiltProgram {
         // SAFETY: the caller's promise.
         let program = Self { handle: unsafe { Handle::own(raw) }, device: device.clone() };
         let (c_options, start) = (c_string("build option", &own_options(device, options))?, Instant::now());
+        with_host_memory(COMPILER_BYTES as u128, || {
+            black_box(&mut Vec::<u8>::new()).try_reserve_exact(COMPILER_BYTES)
+        })?;
         // SAFETY: the list has one device, and with no callback the call waits.
         let built =
             unsafe { call!(clBuildProgram(raw, 1, &session.ids.device, c_options.as_ptr(), None, ptr::null_mut())) };
