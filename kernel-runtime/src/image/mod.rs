@@ -251,7 +251,7 @@ unsafe fn upload(image: Region<'_>, [width, height]: [usize; 2], source: *const 
 /// # Safety
 ///
 /// `target` is writable for the image's size, and nothing else uses it.
-unsafe fn download(image: Region<'_>, [width, height]: [usize; 2], target: *mut u8) -> Result<()> {
+pub(crate) unsafe fn download(image: Region<'_>, [width, height]: [usize; 2], target: *mut u8) -> Result<()> {
     let (accesses, origin, extent) = ([Access::read(image)], ORIGIN, [width, height, 1]);
     let (origin, extent, no_list, no_event) = (origin.as_ptr(), extent.as_ptr(), ptr::null(), ptr::null_mut());
     // SAFETY: the caller's promise, and the call blocks.

@@ -179,7 +179,11 @@ pub(crate) unsafe fn read(lane: Option<&Arc<Lane>>, source: Region<'_>, target: 
     // SAFETY: the caller's promise; the source is borrowed, so nothing writes it.
     unsafe {
         match source.host_pointer() {
-            Some(host) => command.done()?.wait().map(|()| ptr::copy_nonoverlapping(host, target, source.bytes())),
+            Some(host) => {
+                let ending = command.done()?.wait();
+                ptr::copy_nonoverlapping(host, target, source.bytes());
+                ending
+            }
             None => command.block_on(|lane| move_now(Direction::Down, lane, source, target))?.wait(),
         }
     }

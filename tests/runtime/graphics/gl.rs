@@ -91,7 +91,13 @@ fn round_trips(device: &Device, expected: Option<Sharing>) -> Result<()> {
         shared.acquire(|buffer| divide(4, buffer).enqueue(device, ..))?;
         gl!(c"glGetNamedBufferSubData"(name, 0isize, 12isize, words.as_mut_ptr()));
         assert_eq!((words, shared.sharing()), ([2, 4, 6], gl.sharing()));
-        assert_error!(shared.acquire(|buffer| divide(0, buffer).enqueue(device, ..)), Panic);
+        let failed = shared.acquire(|buffer| {
+            divide(2, buffer).enqueue(device, ..)?;
+            divide(0, buffer).enqueue(device, ..)
+        });
+        assert_error!(failed, Panic);
+        gl!(c"glGetNamedBufferSubData"(name, 0isize, 12isize, words.as_mut_ptr()));
+        assert_eq!(words, [1, 2, 3], "a panic does not undo the launch before it");
 
         let [from, to, bound] = [(); 3].map(|()| new_texture(RGBA8, [3, 2]));
         let mut pixels: [[u8; 4]; 6] = std::array::from_fn(|i| [i as u8, 100, 200, 40 * i as u8]);

@@ -13,8 +13,8 @@ use super::{Link, Shared, Sharing, hand_over};
 use crate::buffer::room_for;
 use crate::device::Session;
 use crate::driver::{Handle, call, create};
-use crate::memory::{Region, Storage};
-use crate::{Buffer, Device, Error, Event, Image, Pixel, Result};
+use crate::memory::{Region, Storage, transfer};
+use crate::{Buffer, Device, Error, Event, Image, Pixel, Result, image};
 
 const NEEDS_DRIVER: &str = "GL sharing";
 
@@ -63,8 +63,8 @@ impl Gl {
     ///
     /// # Safety
     ///
-    /// The context is current on this thread, and outlives this value, its device and what it shares. `load` gives
-    /// null, or the function of that name.
+    /// The context is current on this thread, and outlives every use of this value, its device and what it shares.
+    /// `load` gives null, or the function of that name.
     pub unsafe fn new(device: &Device, context: GlContext, load: impl FnMut(&CStr) -> *const c_void) -> Result<Self> {
         // SAFETY: the caller's promise.
         let calls = unsafe { Calls::load(load)? };
@@ -225,6 +225,30 @@ unsafe fn filled_by<T>(len: usize, fill: impl FnOnce(*mut c_void) -> Result<()>)
     Ok(elements)
 }
 
+/// Gives `write` the `len` elements that `read` downloads, and then returns any panic or lost print that `read` met. The
+/// other launches' results would otherwise be lost at the next `acquire`.
+///
+/// # Safety
+///
+/// If it succeeds or only reports on earlier launches, `read` has written that many valid elements.
+unsafe fn copy_back<T>(
+    len: usize,
+    read: impl FnOnce(*mut u8) -> Result<()>,
+    write: impl FnOnce(*const c_void) -> Result<()>,
+) -> Result<Option<Event>> {
+    let mut ending = Ok(None);
+    let fill = |target: *mut c_void| match read(target.cast()) {
+        Err(error @ (Error::Panic(_) | Error::Print { .. })) => {
+            ending = Err(error);
+            Ok(())
+        }
+        other => other,
+    };
+    // SAFETY: the caller's promise.
+    let elements = unsafe { filled_by::<T>(len, fill)? };
+    write(elements.as_ptr().cast()).and(ending)
+}
+
 impl<T: DeviceType + Copy> Link<Buffer<T>> for Copied {
     fn sharing(&self) -> Sharing {
         Sharing::Copy
@@ -237,10 +261,13 @@ impl<T: DeviceType + Copy> Link<Buffer<T>> for Copied {
     }
 
     unsafe fn release(&mut self, buffer: &mut Buffer<T>) -> Result<Option<Event>> {
-        let elements = buffer.to_vec()?;
-        // SAFETY: the caller's promise, and the vector has these bytes.
-        unsafe { self.calls.write_buffer(self.name, size_of_val(&elements[..]), elements.as_ptr().cast()) }
-            .map(|()| None)
+        let (region, len) = (buffer.whole(), buffer.len());
+        let write = |elements| {
+            // SAFETY: the caller's promise, and the elements have these bytes.
+            unsafe { self.calls.write_buffer(self.name, region.bytes(), elements) }
+        };
+        // SAFETY: the region holds that many elements.
+        unsafe { copy_back::<T>(len, |target| transfer::read(None, region, target), write) }
     }
 }
 
@@ -256,9 +283,12 @@ impl<P: Pixel> Link<Image<P>> for Copied {
     }
 
     unsafe fn release(&mut self, image: &mut Image<P>) -> Result<Option<Event>> {
-        let pixels = image.to_vec()?;
-        // SAFETY: the caller's promise, and the vector has the image's size and format.
-        unsafe { self.calls.write_texture(self.name, image.size(), Format::of::<P>(), pixels.as_ptr().cast()) }
-            .map(|()| None)
+        let (region, size) = (image.whole(), image.size());
+        let write = |pixels| {
+            // SAFETY: the caller's promise, and the pixels have the image's size and format.
+            unsafe { self.calls.write_texture(self.name, size, Format::of::<P>(), pixels) }
+        };
+        // SAFETY: the image holds that many pixels.
+        unsafe { copy_back::<P>(size[0] * size[1], |target| image::download(region, size, target), write) }
     }
 }

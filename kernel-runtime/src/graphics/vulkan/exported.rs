@@ -10,7 +10,7 @@ use super::allocation::{Allocation, Partner};
 use super::{Handles, Vulkan, named};
 use crate::graphics::external::{Imported, MEMORY_EXTENSION, SEMAPHORE_EXTENSION};
 use crate::graphics::{Link, Semaphores, Shared, Sharing};
-use crate::{Buffer, Device, Event, Result};
+use crate::{Buffer, Device, Error, Event, Result};
 
 const MEMORY_HANDLE: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD;
 const SEMAPHORE_HANDLE: vk::ExternalSemaphoreHandleTypeFlags = vk::ExternalSemaphoreHandleTypeFlags::OPAQUE_FD;
@@ -21,6 +21,8 @@ struct Exported {
     allocation: Allocation,
     give: vk::CommandBuffer,
     take_back: vk::CommandBuffer,
+    /// What a hand-over failed with. A semaphore may then be signalled or not, so no later one is safe.
+    failure: Option<Error>,
 }
 
 /// A buffer whose elements are yet to be written, unless one of the drivers says that it cannot share it.
@@ -46,7 +48,7 @@ pub(super) fn share<T>(
     };
     let give = allocation.barrier(vulkan.family, vk::QUEUE_FAMILY_EXTERNAL)?;
     let (take_back, handle) = (allocation.barrier(vk::QUEUE_FAMILY_EXTERNAL, vulkan.family)?, allocation.buffer);
-    Ok(Some((Shared::new(buffer, Exported { imported, allocation, give, take_back }), handle)))
+    Ok(Some((Shared::new(buffer, Exported { imported, allocation, give, take_back, failure: None }), handle)))
 }
 
 fn can_export(
@@ -94,18 +96,22 @@ impl<T> Link<Buffer<T>> for Exported {
     }
 
     unsafe fn acquire(&mut self, buffer: &mut Buffer<T>) -> Result<()> {
+        self.failure.clone().map_or(Ok(()), Err)?;
         // SAFETY: the caller's promise, and the first call signals what the second waits for.
-        unsafe {
-            self.allocation.submit(self.give, &[], &self.allocation.semaphores[..1])?;
-            self.imported.acquire(buffer)
-        }
+        let acquired = unsafe {
+            let given = self.allocation.submit(self.give, &[], &self.allocation.semaphores[..1]);
+            given.and_then(|()| self.imported.acquire(buffer))
+        };
+        acquired.inspect_err(|error| self.failure = Some(error.clone()))
     }
 
     unsafe fn release(&mut self, buffer: &mut Buffer<T>) -> Result<Option<Event>> {
         // SAFETY: as for `acquire`.
-        unsafe {
-            let event = self.imported.release(buffer)?;
-            self.allocation.submit(self.take_back, &self.allocation.semaphores[1..], &[]).map(|()| event)
-        }
+        let released = unsafe {
+            self.imported.release(buffer).and_then(|event| {
+                self.allocation.submit(self.take_back, &self.allocation.semaphores[1..], &[]).map(|()| event)
+            })
+        };
+        released.inspect_err(|error| self.failure = Some(error.clone()))
     }
 }
