@@ -15,7 +15,7 @@ use crate::ir::*;
 
 /// Refuses `kernel` unless every work-item of a group reaches the same barriers and group operations.
 pub fn check_uniformity(kernel: &Kernel) -> Result<(), CompileError> {
-    if !contains(&kernel.body, &mut Stmt::is_collective) {
+    if !waits(&kernel.body) {
         return Ok(());
     }
     let mut analysis = Analysis {
@@ -198,7 +198,13 @@ impl Analysis<'_> {
             state.varying.fill(false);
         }
         state.join(&jumped);
-        state.left.retain(|&(other, _)| other != target);
+        // Whoever was on the way to a target further in has since come here, or has been noted as leaving for another.
+        state.left.retain(|&(other, _)| match other {
+            Destination::After(label) | Destination::NextIteration(label) => {
+                other != target && self.open.contains(&label)
+            }
+            Destination::End => true,
+        });
         true
     }
 
@@ -250,6 +256,8 @@ mod tests {
             "scope 'a { if i < 2 { break 'a } y[i] = 1 } barrier",
             "for 'a k in 0..4 { barrier if i < k { continue 'a } y[i] = k }",
             "loop 'a { if v > i { break 'a } v = v + 1 } barrier",
+            "loop 'a { v = v + 1 if v < i { continue 'a } break 'a } barrier",
+            "scope 'a { scope 'b { if i < 2 { break 'b } break 'a } y[i] = 1 } barrier",
             "if broadcast(i, x[0]) > 1 { barrier }",
             "loop 'a { s[i] = i barrier if s[0] > 2 { break 'a } barrier }",
         ] {
@@ -270,6 +278,8 @@ mod tests {
             "loop 'a { if v > i { break 'a } v = v + 1 } if v > 0 {\n barrier }",
             "for 'a k in 0..4 { if i < k { continue 'a }\n barrier }",
             "scope 'a { if i > 2 { break 'a } return }\n barrier",
+            "scope 'a { scope 'b { if i < 2 { break 'b } break 'a } return }\n barrier",
+            "loop 'a { v = v + 1 if v > 5 { return } if v < i { continue 'a } break 'a }\n barrier",
             "for k in 0..4 { if v > 0 {\n barrier } v = i }",
             "if inclusive_scan_add(1) > 2 {\n let s = reduce_add(i) }",
         ] {
