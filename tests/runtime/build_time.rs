@@ -47,6 +47,23 @@ fn the_c_of_a_tree_of_calls_does_not_grow_with_the_tree() -> Result<()> {
 }
 
 #[test]
+fn nor_does_it_grow_between_group_operations() -> Result<()> {
+    #[kernel(group_size = 8)]
+    fn hash(table: &[u32], x: &mut u32) {
+        let mixed = if *x % 3 == 0 { h10(*x, table) } else { *x };
+        *x = h10(group_max(mixed) ^ *x, table);
+    }
+    let (device, table): (_, Vec<u32>) = (opencl!(), (0..256).map(|i| i * 0x0101_0101).collect());
+    let [mut expected, mut found] = [std::array::from_fn::<_, 16, _>(|i| i as u32); 2];
+    let lines = hash(&table, &mut found).source_for(&device, ..)?.lines().count();
+    assert!(lines < 3000, "2,048 calls take {lines} lines");
+    hash(&table, &mut expected).run(&Device::host(), ..)?;
+    hash(&table, &mut found).run(&device, ..)?;
+    assert_eq!(found, expected);
+    Ok(())
+}
+
+#[test]
 fn a_sort_whose_key_can_panic_is_not_unrolled() -> Result<()> {
     #[kernel]
     fn order(x: &[u32], modulus: u32, out: &mut [u32; 32]) {

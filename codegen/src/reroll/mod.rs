@@ -41,7 +41,8 @@ mod unshare;
 
 use self::callee::Callee;
 use self::repeats::Repeat;
-use self::text::Text;
+use self::text::{Reach, Text};
+use crate::analysis::varying::check_uniformity;
 use crate::ir::*;
 use crate::simplify::simplify;
 
@@ -63,9 +64,10 @@ const FEWEST_POOLED: usize = 64;
 /// A value with this many uses is probably the same argument of every call.
 const COMMON_USES: usize = 64;
 
-/// Shrinks a very large, unbound and simplified kernel. One with barriers stays, since merging could lose uniformity.
+/// Shrinks a very large, unbound and simplified kernel.
 pub(crate) fn reroll(kernel: &mut Kernel) {
-    if count_statements(&kernel.body) <= LARGEST_UNTOUCHED || contains(&kernel.body, &mut Stmt::is_collective) {
+    // A kernel with barriers is laid out by hand for speed, and so may be larger without any tree of calls.
+    if count_statements(&kernel.body) <= LARGEST_UNTOUCHED * if waits(&kernel.body) { 2 } else { 1 } {
         return;
     }
     let mut alike = kernel.clone();
@@ -81,7 +83,9 @@ pub(crate) fn reroll(kernel: &mut Kernel) {
     }
     pool::tables(&mut rolled, tables);
     simplify(&mut rolled);
-    *kernel = rolled;
+    if check_uniformity(&rolled).is_ok() {
+        *kernel = rolled;
+    }
 }
 
 /// The memories that this pass has added. Each holds a constant in which stretches differ, and is indexed by a `U32`.
@@ -98,7 +102,13 @@ impl Tables {
 
 /// The kernel with one repeat rolled up, if that saves enough.
 fn round(kernel: &Kernel, tables: Tables) -> Option<Kernel> {
-    let (size, text) = (count_statements(&kernel.body), Text::of(kernel, tables));
+    // Barriers in the loop slow drivers down, and may diverge.
+    let within_zones = waits(&kernel.body).then(|| best_roll(kernel, tables, Reach::WithinZones)).flatten();
+    within_zones.or_else(|| best_roll(kernel, tables, Reach::Anywhere))
+}
+
+fn best_roll(kernel: &Kernel, tables: Tables, reach: Reach) -> Option<Kernel> {
+    let (size, text) = (count_statements(&kernel.body), Text::of(kernel, tables, reach));
     let (mut best, mut to_beat) = (None, size / LEAST_SAVING);
     for matches in repeats::likeliest(&text, SHORTEST_STRETCH).into_iter().take(MOST_TRIED) {
         // What a roll really saves is never more than its estimate, and a little more is not worth another try.
@@ -108,7 +118,7 @@ fn round(kernel: &Kernel, tables: Tables) -> Option<Kernel> {
         let Some(repeat) = matches.confirm(SHORTEST_STRETCH) else { continue };
         let rolled = roll(kernel, &repeat, tables);
         let saved = size.saturating_sub(count_statements(&rolled.body));
-        if saved > to_beat {
+        if saved > to_beat && check_uniformity(&rolled).is_ok() {
             (best, to_beat) = (Some(rolled), saved);
         }
     }

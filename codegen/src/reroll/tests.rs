@@ -24,7 +24,7 @@ fn outcome(kernel: &Kernel, launch: &Launch) -> Option<(Vec<Argument>, Vec<Strin
 
 /// Rolls up a repeat of at least `shortest` statements, whether or not that pays. The likeliest, unless they are shuffled.
 fn roll_any(kernel: &Kernel, tables: Tables, shortest: usize, shuffler: Option<&mut Rng>) -> Option<Kernel> {
-    let text = Text::of(kernel, tables);
+    let text = Text::of(kernel, tables, Reach::Anywhere);
     let mut found = repeats::likeliest(&text, shortest);
     if let Some(rng) = shuffler {
         rng.shuffle(&mut found);
@@ -121,38 +121,57 @@ fn a_load_from_writable_memory_is_not_moved_to_its_use() {
     assert_same_after("let old = data[0] data[0] = 9 data[1] = old", |kernel| unshare::rematerialise(kernel, 2));
 }
 
-#[test]
-fn a_tree_of_calls_with_branches_and_checks_shrinks() {
-    /// Appends a call of the helper at this depth on the value `input`, and gives the name of its result.
-    fn call(depth: u32, input: &str, text: &mut String, vars: &mut String) -> String {
-        let name = format!("v{}", text.len());
-        if depth == 0 {
-            *vars += &format!("var r{name}: u32 ");
-            *text += &format!(
-                "if {input} < 999999 {{ r{name} = {input} * 77 }} else {{ r{name} = {input} >> 3 }} \
-                 check r{name} != 7 assertion({input}) let {name} = r{name} + 1 "
-            );
-            return name;
-        }
-        let first = call(depth - 1, input, text, vars);
-        let turned = format!("t{}", text.len());
-        *text += &format!("let {turned} = {first} ^ {depth} ");
-        let (second, sum) = (call(depth - 1, &turned, text, vars), format!("s{}", text.len()));
-        *text += &format!("let {sum} = ({first} * 3) + ({second} - {input}) ");
-        sum
+/// Appends a call of the helper at this depth on the value `input`, and gives the name of its result.
+fn call(depth: u32, input: &str, leaf_end: &str, text: &mut String, vars: &mut String) -> String {
+    let name = format!("v{}", text.len());
+    if depth == 0 {
+        *vars += &format!("var r{name}: u32 ");
+        *text += &format!(
+            "if {input} < 999999 {{ r{name} = {input} * 77 }} else {{ r{name} = {input} >> 3 }} \
+             check r{name} != 7 assertion({input}) let {name} = {leaf_end}(r{name} + 1) "
+        );
+        return name;
     }
+    let first = call(depth - 1, input, leaf_end, text, vars);
+    let turned = format!("t{}", text.len());
+    *text += &format!("let {turned} = {first} ^ {depth} ");
+    let (second, sum) = (call(depth - 1, &turned, leaf_end, text, vars), format!("s{}", text.len()));
+    *text += &format!("let {sum} = ({first} * 3) + ({second} - {input}) ");
+    sum
+}
+
+/// Rolls up a kernel in which each `TREE` passes `x` through 1,024 calls, and says how many statements are left.
+fn rolled_trees(group: &str, body: &str, leaf_end: &str) -> usize {
     let (mut text, mut vars) = (String::new(), String::new());
-    let result = call(9, "x", &mut text, &mut vars);
-    let original = parse(&format!(
-        "kernel k memory data: u32 write 0 {vars} let x = data[global_id(0)] {text} data[global_id(0)] = {result}"
-    ));
+    for (place, part) in body.split("TREE").enumerate() {
+        if place > 0 {
+            text += &format!("let start{place} = x ");
+            let result = call(10, &format!("start{place}"), leaf_end, &mut text, &mut vars);
+            text += &format!("x = {result} ");
+        }
+        text += part;
+    }
+    let own = "data[global_id(0)]";
+    let original =
+        parse(&format!("kernel k {group} memory data: u32 write 0 var x: u32 {vars} x = {own} {text} {own} = x"));
     let mut rolled = original.clone();
     reroll(&mut rolled);
-    assert!(
-        count_statements(&original.body) > LARGEST_UNTOUCHED && count_statements(&rolled.body) <= WANTED_STATEMENTS
-    );
+    assert!(count_statements(&original.body) > LARGEST_UNTOUCHED && check_uniformity(&rolled).is_ok());
     for last in [5, 56_000_000] {
         let launch = Launch::new([3, 1, 1], vec![Argument::ints(Scalar::U32, [1, 4_000_000_000, last])]);
         assert_eq!(outcome(&rolled, &launch), Some(outcome(&original, &launch).unwrap()));
     }
+    count_statements(&rolled.body)
+}
+
+#[test]
+fn a_tree_of_calls_with_branches_and_checks_shrinks() {
+    assert!(rolled_trees("", "TREE", "") <= WANTED_STATEMENTS);
+}
+
+#[test]
+fn trees_shrink_between_barriers_and_with_barriers_in_their_leaves() {
+    let some_then_all = "if x > 2 { TREE } x = inclusive_scan_add(x) TREE";
+    assert!(rolled_trees("group 3 1 1", some_then_all, "") <= 2 * WANTED_STATEMENTS);
+    assert!(rolled_trees("group 3 1 1", "TREE", "inclusive_scan_add") <= WANTED_STATEMENTS);
 }

@@ -36,19 +36,29 @@ enum Operation {
     Other(Discriminant<Stmt>),
 }
 
-/// An operation, the types of its operands, and the tokens of its blocks.
-type Spelling = (Operation, SmallVec<[Type; 3]>, Vec<Vec<u32>>);
+/// An operation, the types of its operands, the tokens of its blocks, and its zone.
+type Spelling = (Operation, SmallVec<[Type; 3]>, Vec<Vec<u32>>, u32);
+
+/// Which stretches may be equal.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Reach {
+    Anywhere,
+    /// Those in one *zone*, a run of statements in which nothing waits. The loop around them then holds no barrier.
+    WithinZones,
+}
 
 struct Reader<'k> {
     kernel: &'k Kernel,
     tables: Tables,
+    reach: Reach,
+    zone: u32,
     tokens: FxHashMap<Spelling, u32>,
     lines: Vec<Line<'k>>,
 }
 
 impl<'k> Text<'k> {
-    pub fn of(kernel: &'k Kernel, tables: Tables) -> Self {
-        let mut reader = Reader { kernel, tables, tokens: FxHashMap::default(), lines: Vec::new() };
+    pub fn of(kernel: &'k Kernel, tables: Tables, reach: Reach) -> Self {
+        let mut reader = Reader { kernel, tables, reach, zone: 0, tokens: FxHashMap::default(), lines: Vec::new() };
         reader.block(&kernel.body, &mut 0);
         Self { lines: reader.lines }
     }
@@ -58,12 +68,17 @@ impl<'k> Reader<'k> {
     /// Gives the tokens of a block, and adds its statements to `total`.
     fn block(&mut self, block: &'k [Statement], total: &mut usize) -> Vec<u32> {
         let (mut tokens, mut sizes, mut size) = (Vec::new(), vec![0], 0);
-        for Statement { kind, .. } in block {
-            let (blocks, mut types) =
-                (kind.blocks().map(|inner| self.block(inner, &mut size)).collect(), SmallVec::new());
+        for statement @ Statement { kind, .. } in block {
+            let border = u32::from(self.reach == Reach::WithinZones && statement.waits());
+            let read = |inner: &'k Block| {
+                self.zone += border;
+                self.block(inner, &mut size)
+            };
+            let (blocks, mut types) = (kind.blocks().map(read).collect(), SmallVec::new());
             kind.each_operand(|operand| types.push(self.kernel.type_of(operand)));
             let (operation, next) = (self.operation(kind), self.tokens.len() as u32 + 1);
-            tokens.push(*self.tokens.entry((operation, types, blocks)).or_insert(next));
+            tokens.push(*self.tokens.entry((operation, types, blocks, self.zone + border)).or_insert(next));
+            self.zone += 2 * border;
             size += 1;
             sizes.push(size);
         }
