@@ -13,8 +13,8 @@
 use crate::CompileError;
 use crate::analysis::launch::{Assumption, Assumptions, Numbers, Offsets, Typical};
 use crate::analysis::{limits, loops, varying};
-use crate::device::{DeviceSpec, Driver};
-use crate::ir::{InputSource, Kernel, SCRATCH, Space};
+use crate::device::DeviceSpec;
+use crate::ir::{InputSource, Kernel, SCRATCH, Space, Stmt, remove_statements};
 use crate::legalise;
 use crate::opencl::{self, Legalised, Source, cures};
 use crate::proof::{self, Prover};
@@ -95,21 +95,24 @@ pub fn compile(
     line_marks: bool,
 ) -> (Result<Compiled, CompileError>, Vec<(Assumption, bool)>) {
     let (assumptions, mut refusals) = (Assumptions::new(launch), Vec::new());
-    if matches!(device.driver, Driver::Pocl(7..)) && cures::skipped::may_skip_a_barrier(prepared) {
+    if cures::peeling::is_unavoidable(device) && cures::peeling::forks_among_barriers(&prepared.body) {
         recipe = recipe.on_one_thread();
     }
     let compiled = loop {
         let (step, reason) = match schedule::apply(prepared, &recipe, &assumptions, device) {
             Ok((kernel, geometry)) => {
-                match (kernel.notes.clone(), emit(kernel, &recipe, device, line_marks), geometry.cooperative_step()) {
+                let (notes, threads) = (kernel.notes.clone(), kernel.group_items());
+                let source = emit(kernel, &recipe, device, line_marks);
+                match (source, geometry.cooperative_step()) {
                     // The step's barriers diverge, or its local memory does not fit.
-                    (_, Err(error), Some(step)) => (step, error.to_string()),
-                    // Its driver would get its barriers wrong, and one thread needs none.
-                    (_, Err(CompileError::DivergentBarrier { .. }), None) if recipe != recipe.on_one_thread() => {
+                    (Err(error), Some(step)) => (step, error.to_string()),
+                    (Ok(source), None)
+                        if recipe != recipe.on_one_thread() && crowds_stack(&source, threads, device) =>
+                    {
                         recipe = recipe.on_one_thread();
                         continue;
                     }
-                    (notes, source, _) => break source.map(|source| Compiled { source, geometry, refusals, notes }),
+                    (source, _) => break source.map(|source| Compiled { source, geometry, refusals, notes }),
                 }
             }
             Err(refused) => refused,
@@ -118,6 +121,14 @@ pub fn compile(
         recipe = recipe.without(step, prepared.rank, device);
     };
     (compiled, assumptions.into_answers())
+}
+
+/// Whether a CPU's driver might overflow its stack with what a group keeps across barriers. A single thread keeps for
+/// each work-item only what we give it arrays for.
+fn crowds_stack(source: &Source, threads: usize, device: &DeviceSpec) -> bool {
+    /// How many times our estimate a driver may keep, once it has unrolled loops and copied values.
+    const MARGIN: usize = 4;
+    threads > 1 && source.private_bytes.saturating_mul(threads * MARGIN) > device.group_stack_bytes
 }
 
 fn emit(mut kernel: Kernel, recipe: &Recipe, device: &DeviceSpec, line_marks: bool) -> Result<Source, CompileError> {
@@ -140,15 +151,15 @@ pub(crate) fn legalise(kernel: &mut Kernel, device: &DeviceSpec) -> Result<Legal
     legalise::vectors::split_unreachable(kernel);
     legalise::overlay::reuse_local_memory(kernel);
     legalise::clears::expand(kernel, device.family);
-    if matches!(device.driver, Driver::Pocl(_)) {
+    if kernel.group_size == Some([1; 3]) {
+        remove_statements(&mut kernel.body, &|stmt| *stmt == Stmt::Barrier);
+    }
+    if cures::peeling::is_unavoidable(device) {
         cures::ending::end_together(kernel)?;
     }
     legalise::panics::stop_groups_together(kernel, device.family);
     if device.is_cpu() {
         cures::latches::end_turns_together(kernel);
-    }
-    if matches!(device.driver, Driver::Pocl(7..)) && kernel.group_size == Some([1; 3]) {
-        cures::skipped::drop_barriers(kernel);
     }
     let endless = cures::endless::loops(kernel);
     legalise::exits::use_flags(kernel);

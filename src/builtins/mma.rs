@@ -34,8 +34,8 @@ fn multiply_halves(factors: Factors, left: [u32; 4], right: [u32; 2], sums: [f32
 /// | `sums`, and the result | `[g, 2t]`, `[g, 2t + 1]`, `[g + 8, 2t]`, `[g + 8, 2t + 1]` |
 ///
 /// A sum is what a loop of [`mul_add`](f64::mul_add) gives, bit for bit. This is one instruction on NVIDIA's GPUs from
-/// compute capability 9 on, and goes through local memory on other devices. It has the needs of a
-/// [`barrier`](crate::barrier), and the group's size must be a multiple of 32.
+/// compute capability 9 on, and goes through local memory on other devices. Like [`group_sum`](crate::group_sum),
+/// the whole group must call it together, and the group's size must be a multiple of 32.
 #[track_caller]
 pub fn mma_f64(left: [f64; 2], right: [f64; 1], sums: [f64; 4]) -> [f64; 4] {
     multiply(Factors::F64, &left.map(f64::to_bits), &right.map(f64::to_bits), sums.map(f64::to_bits))

@@ -176,3 +176,36 @@ fn a_group_goes_on_after_a_barrier_that_it_skips() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn some_work_items_skip_the_end_of_a_turn_that_the_group_may_leave() -> Result<()> {
+    #[kernel(group_size = 6)]
+    fn count(rounds: u32, x: &mut u32) {
+        let (id, mut counts) = (local_id(0), [0; 3]);
+        'rounds: for round in 0..rounds {
+            for step in 0..3 {
+                barrier();
+                if group_all(round == 1 && step == 1) {
+                    continue 'rounds;
+                }
+                if group_any(round == 3 && id == 5) {
+                    break 'rounds;
+                }
+                if id % 4 == step {
+                    continue;
+                }
+                counts[id % 3] += 3;
+            }
+            counts[0] += group_max(id as u32);
+        }
+        *x = counts[0] * 10_000 + counts[1] * 100 + counts[2];
+    }
+    let mut expected = [0; 12];
+    count(5, &mut expected).run(&Device::host(), ..)?;
+    for device in devices() {
+        let mut found = [0; 12];
+        count(5, &mut found).run(&device, ..)?;
+        assert_eq!(found, expected, "on {device}");
+    }
+    Ok(())
+}

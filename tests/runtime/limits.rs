@@ -94,8 +94,22 @@ mod stacks {
         *x = use_up(use_up(use_up(use_up(use_up(*x, kept[4]), kept[3]), kept[2]), kept[1]), kept[0]);
     }
 
+    /// PoCL splits these arrays into variables, and keeps several versions of each.
+    #[kernel]
+    fn keep_small_arrays(rounds: u32, x: &mut f64) {
+        let mut arrays = ([*x; 16], [*x + 1.0; 16], [*x + 2.0; 16]);
+        let step = |array: &mut [f64; 16]| (0..16).for_each(|k| array[k] = array[k] * 0.5 + k as f64);
+        for _ in 0..rounds {
+            step(&mut arrays.0);
+            step(&mut arrays.1);
+            step(&mut arrays.2);
+            barrier();
+        }
+        *x = (0..16).map(|k| arrays.0[k] + arrays.1[k] * arrays.2[k]).sum();
+    }
+
     #[test]
-    fn a_group_that_would_overflow_pocls_stack_is_refused() -> Result<()> {
+    fn a_group_never_overflows_pocls_stack() -> Result<()> {
         let device = opencl!();
         if device.info().pocl_version().is_none() {
             return Ok(());
@@ -119,6 +133,10 @@ mod stacks {
         let [mut expected, mut found] = [[0; 176]; 2];
         keep_array(&mut expected).group_size(176).run(&Device::host(), ..)?;
         keep_array(&mut found).group_size(176).run(&device, ..)?;
+        assert_eq!(found, expected);
+        let [mut expected, mut found] = [[1.0; 2048]; 2];
+        keep_small_arrays(3, &mut expected).group_size(32).run(&Device::host(), ..)?;
+        keep_small_arrays(3, &mut found).group_size(2048).run(&device, ..)?;
         assert_eq!(found, expected);
         Ok(())
     }

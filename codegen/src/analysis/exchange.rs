@@ -14,7 +14,7 @@ pub fn exchanged_memories(kernel: &Kernel) -> BTreeSet<Memory> {
     };
     let (mut barriers, mut first_seen, mut exchanged) = (0, BTreeMap::new(), BTreeSet::new());
     walk(&kernel.body, &mut |Statement { kind, .. }| match kind {
-        Stmt::Loop(_, body) | Stmt::For(ForLoop { body, .. }) if contains(body, &mut Stmt::is_collective) => {
+        Stmt::Loop(_, body) | Stmt::For(ForLoop { body, .. }) if waits(body) => {
             walk(body, &mut |inner| exchanged.extend(argument(&inner.kind)));
         }
         _ if kind.is_collective() => barriers += 1,

@@ -10,8 +10,7 @@ const MOST_PRIVATE_BYTES: usize = 256 << 10;
 
 /// Whether work-items may wait for each other.
 pub fn is_cooperative(kernel: &Kernel) -> bool {
-    kernel.memories.iter().any(|(_, memory)| matches!(memory.space, Space::Local(_)))
-        || contains(&kernel.body, &mut Stmt::is_collective)
+    kernel.memories.iter().any(|(_, memory)| matches!(memory.space, Space::Local(_))) || waits(&kernel.body)
 }
 
 pub fn check(kernel: &Kernel) -> Result<(), CompileError> {

@@ -4,23 +4,29 @@ use rustc_hash::FxHashMap;
 
 use crate::ir::*;
 
-/// An upper estimate of the bytes of values and variables that live across barriers. Private arrays are not counted.
+/// The longest array that a driver is taken to split.
+const MOST_SPLIT_ELEMENTS: usize = 256;
+
+/// An estimate of the bytes of values and variables that live across barriers.
 ///
 /// It is a sum and not a peak, since PoCL gives each such value an array of its own. It also splits a kernel with
-/// barriers at the edges of loops, and sees each assignment to a variable as another value.
+/// barriers at the edges of loops, and sees each assignment to a variable as another value. A small array
+/// counts here too, since it may be split into variables.
 pub fn bytes_across_barriers(kernel: &Kernel) -> usize {
-    if !contains(&kernel.body, &mut Stmt::is_collective) {
+    if !waits(&kernel.body) {
         return 0;
     }
     let mut spans = Spans::default();
     spans.block(&kernel.body);
     let values = spans.values.iter().filter(|(_, span)| span.last > span.first);
     let values = values.map(|(&value, _)| kernel.values[value].ty.bytes());
-    let vars = spans
-        .vars
-        .iter()
-        .map(|(&var, span)| kernel.vars[var].ty.bytes() * (1 + span.writes.min(span.last - span.first)));
-    values.chain(vars).sum()
+    let versions = |span: &Span| span.writes.min(span.last - span.first);
+    let vars = spans.vars.iter().map(|(&var, span)| kernel.vars[var].ty.bytes() * (1 + versions(span)));
+    let arrays = spans.arrays.iter().filter_map(|(&array, span)| match &kernel.memories[array] {
+        info @ MemoryInfo { space: Space::Private(..=MOST_SPLIT_ELEMENTS), .. } => Some(info.bytes()? * versions(span)),
+        _ => None,
+    });
+    values.chain(vars).chain(arrays).sum()
 }
 
 /// The first and last region that mention something, in the order of the text.
@@ -35,6 +41,7 @@ struct Spans {
     region: usize,
     values: FxHashMap<Value, Span>,
     vars: FxHashMap<Var, Span>,
+    arrays: FxHashMap<Memory, Span>,
 }
 
 impl Spans {
@@ -49,9 +56,15 @@ impl Spans {
                     .into_iter()
                     .for_each(|span| span.last = region)
             });
-            if let Stmt::Let(_, Expr::Get(var)) | Stmt::Set(var, _) = *kind {
-                let span = self.vars.entry(var).or_insert(Span { ..new });
-                (span.last, span.writes) = (region, span.writes + usize::from(matches!(kind, Stmt::Set(..))));
+            let mentioned = match *kind {
+                Stmt::Let(_, Expr::Get(var)) | Stmt::Set(var, _) => {
+                    Some(self.vars.entry(var).or_insert(Span { ..new }))
+                }
+                _ => kind.address().map(|address| self.arrays.entry(address.memory).or_insert(Span { ..new })),
+            };
+            if let Some(span) = mentioned {
+                span.last = region;
+                span.writes += usize::from(matches!(kind, Stmt::Set(..) | Stmt::Store(..)));
             }
             match *kind {
                 Stmt::Let(value, _) => _ = self.values.insert(value, new),

@@ -79,6 +79,18 @@ impl Stmt {
     }
 }
 
+impl Statement {
+    /// Whether it, or a statement inside it, is [collective](Stmt::is_collective).
+    pub fn waits(&self) -> bool {
+        waits(std::slice::from_ref(self))
+    }
+}
+
+/// Whether a statement at any depth is [collective](Stmt::is_collective).
+pub fn waits(block: &[Statement]) -> bool {
+    contains(block, &mut Stmt::is_collective)
+}
+
 /// Whether the block's last statement is a jump.
 pub fn ends_in_jump(block: &[Statement]) -> bool {
     block.last().is_some_and(|last| last.kind.is_jump())
@@ -94,12 +106,17 @@ pub fn always_leaves(block: &[Statement]) -> bool {
 
 /// Whether a block may jump out of itself. A panic is not such a jump.
 pub fn may_leave(block: &[Statement]) -> bool {
+    may_leave_by(block, &|_| true)
+}
+
+/// Whether a block may jump out of itself by a jump that passes `test`.
+pub fn may_leave_by(block: &[Statement], test: &dyn Fn(&Stmt) -> bool) -> bool {
     let mut inside = Vec::new();
     contains(block, &mut |stmt| {
         inside.extend(stmt.label());
         match stmt {
-            Stmt::Break(target) | Stmt::Continue(target) => !inside.contains(target),
-            _ => matches!(stmt, Stmt::Return),
+            Stmt::Break(target) | Stmt::Continue(target) => !inside.contains(target) && test(stmt),
+            _ => matches!(stmt, Stmt::Return) && test(stmt),
         }
     })
 }

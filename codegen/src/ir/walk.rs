@@ -93,6 +93,15 @@ impl Builder<'_> {
     }
 }
 
+/// Removes the statements that `unwanted` names, at any depth.
+pub fn remove_statements(block: &mut Block, unwanted: &dyn Fn(&Stmt) -> bool) {
+    block.retain(|statement| !unwanted(&statement.kind));
+    block
+        .iter_mut()
+        .flat_map(|statement| statement.kind.blocks_mut())
+        .for_each(|inner| remove_statements(inner, unwanted));
+}
+
 /// Replaces every `from` in a block by `to`, where both are jumps.
 pub fn redirect_jumps(block: &mut [Statement], from: &Stmt, to: &Stmt) {
     walk_mut(block, &mut |statement| {

@@ -18,7 +18,7 @@ use crate::device::Family;
 use crate::ir::*;
 
 pub fn stop_groups_together(kernel: &mut Kernel, family: Family) {
-    let last = kernel.body.iter().rposition(|statement| waits(std::slice::from_ref(statement)));
+    let last = kernel.body.iter().rposition(Statement::waits);
     let Some(last) = last.filter(|&last| checks(&kernel.body[..=last])) else { return };
     let mut body = std::mem::take(&mut kernel.body);
     let (tail, at) = (body.split_off(last + 1), body[0].at);
@@ -38,10 +38,6 @@ pub fn stop_groups_together(kernel: &mut Kernel, family: Family) {
     }
     kernel.body = new.into_iter().chain(tail).collect();
     keep_in_variables(kernel);
-}
-
-fn waits(block: &[Statement]) -> bool {
-    contains(block, &mut Stmt::is_collective)
 }
 
 fn checks(block: &[Statement]) -> bool {

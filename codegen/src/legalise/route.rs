@@ -23,8 +23,7 @@ impl Route {
     }
 
     pub fn has(&self, statement: &Statement) -> bool {
-        let alone = slice::from_ref(statement);
-        contains(alone, &mut Stmt::is_collective) || (may_leave(alone) && !self.is_shortcut(statement))
+        statement.waits() || (may_leave(slice::from_ref(statement)) && !self.is_shortcut(statement))
     }
 
     pub fn is_shortcut(&self, statement: &Statement) -> bool {
@@ -34,16 +33,7 @@ impl Route {
     /// `harmless` has the jumps that pass nothing of the route from the end of the block.
     fn find_shortcuts(&mut self, block: &Block, mut harmless: Vec<Stmt>) {
         for statement in block.iter().rev().filter(|statement| self.has(statement)).collect::<Vec<_>>() {
-            let mut inside = Vec::new();
-            let matters = contains(slice::from_ref(statement), &mut |stmt| {
-                inside.extend(stmt.label());
-                match stmt {
-                    Stmt::Break(target) | Stmt::Continue(target) if inside.contains(target) => false,
-                    Stmt::Break(_) | Stmt::Continue(_) | Stmt::Return => !harmless.contains(stmt),
-                    _ => stmt.is_collective(),
-                }
-            });
-            if !matters {
+            if !statement.waits() && !may_leave_by(slice::from_ref(statement), &|jump| !harmless.contains(jump)) {
                 self.shortcuts.insert(statement.id);
                 continue;
             }

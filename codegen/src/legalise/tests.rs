@@ -27,6 +27,13 @@ fn may_race(kernel: &Kernel) -> bool {
     )
 }
 
+/// Whether some work-item would go round for ever if none panicked. A group need not stop that one.
+fn only_a_panic_ends(kernel: &Kernel, launch: &Launch) -> bool {
+    let mut unchecked = kernel.clone();
+    remove_statements(&mut unchecked.body, &|stmt| matches!(stmt, Stmt::Check(..)));
+    matches!(launch.outcome(&unchecked).0, Err(Failure::Undefined(what)) if what.contains("does not end"))
+}
+
 #[test]
 fn accepted_kernels_never_part_at_a_barrier() {
     let seeds = random::seeds(400);
@@ -56,7 +63,9 @@ fn accepted_kernels_never_part_at_a_barrier() {
             let context = || format!("seed {seed}: {expected:?} became {found:?}\n{original}\n{legalised}");
             match (&expected, &found) {
                 (Err(Failure::Undefined(what)), _) => assert!(what.contains("does not end"), "{}", context()),
-                (_, Err(Failure::Undefined(_))) => panic!("{}", context()),
+                (_, Err(Failure::Undefined(what))) => {
+                    assert!(what.contains("does not end") && only_a_panic_ends(&original, &launch), "{}", context())
+                }
                 _ if may_race(&original) => {}
                 (Ok(()), Ok(())) => {
                     assert!(printed(&before) == printed(&after), "{}", context());

@@ -18,11 +18,6 @@ impl DeviceSpec {
         self.has("cl_intel_subgroups") && !matches!(self.driver, Driver::Pocl(_) | Driver::IntelCpu)
     }
 
-    /// Whether a load that is not volatile may be made again later; see `cures::pinned`.
-    pub(super) fn repeats_loads(&self) -> bool {
-        self.driver == Driver::Pocl(7)
-    }
-
     /// What follows the declaration of a local array. PoCL gives each work-item its own copy of one that they all write
     /// before they read it, unless it has a volatile access. This one goes once the group's size is known.
     pub(super) fn keep_shared(&self, array: &str) -> Option<String> {
@@ -36,12 +31,21 @@ impl DeviceSpec {
         (self.driver == Driver::IntelCpu).then_some("#pragma clang loop vectorize(disable) interleave(disable)")
     }
 
+    /// The helper functions, in whatever must surround them. llvmpipe can get a call wrong that it has not inlined.
+    pub(super) fn around_helpers(&self, helpers: String) -> String {
+        const INLINED: &str = "#pragma clang attribute push (__attribute__((always_inline)), apply_to = function)";
+        match self.driver {
+            Driver::Llvmpipe if !helpers.is_empty() => format!("\n{INLINED}\n{helpers}\n#pragma clang attribute pop\n"),
+            _ => helpers,
+        }
+    }
+
     /// What stands before `__kernel`, each on a line.
     pub(super) fn attributes(&self, kernel: &Kernel) -> String {
         let Some([x, y, z]) = kernel.group_size else { return String::new() };
         let mut lines = format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))\n");
         // With AVX-512, Intel's vectoriser can get a condition wrong that lives across barriers. This hint turns it off.
-        if self.driver == Driver::IntelCpu && has_barriers(kernel) {
+        if self.driver == Driver::IntelCpu && waits(&kernel.body) {
             lines += "__attribute__((vec_type_hint(uint4)))\n";
         }
         lines
@@ -90,15 +94,11 @@ impl DeviceSpec {
         };
         let cure = match self.driver {
             // Their optimiser now and then gives a whole group one copy of a value that lives across a barrier.
-            Driver::Pocl(4..=6) if has_barriers(kernel) => " -cl-opt-disable",
+            Driver::Pocl(4..=6) if waits(&kernel.body) => " -cl-opt-disable",
             // Under OpenCL C 1.2, it declares no image functions without this.
             Driver::Pocl(7..) if !kernel.images.is_empty() => " -D__opencl_c_images",
             _ => "",
         };
         format!("-cl-std=CL1.2 -w{floats}{registers}{cure}")
     }
-}
-
-fn has_barriers(kernel: &Kernel) -> bool {
-    contains(&kernel.body, &mut Stmt::is_collective)
 }

@@ -88,8 +88,8 @@ impl Writer<'_> {
                 Method::Serial => writer.serially(collective, &identity),
                 Method::Steps => writer.in_steps(collective, &identity),
             };
-            let (space, id) = (writer.scratch_space(), writer.linear_id());
-            format!("{ty} {name}({ty} x, {space} {ty} *shared) {{\n    uint id = {id};\n{body}\n}}")
+            let id = writer.linear_id();
+            format!("{ty} {name}({ty} x, __local {ty} *shared) {{\n    uint id = {id};\n{body}\n}}")
         });
         Code::call(&name, &arguments, ty)
     }
@@ -100,10 +100,6 @@ impl Writer<'_> {
             [x, _, 1] => format!("get_local_id(1) * {x} + get_local_id(0)"),
             [x, y, _] => format!("(get_local_id(2) * {y} + get_local_id(1)) * {x} + get_local_id(0)"),
         }
-    }
-
-    pub(super) fn scratch_space(&self) -> &'static str {
-        if self.options.device.repeats_loads() { "volatile __local" } else { "__local" }
     }
 
     pub(super) fn scratch_array(&mut self, scalar: Scalar, count: usize, own: bool) -> Code {
@@ -122,10 +118,10 @@ impl Writer<'_> {
     }
 
     fn broadcast(&mut self, scalar: Scalar) -> String {
-        let (ty, id, space) = (type_name(scalar), self.linear_id(), self.scratch_space());
+        let (ty, id) = (type_name(scalar), self.linear_id());
         self.helper(format!("rust_{ty}_broadcast"), |_, name| {
             format!(
-                "{ty} {name}({ty} x, uint source, {space} {ty} *shared) {{
+                "{ty} {name}({ty} x, uint source, __local {ty} *shared) {{
     if ({id} == source) *shared = x;
     {BARRIER}
     x = *shared;

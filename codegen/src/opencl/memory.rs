@@ -104,18 +104,13 @@ impl Writer<'_> {
         if stored(info.ty) == wanted {
             return name;
         }
-        let ty = self.scalar_in(memory, scalar);
-        name.prefixed(&format!("({}{ty} *)", self.qualifiers(memory)), scalar)
-    }
-
-    /// The type through which a `scalar` in `memory` is reached.
-    fn scalar_in(&mut self, memory: Memory, scalar: Scalar) -> String {
-        let ty = type_name(stored(scalar));
+        let mut ty = type_name(wanted);
         // C assumes that accesses of different types never overlap, unless one is of bytes or vectors.
-        if !self.kernel.memories[memory].mixed || scalar.bytes() == 1 {
-            return ty;
+        if info.mixed && scalar.bytes() > 1 {
+            ty = self
+                .helper(format!("rust_any_{ty}"), |_, name| format!("typedef {ty} __attribute__((may_alias)) {name};"));
         }
-        self.helper(format!("rust_any_{ty}"), |_, name| format!("typedef {ty} __attribute__((may_alias)) {name};"))
+        name.prefixed(&format!("({}{ty} *)", self.qualifiers(memory)), scalar)
     }
 
     /// The position of `address` among the `scalar`s of its buffer or array.
@@ -177,24 +172,9 @@ impl Writer<'_> {
     }
 
     pub(super) fn load(&mut self, address: Address, ty: Type) -> Code {
-        if self.pinned.contains(&address) {
-            return self.volatile_load(address, ty);
-        }
         self.place(address, ty, false).unwrap_or_else(|| {
             Code::atom(format!("vload{}(0, {})", ty.lanes, self.pointer(address, ty.scalar).text), ty)
         })
-    }
-
-    /// One lane at a time, since `vload` takes no volatile pointer.
-    fn volatile_load(&mut self, address: Address, ty: Type) -> Code {
-        let (space, whole) = (self.qualifiers(address.memory), type_name(stored(ty)));
-        let scalar = self.scalar_in(address.memory, ty.scalar);
-        let function = self.helper(format!("rust_{whole}_from{}_{scalar}", space.trim()), |_, name| {
-            let lanes = (0..ty.lanes).map(|lane| format!("from[{lane}]")).collect::<Vec<_>>().join(", ");
-            format!("{whole} {name}(volatile {space}{scalar} *from) {{\n    return ({whole})({lanes});\n}}")
-        });
-        let loaded = Code::call(&function, &[self.pointer(address, ty.scalar)], stored(ty));
-        if ty.scalar == Scalar::Bool { loaded.within(Interval::of(Scalar::Bool)) } else { loaded }
     }
 
     pub(super) fn store(&mut self, address: Address, operand: Operand) -> String {

@@ -17,7 +17,7 @@ impl Writer<'_> {
         let mut parameters: Vec<String> = words.chain((0..SUMS).map(|at| format!("{sum} s{at}"))).collect();
         if !native {
             arguments.push(self.scratch_array(factors.word(), self.kernel.group_items() * factors.words(), false));
-            parameters.push(format!("{} {word} *shared", self.scratch_space()));
+            parameters.push(format!("__local {word} *shared"));
         }
         let name = self.helper(format!("rust_mma_{factors:?}").to_lowercase(), |writer, name| {
             let body = if native { instruction(factors) } else { writer.emulation(factors) };

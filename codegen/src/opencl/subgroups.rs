@@ -35,12 +35,12 @@ impl Writer<'_> {
                             "    shared[id] = x;\n    {BARRIER}\n    x = shared[lane];\n    {BARRIER}\n    return x;"
                         ),
                     };
-                    let (space, id) = (writer.scratch_space(), writer.linear_id());
+                    let id = writer.linear_id();
                     let lane = if collective.is_none() { " uint lane," } else { "" };
                     format!(
-                        "{ty} {name}({ty} x,{lane} {space} {ty} *all) {{
+                        "{ty} {name}({ty} x,{lane} __local {ty} *all) {{
     uint id = ({id}) % {SUBGROUP_SIZE};
-    {space} {ty} *shared = all + ({id}) / {SUBGROUP_SIZE} * {SLOTS};
+    __local {ty} *shared = all + ({id}) / {SUBGROUP_SIZE} * {SLOTS};
 {body}
 }}"
                     )

@@ -126,24 +126,6 @@ fn what_a_device_lacks_is_refused() {
 }
 
 #[test]
-fn only_loads_that_pocl_7_might_repeat_are_volatile() {
-    let options =
-        Options { device: DeviceSpec { driver: Driver::Pocl(7), ..DeviceSpec::default() }, ..Options::default() };
-    for (body, volatile) in [
-        ("let old = y[0]\n y[0] = 1\n y[1] = old", false),
-        ("for i in 0..n { y[i] = y[i] + x[i] }\n for j in 0..n { y[j] = 0 }", false),
-        ("let old = x[0]\n for i in 0..n { y[i] = 1 }\n y[0] = old", false),
-        ("let old = y[0]\n for i in 0..n { y[i] = 1 }\n y[0] = old", true),
-        ("let old = y[0]\n y[0] = 1\n barrier\n y[1] = old", true),
-        ("var old: u32\n old = 0\n if n > 2 { old = y[0] }\n y[0] = 1\n barrier\n y[1] = old", true),
-    ] {
-        let head = "kernel k group 2 1 1\n memory x: u32 read 0\n memory y: u32 write 1\n input n: u64 len 1";
-        let text = written(&format!("{head}\n{body}"), &options).unwrap().text;
-        assert_eq!(text.contains("volatile"), volatile, "{text}");
-    }
-}
-
-#[test]
 fn subgroup_functions_are_called_only_where_they_are_not_emulated() {
     let usual = DeviceSpec { family: Family::Other, extensions: "cl_intel_subgroups".into(), ..DeviceSpec::default() };
     for (driver, native) in [(usual.driver, true), (Driver::Pocl(7), false), (Driver::IntelCpu, false)] {

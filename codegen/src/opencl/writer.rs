@@ -6,7 +6,7 @@ use std::fmt::Write;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::{Code, stored, type_name};
-use super::cures::pinned;
+use super::cures::peeling;
 use super::declarations::{self, Declarations};
 use super::folding::{self, Form};
 use super::names::Namer;
@@ -43,8 +43,6 @@ pub(super) struct Writer<'a> {
     pub exchanged: BTreeSet<Memory>,
     /// The tables that the host passes as buffers.
     pub uploaded: FxHashSet<Memory>,
-    /// The loads that must be volatile.
-    pub pinned: FxHashSet<Address>,
     /// Names and definitions at program scope, each after those that it uses.
     pub helpers: Vec<(String, String)>,
     /// Local arrays that group operations use, with their types and lengths.
@@ -117,7 +115,6 @@ impl<'a> Writer<'a> {
             exchanged: exchanged_memories(kernel),
             global_atomics: contains(&kernel.body, &mut is_global_atomic),
             uploaded: FxHashSet::default(),
-            pinned: if options.device.repeats_loads() { pinned::loads(kernel) } else { FxHashSet::default() },
             helpers: Vec::new(),
             scratch: Vec::new(),
             fault_words: None,
@@ -161,6 +158,7 @@ impl<'a> Writer<'a> {
         let (kernel, device) = (self.kernel, &self.options.device);
         let mut signature = Signature::default();
         let tables = self.declare_memories(&mut signature);
+        peeling::decoy(device).iter().for_each(|line| self.unmarked_line(line));
         let prologue = std::mem::take(&mut self.body);
         self.block(&kernel.body);
         self.other_parameters(&mut signature);
@@ -181,9 +179,8 @@ impl<'a> Writer<'a> {
 
         let mut text = format!("#pragma OPENCL FP_CONTRACT {}\n", if kernel.fast_math { "ON" } else { "OFF" });
         text.extend(extensions.iter().map(|extension| format!("#pragma OPENCL EXTENSION {extension} : enable\n")));
-        text.extend(
-            tables.iter().chain(self.helpers.iter().map(|(_, helper)| helper)).map(|item| format!("\n{item}\n")),
-        );
+        text.extend(tables.iter().map(|table| format!("\n{table}\n")));
+        text += &device.around_helpers(self.helpers.iter().map(|(_, helper)| format!("\n{helper}\n")).collect());
         text += &self.head(&signature);
         text.extend(
             self.scratch.iter().map(|(name, ty, count)| format!("    __local {} {name}[{count}];\n", type_name(*ty))),

@@ -31,7 +31,7 @@ type Jump = (Label, bool);
 /// The kernel as it runs in one launch, if it has a loop that might gain from being written out.
 pub fn unroll(kernel: &Kernel, summary: &Summary, inputs: Inputs) -> Option<Kernel> {
     let wanted = irregular_loops(kernel, summary, inputs);
-    if wanted.is_empty() && !contains(&kernel.body, &mut Stmt::is_collective) {
+    if wanted.is_empty() && !waits(&kernel.body) {
         return None;
     }
     let (renamer, jumps, arrivals) = Default::default();

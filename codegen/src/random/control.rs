@@ -4,7 +4,7 @@
 use super::*;
 use crate::analysis::varying::check_uniformity;
 use crate::ir::interpret::Failure;
-use crate::ir::{Stmt, contains};
+use crate::ir::waits;
 
 const HEAD: &str = "
 memory a: u8 read 0 input n: u8 field 2 0 input m: i8 field 3 0
@@ -56,7 +56,7 @@ pub fn case(rng: &mut Rng, in_groups: bool) -> Case {
         let mut launch = Launch { grid: [items, 1, 1], ..launch(rng, &kernel) };
         launch.arguments[0] = bytes(rng, items);
         launch.arguments[1] = Argument::ints(Scalar::U64, (0..items).map(|_| 1));
-        if contains(&kernel.body, &mut Stmt::is_collective) == in_groups
+        if waits(&kernel.body) == in_groups
             && check_uniformity(&kernel).is_ok()
             && matches!(launch.clone().trace(&kernel), (Ok(()) | Err(Failure::Panic { .. }), None))
         {

@@ -144,7 +144,7 @@ impl<'a> Test<'a> {
         undecided <= usize::from(matches!(self.decision.kind, Stmt::If(..)))
             && undecided < outcomes.len()
             && outcomes.iter().all(is_acceptable)
-            && !contains(decision, &mut Stmt::is_collective)
+            && !waits(decision)
     }
 
     /// What is left of the decision when the variables hold `tags`.

@@ -60,6 +60,27 @@ fn a_declared_group_keeps_its_bits_and_its_panics_on_fewer_threads() -> Result<(
 }
 
 #[test]
+fn one_thread_can_make_local_memory_under_a_groups_condition() -> Result<()> {
+    #[kernel(group_size = 4)]
+    fn reverse_if_large(x: &mut u32) {
+        if group_sum(*x) > 9 {
+            let mut shared = Local::<u32, 4>::new();
+            if local_id(0) > 0 {
+                shared[local_id(0)] = *x;
+            }
+            barrier();
+            *x = shared[3 - local_id(0)];
+        }
+    }
+    on_lesser_devices(&["group=1"], |device| {
+        let mut x = [0, 1, 2, 3, 4, 5, 6, 7];
+        reverse_if_large(&mut x).run(device, ..)?;
+        assert_eq!(x, [0, 1, 2, 3, 7, 6, 5, 0]);
+        Ok(())
+    })
+}
+
+#[test]
 fn small_matrix_products_keep_their_bits_on_fewer_threads() -> Result<()> {
     #[kernel(group_size = 64)]
     fn multiply(words: &[[u32; 6]], narrow: &mut [f32; 4], wide: &mut [f64; 4]) {

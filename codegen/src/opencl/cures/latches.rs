@@ -12,7 +12,7 @@ use crate::ir::*;
 pub fn end_turns_together(kernel: &mut Kernel) {
     kernel.rewrite(&mut |out, mut statement| {
         if let Stmt::Loop(label, body) | Stmt::For(ForLoop { label, body, .. }) = &mut statement.kind
-            && contains(body, &mut Stmt::is_collective)
+            && waits(body)
         {
             enclose(out.kernel, body, &Stmt::Continue(*label), Some("turn"));
             if !ends_in_jump(body) && body.last().is_some_and(|last| last.kind != Stmt::Barrier) {

@@ -4,5 +4,4 @@ pub mod ending;
 pub mod endless;
 pub mod latches;
 pub mod nesting;
-pub mod pinned;
-pub mod skipped;
+pub mod peeling;

@@ -39,7 +39,7 @@ fn write_out(out: &mut Builder, counted: &ForLoop, size: &mut usize) -> Option<(
     let mut body = counted.body.clone();
     enclose(out.kernel, &mut body, &Stmt::Continue(counted.label), None);
     // A search that stops early gains nothing, since none of its loads may move.
-    if may_leave(&body) || always_leaves(&body) || contains(&body, &mut Stmt::is_collective) {
+    if may_leave(&body) || always_leaves(&body) || waits(&body) {
         return None;
     }
     *size += added;

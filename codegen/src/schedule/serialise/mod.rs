@@ -29,13 +29,6 @@ pub(crate) fn serialise(kernel: &mut Kernel, threads: usize) {
     let regions = regions::wrap(kernel, items_per_thread);
     state::replicate(kernel, &regions, state::Layout { size, threads: threads as u32, items_per_thread });
     kernel.group_size = Some([threads as u32, 1, 1]);
-    if threads == 1 {
-        kernel.rewrite(&mut |out, statement| {
-            if statement.kind != Stmt::Barrier {
-                out.keep(statement);
-            }
-        });
-    }
     kernel.assert_valid("serialise");
 }
 

@@ -46,10 +46,6 @@ pub(super) fn wrap(kernel: &mut Kernel, items_per_thread: u32) -> Regions {
     wrapper.regions
 }
 
-fn waits(statement: &Statement) -> bool {
-    contains(std::slice::from_ref(statement), &mut Stmt::is_collective)
-}
-
 impl Wrapper {
     /// Appends a block that these further jumps can leave, after the clearing of their flags.
     fn with_targets(&mut self, out: &mut Builder, jumps: Vec<(Stmt, Skipped)>, block: Block) {
@@ -66,9 +62,10 @@ impl Wrapper {
     }
 
     fn block(&mut self, out: &mut Builder, block: Block) {
-        let (last, last_wait, mut run) = (block.len().saturating_sub(1), block.iter().rposition(waits), Block::new());
+        let (last, last_wait, mut run) =
+            (block.len().saturating_sub(1), block.iter().rposition(Statement::waits), Block::new());
         for (place, statement) in block.into_iter().enumerate() {
-            if !waits(&statement) {
+            if !statement.waits() {
                 run.push(statement);
                 continue;
             }

@@ -7,6 +7,7 @@ use crate::analysis::varying::check_uniformity;
 use crate::compile::legalise;
 use crate::device::DeviceSpec;
 use crate::ir::interpret::{Argument, Failure, Launch};
+use crate::opencl::cures::peeling::forks_among_barriers;
 use crate::random::{self, control};
 use crate::schedule::{Binding, bind_grid};
 use crate::simplify::simplify;
@@ -28,7 +29,7 @@ fn serialised(kernel: &Kernel, threads: usize) -> Kernel {
 
 #[test]
 fn random_groups_do_the_same_on_fewer_threads() {
-    let (seeds, mut finished) = (random::seeds(300), 0);
+    let (seeds, mut finished, mut unfinished) = (random::seeds(300), 0, 0);
     for seed in 0..seeds {
         let rng = &mut Rng::with_seed(seed);
         let mut original = control::kernel(rng, true);
@@ -42,6 +43,10 @@ fn random_groups_do_the_same_on_fewer_threads() {
         legalise(&mut legalised, &DeviceSpec::CPU).unwrap();
         let loads_shared = |stmt: &Stmt| matches!(stmt, Stmt::Let(_, Expr::Load(from)) if ["out", "shared"].contains(&&*original.memories[from.memory].name));
         let may_race = count(&original.body, loads_shared) > 0;
+        // A barrier that is skipped still ends a region, and so changes who wins a race.
+        if may_race && forks_among_barriers(&original.body) {
+            continue;
+        }
         for launch in [(); 3].map(|()| control::launch(rng, &original)) {
             let (expected, before) = outcome(&original, &launch, [1; 3]);
             // One thread runs the work-items in the interpreter's own order, so even their races agree.
@@ -50,6 +55,11 @@ fn random_groups_do_the_same_on_fewer_threads() {
                 let agrees = match (&expected, &found) {
                     (Err(Failure::Undefined(_)), _) => true,
                     (Ok(()), Ok(())) => before.printed == after.printed,
+                    // A thread's work-items share the interpreter's patience.
+                    (_, Err(Failure::Undefined(what))) if what.contains("does not end") => {
+                        unfinished += 1;
+                        unfinished <= seeds / 200
+                    }
                     (_, found) => expected.is_err() && matches!(found, Err(Failure::Panic { .. })),
                 };
                 assert!(agrees, "seed {seed}: {expected:?} became {found:?}\n{original}\n{kernel}");

@@ -58,7 +58,7 @@ fn a_product_reads_global_memory_in_wide_shares_of_a_slab() {
     let (variant, _) = check_group(&kernel, schedule(SQUARE, false), &launch, true).unwrap();
     let mut widths = Vec::new();
     walk(&variant.body, &mut |statement| match &statement.kind {
-        Stmt::For(slabs) if contains(&slabs.body, &mut Stmt::is_collective) => walk(&slabs.body, &mut |inner| {
+        Stmt::For(slabs) if waits(&slabs.body) => walk(&slabs.body, &mut |inner| {
             if let Stmt::Let(value, Expr::Load(place)) = inner.kind {
                 widths.extend(variant.is_global(place.memory).then_some(variant.values[value].ty.lanes));
             }

@@ -83,12 +83,6 @@ pub(super) fn prune(block: &mut Block) {
     sweep(block, &mut FxHashSet::default());
 }
 
-/// Removes the statements that `unwanted` names, at any depth.
-pub(super) fn remove(block: &mut Block, unwanted: &dyn Fn(&Stmt) -> bool) {
-    block.retain(|statement| !unwanted(&statement.kind));
-    block.iter_mut().flat_map(|statement| statement.kind.blocks_mut()).for_each(|inner| remove(inner, unwanted));
-}
-
 /// The memories that a statement stores to, at any depth.
 pub(super) fn stored_memories(statement: &Statement) -> BTreeSet<Memory> {
     let mut stored = BTreeSet::new();

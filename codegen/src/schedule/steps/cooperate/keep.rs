@@ -163,7 +163,7 @@ impl Series {
         }
         // Only what is still used once the others come from rows too.
         let mut rest = counted.body.clone();
-        remove(&mut rest, &|stmt| matches!(stmt, Stmt::Let(value, _) if readable.contains_key(value)));
+        remove_statements(&mut rest, &|stmt| matches!(stmt, Stmt::Let(value, _) if readable.contains_key(value)));
         prune(&mut rest);
         let stored = self.firsts.values().filter(|(_, source)| *source == place).map(|&(value, _)| value);
         let used: FxHashSet<Value> = free_values(&rest).into_iter().chain(stored).collect();

@@ -59,7 +59,7 @@ impl Prefetch {
         loads.extend(results.iter().map(|&(value, var)| out.kernel.statement(Stmt::Set(var, value.into()), out.at)));
         prune(&mut loads);
         let mut rest = helpers.split.map.clone();
-        remove(&mut rest, &|stmt| matches!(stmt, Stmt::Let(value, _) if loaded.contains(value)));
+        remove_statements(&mut rest, &|stmt| matches!(stmt, Stmt::Let(value, _) if loaded.contains(value)));
         prune(&mut rest);
         let iterations = helpers.iterations(out, super::team::number(0));
         let waiting = iterations.iter().map(|_| loaded.iter().map(|&value| variable(out, value)).collect()).collect();

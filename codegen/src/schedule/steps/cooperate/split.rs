@@ -178,7 +178,7 @@ impl Split {
                 Err(_) if regrouping.is_some() => return Self::of(kernel, counted, dependence, false, posts),
                 checks => checks?,
             };
-            remove(&mut map, &|stmt| matches!(stmt, Stmt::Check(..)));
+            remove_statements(&mut map, &|stmt| matches!(stmt, Stmt::Check(..)));
         }
 
         prune(&mut post);
@@ -236,13 +236,13 @@ fn only_checks_floats(kernel: &Kernel, block: &Block) -> bool {
 
 /// The checks of a map, and what they need.
 fn checks_alone(kernel: &Kernel, mut map: Block, folded: &[Var]) -> Result<Block, &'static str> {
-    remove(&mut map, &|stmt| {
+    remove_statements(&mut map, &|stmt| {
         matches!(stmt, Stmt::Store(..)) || matches!(stmt, Stmt::Set(var, _) if folded.contains(var))
     });
     loop {
         let (size, mut read) = (count_statements(&map), BTreeSet::new());
         walk(&map, &mut |it| read.extend(if let Stmt::Let(_, Expr::Get(var)) = it.kind { Some(var) } else { None }));
-        remove(&mut map, &|stmt| matches!(stmt, Stmt::Set(var, _) if !read.contains(var)));
+        remove_statements(&mut map, &|stmt| matches!(stmt, Stmt::Set(var, _) if !read.contains(var)));
         prune(&mut map);
         if count_statements(&map) == size {
             break;
