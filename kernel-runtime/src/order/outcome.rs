@@ -153,7 +153,9 @@ impl Outcome {
 fn summarise(outcomes: &[Arc<Outcome>]) -> Vec<Arc<Failure>> {
     let mut failures = Vec::new();
     for outcome in outcomes {
-        let inherit = |all: &[Arc<Failure>]| failures.extend(all.iter().filter(|failure| failure.is_open()).cloned());
+        // One of a join's that has just been reported stays, as the sign that this summary may have missed others.
+        let is_wanted = |failure: &&Arc<Failure>| outcome.is_join() || failure.is_open();
+        let inherit = |all: &[Arc<Failure>]| failures.extend(all.iter().filter(is_wanted).cloned());
         outcome.with_failures(inherit).expect("causes are settled first");
     }
     failures.sort_unstable_by_key(|failure| failure.order);
