@@ -38,6 +38,8 @@ use crate::lower::Parameter;
 const PROOF_FUEL: usize = 4_000_000;
 /// The steps that the search for a certain race in one memory may take. Nobody asked for it, and it runs in debug builds.
 const WARNING_FUEL: usize = 24_000;
+/// The memories that are searched. Each call of a helper may have local memory of its own.
+const MOST_SEARCHED: usize = 16;
 
 /// The bits of each input of a launch as it is stored, extended with zeros.
 pub type Inputs<'a> = &'a dyn Fn(InputSource) -> u64;
@@ -90,7 +92,7 @@ impl Checker {
 
     /// A race that surely happens unless the launch panics, and in which two stores surely differ in value.
     pub fn certain_race(&self, inputs: Inputs) -> Option<Race> {
-        self.shared.chunks(1).find_map(|one| self.find(inputs, one, Goal::Warning, WARNING_FUEL))
+        self.shared.chunks(1).take(MOST_SEARCHED).find_map(|one| self.find(inputs, one, Goal::Warning, WARNING_FUEL))
     }
 
     fn find_unproved(&self, inputs: Inputs) -> Option<Race> {
