@@ -63,6 +63,31 @@ fn nor_does_it_grow_between_group_operations() -> Result<()> {
     Ok(())
 }
 
+#[device]
+fn g0(x: u32, table: &[u32]) -> u32 {
+    let mut shared = Local::<u32, 8>::new();
+    shared[local_id(0)] = x ^ table[0];
+    barrier();
+    x.wrapping_mul(1_664_525) ^ shared[x as usize >> 29]
+}
+
+tree!(g0 g1 g2 g3 g4 g5 g6 g7 g8);
+
+#[test]
+fn nor_where_each_call_has_local_memory() -> Result<()> {
+    #[kernel(group_size = 8)]
+    fn hash(table: &[u32], x: &mut u32) {
+        *x = g8(*x, table);
+    }
+    let (device, [mut expected, mut found]) = (opencl!(), [std::array::from_fn::<_, 16, _>(|i| (i as u32) << 28); 2]);
+    let barriers = hash(&[9], &mut found).source_for(&device, ..)?.matches("barrier(").count();
+    assert!(barriers < 128, "256 calls take {barriers} barriers");
+    hash(&[9], &mut expected).run(&Device::host(), ..)?;
+    hash(&[9], &mut found).run(&device, ..)?;
+    assert_eq!(found, expected);
+    Ok(())
+}
+
 #[test]
 fn a_sort_whose_key_can_panic_is_not_unrolled() -> Result<()> {
     #[kernel]

@@ -9,4 +9,5 @@ pub mod launch;
 pub(crate) mod limits;
 pub(crate) mod live;
 pub(crate) mod loops;
+pub(crate) mod route;
 pub(crate) mod varying;

@@ -6,7 +6,6 @@ pub mod ids;
 pub mod overlay;
 pub mod panics;
 pub mod rereads;
-mod route;
 #[cfg(test)]
 mod tests;
 pub mod vectors;

@@ -13,7 +13,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::route::Route;
+use crate::analysis::route::Route;
 use crate::device::Family;
 use crate::ir::*;
 

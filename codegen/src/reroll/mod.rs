@@ -44,11 +44,14 @@ use self::repeats::Repeat;
 use self::text::{Reach, Text};
 use crate::analysis::varying::check_uniformity;
 use crate::ir::*;
+use crate::legalise::overlay::reuse_local_memory;
 use crate::simplify::simplify;
 
 /// A kernel with no more statements than this is left alone.
 const LARGEST_UNTOUCHED: usize = 4096;
-/// A larger one is rolled up until it has this many.
+/// Each barrier or group operation costs a driver as much time as dozens of statements.
+const MOST_UNTOUCHED_WAITS: usize = 128;
+/// A larger kernel is rolled up until it has this many.
 const WANTED_STATEMENTS: usize = 1024;
 /// Beside a stretch of this many statements, a call costs little.
 const SHORTEST_STRETCH: usize = 64;
@@ -66,13 +69,13 @@ const COMMON_USES: usize = 64;
 
 /// Shrinks a very large, unbound and simplified kernel.
 pub(crate) fn reroll(kernel: &mut Kernel) {
-    // A kernel with barriers is laid out by hand for speed, and so may be larger without any tree of calls.
-    if count_statements(&kernel.body) <= LARGEST_UNTOUCHED * if waits(&kernel.body) { 2 } else { 1 } {
+    if !is_too_large(&kernel.body) {
         return;
     }
     let mut alike = kernel.clone();
     flatten::early_exits(&mut alike, FEWEST_FLATTENED);
     pool::private_arrays(&mut alike, FEWEST_POOLED);
+    reuse_local_memory(&mut alike);
     unshare::rematerialise(&mut alike, COMMON_USES);
     let tables = Tables { first: alike.memories.len() };
     let Some(mut rolled) = round(&alike, tables) else { return };
@@ -85,6 +88,15 @@ pub(crate) fn reroll(kernel: &mut Kernel) {
     simplify(&mut rolled);
     if check_uniformity(&rolled).is_ok() {
         *kernel = rolled;
+    }
+}
+
+fn is_too_large(body: &Block) -> bool {
+    match count(body, Stmt::is_collective) {
+        0 => count_statements(body) > LARGEST_UNTOUCHED,
+        // Such a kernel is laid out by hand for speed, and so may be larger without any tree of calls.
+        ..=MOST_UNTOUCHED_WAITS => count_statements(body) > 2 * LARGEST_UNTOUCHED,
+        _ => true,
     }
 }
 

@@ -173,5 +173,7 @@ fn a_tree_of_calls_with_branches_and_checks_shrinks() {
 fn trees_shrink_between_barriers_and_with_barriers_in_their_leaves() {
     let some_then_all = "if x > 2 { TREE } x = inclusive_scan_add(x) TREE";
     assert!(rolled_trees("group 3 1 1", some_then_all, "") <= 2 * WANTED_STATEMENTS);
+    let returns_between = "TREE if group_id(0) > 0 { if x > 2 { TREE } return } x = inclusive_scan_add(x)";
+    assert!(rolled_trees("group 3 1 1", returns_between, "") <= 2 * WANTED_STATEMENTS);
     assert!(rolled_trees("group 3 1 1", "TREE", "inclusive_scan_add") <= WANTED_STATEMENTS);
 }

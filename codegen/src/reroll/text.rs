@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Tables;
+use crate::analysis::route::Route;
 use crate::ir::*;
 
 /// The blocks of a kernel.
@@ -43,14 +44,13 @@ type Spelling = (Operation, SmallVec<[Type; 3]>, Vec<Vec<u32>>, u32);
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Reach {
     Anywhere,
-    /// Those in one *zone*, a run of statements in which nothing waits. The loop around them then holds no barrier.
+    /// Those in one *zone*, a run of statements off the group's [`Route`]. The loop around them may then diverge.
     WithinZones,
 }
 
 struct Reader<'k> {
     kernel: &'k Kernel,
     tables: Tables,
-    reach: Reach,
     zone: u32,
     tokens: FxHashMap<Spelling, u32>,
     lines: Vec<Line<'k>>,
@@ -58,21 +58,23 @@ struct Reader<'k> {
 
 impl<'k> Text<'k> {
     pub fn of(kernel: &'k Kernel, tables: Tables, reach: Reach) -> Self {
-        let mut reader = Reader { kernel, tables, reach, zone: 0, tokens: FxHashMap::default(), lines: Vec::new() };
-        reader.block(&kernel.body, &mut 0);
+        let mut reader = Reader { kernel, tables, zone: 0, tokens: FxHashMap::default(), lines: Vec::new() };
+        let route = (reach == Reach::WithinZones).then(|| Route::of(&kernel.body));
+        reader.block(&kernel.body, route.as_ref(), &mut 0);
         Self { lines: reader.lines }
     }
 }
 
 impl<'k> Reader<'k> {
-    /// Gives the tokens of a block, and adds its statements to `total`.
-    fn block(&mut self, block: &'k [Statement], total: &mut usize) -> Vec<u32> {
+    /// Gives the tokens of a block, and adds its statements to `total`. The `route` cuts it into zones.
+    fn block(&mut self, block: &'k [Statement], route: Option<&Route>, total: &mut usize) -> Vec<u32> {
         let (mut tokens, mut sizes, mut size) = (Vec::new(), vec![0], 0);
         for statement @ Statement { kind, .. } in block {
-            let border = u32::from(self.reach == Reach::WithinZones && statement.waits());
+            let route = route.filter(|route| route.has(statement));
+            let border = u32::from(route.is_some());
             let read = |inner: &'k Block| {
                 self.zone += border;
-                self.block(inner, &mut size)
+                self.block(inner, route, &mut size)
             };
             let (blocks, mut types) = (kind.blocks().map(read).collect(), SmallVec::new());
             kind.each_operand(|operand| types.push(self.kernel.type_of(operand)));

@@ -1,7 +1,7 @@
-//! Finds the statements that a failed thread must go through to stay with its group.
+//! Finds the statements that a group goes through together.
 //!
 //! Those are the ones that wait, and the ones that may jump past such a statement. Any other jump is ordinary work, which
-//! only some threads may do, so no vote can stand inside it.
+//! only some threads may do.
 
 use std::slice;
 
@@ -9,19 +9,19 @@ use rustc_hash::FxHashSet;
 
 use crate::ir::*;
 
-pub(super) struct Route {
+pub struct Route {
     /// The statements whose jumps pass nothing of the route.
     shortcuts: FxHashSet<StmtId>,
 }
 
 impl Route {
-    /// For a body after which nothing waits.
     pub fn of(body: &Block) -> Self {
         let mut route = Self { shortcuts: FxHashSet::default() };
         route.find_shortcuts(body, vec![Stmt::Return]);
         route
     }
 
+    /// For a statement of the body, or one directly inside a statement of the route.
     pub fn has(&self, statement: &Statement) -> bool {
         statement.waits() || (may_leave(slice::from_ref(statement)) && !self.is_shortcut(statement))
     }
