@@ -13,7 +13,7 @@
 use crate::CompileError;
 use crate::analysis::launch::{Assumption, Assumptions, Numbers, Offsets, Typical};
 use crate::analysis::{limits, loops, varying};
-use crate::device::DeviceSpec;
+use crate::device::{DeviceSpec, Driver};
 use crate::ir::{InputSource, Kernel, SCRATCH, Space, Stmt, remove_statements};
 use crate::legalise;
 use crate::opencl::{self, Legalised, Source, cures};
@@ -160,6 +160,9 @@ pub(crate) fn legalise(kernel: &mut Kernel, device: &DeviceSpec) -> Result<Legal
     legalise::panics::stop_groups_together(kernel, device.family);
     if device.is_cpu() {
         cures::latches::end_turns_together(kernel);
+    }
+    if device.driver == Driver::Llvmpipe {
+        cures::masked::vary_addresses(kernel);
     }
     let endless = cures::endless::loops(kernel);
     legalise::exits::use_flags(kernel);

@@ -209,3 +209,29 @@ fn some_work_items_skip_the_end_of_a_turn_that_the_group_may_leave() -> Result<(
     }
     Ok(())
 }
+
+#[test]
+fn work_items_take_their_own_branches_as_their_group_returns() -> Result<()> {
+    #[kernel(group_size = 8)]
+    fn stop_early(rounds: u32, last: u32, x: &mut [u32]) {
+        let id = global_id(0);
+        for round in 0..rounds {
+            x[id] += 1;
+            barrier();
+            if round == last {
+                if id >= 5 {
+                    x[id] += 50;
+                }
+                return;
+            }
+            x[id] += 2;
+            barrier();
+        }
+    }
+    for device in devices() {
+        let mut x = [0; 8];
+        stop_early(4, 2, &mut x).run(&device, 8)?;
+        assert_eq!(x, [7, 7, 7, 7, 7, 57, 57, 57], "on {device}");
+    }
+    Ok(())
+}

@@ -58,6 +58,20 @@ fn a_device_that_holds_only_later_elements_forms_no_pointer_before_them() -> Res
     Ok(())
 }
 
+#[test]
+fn a_guarded_load_is_not_made_even_where_all_work_items_share_its_address() -> Result<()> {
+    #[kernel]
+    fn look_up(table: &[u32], place: usize, x: &mut u32) {
+        *x += table.get(place).map_or(1, |entry| entry * 3);
+    }
+    let (device, mut x) = (opencl!(), [0; 40]);
+    for place in [1, 1 << 40] {
+        look_up(&[5, 7], place, &mut x).run(&device, ..)?;
+    }
+    assert_eq!(x, [22; 40]);
+    Ok(())
+}
+
 #[cfg(target_os = "linux")]
 mod stacks {
     use std::os::unix::process::CommandExt;

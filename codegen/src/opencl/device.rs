@@ -42,7 +42,10 @@ impl DeviceSpec {
 
     /// What stands before `__kernel`, each on a line.
     pub(super) fn attributes(&self, kernel: &Kernel) -> String {
-        let Some([x, y, z]) = kernel.group_size else { return String::new() };
+        // llvmpipe must not learn that a group is one work-item wide; see `cures::masked`.
+        let Some([x, y, z]) = kernel.group_size.filter(|_| self.driver != Driver::Llvmpipe) else {
+            return String::new();
+        };
         let mut lines = format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))\n");
         // With AVX-512, Intel's vectoriser can get a condition wrong that lives across barriers. This hint turns it off.
         if self.driver == Driver::IntelCpu && waits(&kernel.body) {

@@ -3,5 +3,6 @@
 pub mod ending;
 pub mod endless;
 pub mod latches;
+pub mod masked;
 pub mod nesting;
 pub mod peeling;

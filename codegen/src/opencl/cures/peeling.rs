@@ -28,11 +28,19 @@ pub fn is_unavoidable(device: &DeviceSpec) -> bool {
     matches!(device.driver, Driver::Pocl(_)) && decoy(device).is_empty()
 }
 
-/// Whether a branch holds a barrier, or a jump leaves a loop or scope that does.
-pub fn forks_among_barriers(block: &Block) -> bool {
+/// Whether a branch holds a barrier, a jump may pass one or leave what holds one, or many loops do.
+pub fn forks_among_barriers(body: &Block) -> bool {
+    /// Each may run no turn or end in a panic, and the time to build grows exponentially with such forks.
+    const MOST_WAITING_LOOPS: usize = 2;
+    let Some(last) = body.iter().rposition(Statement::waits) else { return false };
+    let is_waiting_loop = |stmt: &Stmt| stmt.is_loop() && stmt.blocks().any(|inner| waits(inner));
+    forks(&body[..=last]) || count(body, is_waiting_loop) > MOST_WAITING_LOOPS
+}
+
+fn forks(block: &[Statement]) -> bool {
     block.iter().any(|statement| match statement.waits() {
-        true => matches!(statement.kind, Stmt::If(..)) || statement.kind.blocks().any(forks_among_barriers),
-        false => may_leave_by(slice::from_ref(statement), &|jump| *jump != Stmt::Return),
+        true => matches!(statement.kind, Stmt::If(..)) || statement.kind.blocks().any(|inner| forks(inner)),
+        false => may_leave(slice::from_ref(statement)),
     })
 }
 
@@ -44,7 +52,9 @@ mod tests {
     fn only_branches_and_jumps_around_barriers_are_forks() {
         for (body, forks) in [
             ("for i in 0..n { barrier  for 'l j in 0..n { if j > i { break 'l }  y[j] = 0 } }", false),
-            ("if n > 2 { return }  barrier", false),
+            ("check n > 2 bounds  barrier  if n > 2 { return }  y[0] = 1", false),
+            ("if n > 2 { return }  barrier", true),
+            ("for i in 0..n { barrier }  for j in 0..n { for k in 0..n { barrier } }", true),
             ("if n > 2 { barrier }", true),
             ("for 'l i in 0..n { barrier  if i > 2 { continue 'l }  y[i] = 0 }", true),
         ] {
