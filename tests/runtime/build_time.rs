@@ -50,7 +50,7 @@ fn the_c_of_a_tree_of_calls_does_not_grow_with_the_tree() -> Result<()> {
 fn nor_does_it_grow_between_group_operations() -> Result<()> {
     #[kernel(group_size = 8)]
     fn hash(table: &[u32], x: &mut u32) {
-        let mixed = if *x % 3 == 0 { h10(*x, table) } else { *x };
+        let mixed = if *x % 3 == 1 { h10(*x, table) } else { *x };
         *x = h10(group_max(mixed) ^ *x, table);
     }
     let (device, table): (_, Vec<u32>) = (opencl!(), (0..256).map(|i| i * 0x0101_0101).collect());

@@ -12,8 +12,8 @@ const BYTE_VARS: [usize; 3] = [0, 1, 4];
 const LARGEST_CALLEE: usize = 250;
 
 /// A kernel that takes the arguments of [`control::launch`].
-pub fn kernel(rng: &mut Rng) -> Kernel {
-    let mut kernel = control::kernel(rng, false);
+pub fn kernel(rng: &mut Rng, in_groups: bool) -> Kernel {
+    let mut kernel = control::kernel(rng, in_groups);
     let mut setup = std::mem::take(&mut kernel.body);
     let mut helper = setup.split_off(1 + setup.iter().position(|statement| statement.kind.is_loop()).unwrap());
     // Otherwise most runs would end in the first call.

@@ -95,7 +95,7 @@ fn is_too_large(body: &Block) -> bool {
     match count(body, Stmt::is_collective) {
         0 => count_statements(body) > LARGEST_UNTOUCHED,
         // Such a kernel is laid out by hand for speed, and so may be larger without any tree of calls.
-        ..=MOST_UNTOUCHED_WAITS => count_statements(body) > 2 * LARGEST_UNTOUCHED,
+        1..=MOST_UNTOUCHED_WAITS => count_statements(body) > 2 * LARGEST_UNTOUCHED,
         _ => true,
     }
 }

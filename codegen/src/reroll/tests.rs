@@ -51,7 +51,7 @@ fn random_calls_do_the_same_after_each_part() {
     let (seeds, mut met) = (random::seeds(60), BTreeMap::new());
     for seed in 0..seeds {
         let rng = &mut Rng::with_seed(seed);
-        let original = calls::kernel(rng);
+        let original = calls::kernel(rng, false);
         let launches = [(); 3].map(|()| control::launch(rng, &original));
         let runs: Vec<_> = launches.iter().filter_map(|launch| Some((launch, outcome(&original, launch)?))).collect();
         if runs.is_empty() {
@@ -81,6 +81,30 @@ fn random_calls_do_the_same_after_each_part() {
         compare("tables and simplify", &kernel);
     }
     assert!(met.len() == 8 && met.values().all(|&count| count > seeds / 20), "too little was rolled: {met:?}");
+}
+
+#[test]
+fn random_calls_among_barriers_do_the_same_if_they_stay_uniform() {
+    let (seeds, mut compared) = (random::seeds(150), [0; 2]);
+    for seed in 0..seeds {
+        let rng = &mut Rng::with_seed(seed);
+        let original = calls::kernel(rng, true);
+        if check_uniformity(&original).is_err() {
+            continue;
+        }
+        let (launch, tables) = (control::launch(rng, &original), Tables { first: original.memories.len() });
+        let Some(expected) = outcome(&original, &launch) else { continue };
+        for (reach, count) in [Reach::WithinZones, Reach::Anywhere].into_iter().zip(&mut compared) {
+            let text = Text::of(&original, tables, reach);
+            let repeat = repeats::likeliest(&text, 6).iter().find_map(|matches| matches.confirm(6));
+            let rolled = repeat.map(|repeat| roll(&original, &repeat, tables));
+            if let Some(rolled) = rolled.filter(|rolled| check_uniformity(rolled).is_ok()) {
+                assert!(outcome(&rolled, &launch).as_ref() == Some(&expected), "seed {seed}:\n{original}\n{rolled}");
+                *count += 1;
+            }
+        }
+    }
+    assert!(compared.iter().all(|&count| count > seeds / 30), "too little was rolled: {compared:?}");
 }
 
 /// Those of a kernel whose only memory is `data`.
