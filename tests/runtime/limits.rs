@@ -59,6 +59,18 @@ fn a_device_that_holds_only_later_elements_forms_no_pointer_before_them() -> Res
 }
 
 #[test]
+fn neighbouring_indices_part_where_a_small_integer_wraps() -> Result<()> {
+    #[kernel]
+    fn look_up(table: &[u32; 256], x: &mut [u32; 4]) {
+        *x = std::array::from_fn(|k| table[(i32::from((global_id(0) * 4 + 123 + k) as i8) + 128) as usize]);
+    }
+    let (device, mut x) = (opencl!(), [[0; 4]; 2]);
+    look_up(&std::array::from_fn(|i| i as u32), &mut x).run(&device, ..)?;
+    assert_eq!(x, [[251, 252, 253, 254], [255, 0, 1, 2]]);
+    Ok(())
+}
+
+#[test]
 fn a_guarded_load_is_not_made_even_where_all_work_items_share_its_address() -> Result<()> {
     #[kernel]
     fn look_up(table: &[u32], place: usize, x: &mut u32) {

@@ -3,7 +3,7 @@
 use super::code::{Binds, Code, stored, type_name};
 use super::folding::Form;
 use super::writer::Writer;
-use super::{Driver, arithmetic};
+use super::{Driver, Family, arithmetic};
 use crate::analysis::interval::Interval;
 use crate::ir::*;
 
@@ -206,9 +206,24 @@ impl<'a> Writer<'a> {
             Code::call(&format!("convert_{}", type_name(to)), &[self.operand(a)], to)
         } else if to.scalar.is_float() {
             self.exact(a).prefixed(&format!("({})", type_name(to)), to)
+        } else if from.scalar.bytes() < to.scalar.bytes() && self.may_lose_wrap(a) {
+            let function = self.helper("rust_opaque".to_owned(), |_, name| {
+                format!("int {name}(int x) {{\n    asm(\"\" : \"+r\"(x));\n    return x;\n}}")
+            });
+            let hidden = Code::call(&function, &[self.exact(a)], Scalar::I32).within(Interval::of(from.scalar));
+            arithmetic::convert(hidden, from.scalar, to.scalar)
         } else {
             arithmetic::convert(self.operand(a), from.scalar, to.scalar)
         }
+    }
+
+    /// Whether the driver must not see how a number was made. NVIDIA's compiler can take `a[(char)(x + 1)]` to follow
+    /// `a[(char)x]`, though the sum wraps.
+    fn may_lose_wrap(&self, operand: Operand) -> bool {
+        let definition = operand.as_value().and_then(|value| self.definitions[value.index()]);
+        self.options.device.family == Family::Nvidia
+            && matches!(self.kernel.type_of(operand).scalar, Scalar::I8 | Scalar::I16)
+            && !matches!(definition, Some(Expr::Load(_) | Expr::Input(_)))
     }
 }
 
