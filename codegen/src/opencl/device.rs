@@ -47,8 +47,9 @@ impl DeviceSpec {
             return String::new();
         };
         let mut lines = format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))\n");
-        // With AVX-512, Intel's vectoriser can get a condition wrong that lives across barriers. This hint turns it off.
-        if self.driver == Driver::IntelCpu && waits(&kernel.body) {
+        // With AVX-512, Intel's vectoriser can get a condition wrong that lives across barriers, and it can crash in a
+        // group of one, which has none. This hint turns it off.
+        if self.driver == Driver::IntelCpu && (waits(&kernel.body) || kernel.group_items() == 1) {
             lines += "__attribute__((vec_type_hint(uint4)))\n";
         }
         lines
